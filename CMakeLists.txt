@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.25)
+project(halotile VERSION 0.1.0 LANGUAGES C CXX)
+
+option(HALOTILE_CUDA "Build the GPU path if a CUDA toolkit is found" ON)
+option(HALOTILE_TESTS "Build the tests and the kernel benchmark" ON)
+option(HALOTILE_WERROR "Treat warnings as errors" OFF)
+option(HALOTILE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/Cuda.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Options.cmake)
+
+# Includes point one way: src -> tiling -> {kernels, io} -> core.
+add_subdirectory(core)
+add_subdirectory(kernels)
+add_subdirectory(io)
+add_subdirectory(tiling)
+add_subdirectory(src)
+add_subdirectory(datasets)
+
+if(HALOTILE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

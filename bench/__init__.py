@@ -1,0 +1,1 @@
+"""halotile's benchmarks. bench/run is the way in."""

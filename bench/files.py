@@ -1,0 +1,111 @@
+"""File to file: whole processes on a mosaic, its input in the page cache."""
+
+import importlib.util
+import json
+import math
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from bench.harness import Command, Row, Setup, output_of, time_process
+
+SIGMA = 2
+RADIUS = 8
+GDAL_LAYOUT = (
+    "-co TILED=YES -co BLOCKXSIZE=512 -co BLOCKYSIZE=512 -co COMPRESS=DEFLATE -co ZLEVEL=1 "
+    "-co PREDICTOR=2 -co BIGTIFF=IF_SAFER -co NUM_THREADS=ALL_CPUS"
+).split()
+VIPS_LAYOUT = "[tile,tile-width=512,tile-height=512,compression=deflate,level=1,predictor=horizontal,bigtiff]"
+
+
+def make_mosaic(setup: Setup, name: str, size: str, *options: str) -> Path:
+    path = setup.folder / name
+    if not path.exists():
+        layout = ["--size", size, "--bands", "1", "--co", "ZLEVEL=1", "--quiet"]
+        output_of(["halotile-mosaic", setup.scene, path, *layout, *options])
+    return path
+
+
+def square_mosaic(setup: Setup) -> Path:
+    return make_mosaic(setup, "mosaic.tif", str(setup.side))
+
+
+def halotile(setup: Setup, recipe: str, source: Path, output: Path, *options: str) -> Command:
+    return ["halotile", "run", recipe, source, output, "--device", setup.device, "--quiet", *options]
+
+
+def difference(ours: Path, theirs: Path, window: str) -> tuple[float, float]:
+    """The largest difference within a window, and the image's range there."""
+    result = json.loads(output_of(["halotile", "compare", ours, theirs, "--window", window, "--json", "--quiet"]))
+    return float(result["largest_difference"]), float(result["range"])
+
+
+def vips_mask(setup: Setup) -> Path:
+    """The same Gaussian for libvips, as precisely as its 32-bit sums allow."""
+    bell = [math.exp(-k * k / (2 * SIGMA**2)) for k in range(-RADIUS, RADIUS + 1)]
+    taps = [round(30000 * value / sum(bell)) for value in bell]
+    path = setup.folder / "gaussian.mat"
+    path.write_text(f"{len(taps)} 1 {sum(taps)} 0\n{' '.join(map(str, taps))}\n")
+    return path
+
+
+def blur_peers(setup: Setup, source: Path, output: Path) -> Iterator[tuple[str, Command, float]]:
+    """Each with how far its result may lie from halotile's, as a share of the range."""
+    for vips in setup.vips:
+        if shutil.which(vips):
+            name = "lib" + output_of([vips, "--version"]).strip()
+            saved = f"{output}{VIPS_LAYOUT}"
+            mask = vips_mask(setup)
+            yield name, [vips, "convsep", source, saved, mask, "--precision", "integer"], 1e-3
+            # Its own default cuts the Gaussian off at a fifth of its height.
+            yield f"{name}, 7 taps", [vips, "gaussblur", source, saved, SIGMA], 0.5
+    if importlib.util.find_spec("cv2"):
+        yield "OpenCV + tifffile", [sys.executable, "-m", "bench.opencv_blur", source, output, SIGMA], 1e-3
+
+
+def time_files(setup: Setup) -> Iterator[Row]:
+    source = square_mosaic(setup)
+    ours, theirs = setup.folder / "ours.tif", setup.folder / "theirs.tif"
+    # Peers treat the border in their own ways. A few thousand pixels hold every part of the scene.
+    inside = min(setup.side - 2 * RADIUS, 4096)
+    window = f"{RADIUS},{RADIUS},{inside},{inside}"
+
+    copy = None
+    if shutil.which("gdal_translate"):
+        copy = time_process(["gdal_translate", "-q", *GDAL_LAYOUT, source, theirs], theirs, setup.runs)
+
+    for workload, recipe in [("denoise", f"denoise --weight {setup.weight}"), ("blur", f"blur --sigma {SIGMA}")]:
+        timing = time_process(halotile(setup, recipe, source, ours), ours, setup.runs)
+        # The same job on the CPU with libdeflate checks the pixels, and the size that they should have.
+        theirs.unlink(missing_ok=True)
+        plain = ["--device", "cpu", "--co", "ZLEVEL=1", "--quiet"]
+        output_of(["halotile", "run", recipe, source, theirs, *plain])
+        largest, _ = difference(ours, theirs, f"0,0,{setup.side},{setup.side}")
+        size = ours.stat().st_size / theirs.stat().st_size
+        remark = f"within {largest:g} of the CPU's; {size:.3f} of libdeflate's size"
+        yield Row(workload, "halotile", *timing, remark, largest <= 1 and size <= 1.05)
+        if copy:
+            yield Row(workload, "gdal_translate, a mere copy", *copy)
+
+    for name, command, tolerance in blur_peers(setup, source, theirs):
+        timing = time_process(command, theirs, setup.runs)
+        largest, span = difference(ours, theirs, window)
+        yield Row("blur", name, *timing, f"within {largest:g} of halotile's", largest <= max(1, tolerance * span))
+
+
+def time_shapes(setup: Setup) -> Iterator[Row]:
+    """The time per pixel and the memory under a small budget, as the image grows and widens."""
+    output = setup.folder / "ours.tif"
+    strips = ["--co", "TILED=NO", "--co", "BLOCKYSIZE=1"]
+    shapes = [(8192, 8192, []), (32768, 32768, []), (32768, 32768, strips), (500_000, 2048, []), (500_000, 2048, strips)]
+    for width, height, layout in shapes:
+        source = make_mosaic(setup, "shape.tif", f"{width}x{height}", *layout)
+        name = f"{width} x {height}, {'strips' if layout else 'tiles'}"
+        for recipe in [f"blur --sigma {SIGMA}", f"denoise --weight {setup.weight}"]:
+            command = halotile(setup, recipe, source, output, "--memory", "256M")
+            seconds, peak = time_process(command, output, setup.runs)
+            remark = f"{seconds / (width * height) * 1e9:.1f} ns a pixel"
+            bounded = setup.device != "cpu" or peak <= 256 * 2**20
+            yield Row(f"{recipe.split()[0]}, 256M", name, seconds, peak, remark, bounded)
+        source.unlink()

@@ -1,0 +1,71 @@
+"""Timing whole processes, and the table of results."""
+
+import os
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+Command = Sequence[str | Path | int | float]
+
+
+@dataclass(frozen=True)
+class Setup:
+    scene: Path
+    folder: Path
+    device: str
+    side: int
+    runs: int
+    weight: float
+    vips: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Row:
+    """One program's time on one workload."""
+
+    workload: str
+    program: str
+    seconds: float
+    peak_bytes: int = 0
+    remark: str = ""
+    agrees: bool = True
+
+
+def output_of(command: Command) -> str:
+    words = [str(word) for word in command]
+    return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def time_process(command: Command, output: Path, runs: int) -> tuple[float, int]:
+    """The median seconds of a command that writes `output`, and its peak resident bytes."""
+    seconds = []
+    peak = 0
+    for _ in range(runs):
+        output.unlink(missing_ok=True)
+        os.sync()  # No run pays for the writes that the one before left in the page cache.
+        start = time.perf_counter()
+        process = subprocess.Popen([str(word) for word in command])
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds.append(time.perf_counter() - start)
+        if status != 0:
+            sys.exit(f"bench: {command[0]} failed")
+        peak = max(peak, usage.ru_maxrss * 1024)
+    return statistics.median(seconds), peak
+
+
+def print_table(rows: Sequence[Row]) -> None:
+    """Each time, with its ratio to halotile's on the same workload."""
+    ours = {row.workload: row.seconds for row in rows if row.program == "halotile"}
+    print(f"\n{'workload':<20}{'program':<30}{'seconds':>10}{'ratio':>8}{'MiB':>7}  check")
+    for row in rows:
+        ratio = f"{row.seconds / ours[row.workload]:.2f}" if row.workload in ours else ""
+        memory = f"{row.peak_bytes / 2**20:.0f}" if row.peak_bytes else ""
+        verdict = row.remark if row.agrees else f"FAILS: {row.remark}"
+        print(
+            f"{row.workload:<20}{row.program:<30}{row.seconds:>10.4g}{ratio:>8}{memory:>7}  {verdict}",
+            flush=True,
+        )

@@ -1,0 +1,136 @@
+// halotile-kernels: times a recipe's stage, warm, on float32 pixels already in the device's memory.
+//
+//     halotile-kernels RECIPE cpu|gpu SIDE IN.f32 OUT.f32
+//
+// IN and OUT are raw square images. It prints the median of its runs, in seconds.
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <tbb/parallel_for.h>
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/grid.h"
+#include "core/host_buffer.h"
+#include "core/pool.h"
+#include "core/stopwatch.h"
+#include "io/file.h"
+#include "src/recipe.h"
+#include "tiling/chain.h"
+
+#if HALOTILE_HAS_CUDA
+#include "core/cuda.h"
+#endif
+
+namespace halotile {
+namespace {
+
+// An image with padded rows on the host.
+struct Buffer {
+  explicit Buffer(const Rect& rect)
+      : memory(Planes<float>::padded_elements(rect.size(), 1) * sizeof(float)),
+        planes(in(memory.data(), rect)) {}
+
+  static Planes<float> in(std::byte* memory, const Rect& rect) {
+    return Planes<float>::padded(reinterpret_cast<float*>(memory), rect, 1);
+  }
+  std::span<std::byte> row(int64_t y, int64_t width) const {
+    return std::as_writable_bytes(std::span(planes[0].at(0, y), width));
+  }
+
+  HostBuffer memory;
+  Planes<float> planes;
+};
+
+double median_seconds(int runs, const std::function<double()>& timed) {
+  timed();
+  std::vector<double> seconds(runs);
+  std::ranges::generate(seconds, timed);
+  std::ranges::sort(seconds);
+  return seconds[runs / 2];
+}
+
+// In tiles on every core, as a job would do it.
+double time_on_cpu(const Link& link, const Buffer& input, const Buffer& output) {
+  const Grid tiles{output.planes.rect(), {512, 512}};
+  const Link::Extents largest = link.largest_extents(tiles.cell);
+  Pool<HostBuffer> scratches([&] {
+    return std::make_unique<HostBuffer>(
+        link.stage->scratch_bytes(largest.padded.size(), largest.output.size(), false));
+  });
+  return median_seconds(5, [&] {
+    const Stopwatch watch;
+    tbb::parallel_for(int64_t{0}, tiles.count(), [&](int64_t index) {
+      const Link::Extents extents = link.extents(tiles.at(index));
+      link.stage->run({.input = input.planes.cropped(extents.padded).view(),
+                       .output = output.planes.cropped(extents.output),
+                       .image = link.input.size,
+                       .scratch = scratches.borrow()->data()});
+    });
+    return watch.seconds();
+  });
+}
+
+#if HALOTILE_HAS_CUDA
+double time_on_gpu(const Link& link, const Buffer& input, const Buffer& output) {
+  select_gpu(0);
+  const Stream stream;
+  const Rect& padded = input.planes.rect();
+  const Rect& image = output.planes.rect();
+  const GpuBuffer from(input.memory.size());
+  const GpuBuffer to(output.memory.size());
+  const GpuBuffer scratch(link.stage->scratch_bytes(padded.size(), image.size(), true));
+  upload(from.data(), input.memory.data(), input.memory.size(), stream.queue());
+  Event begin;
+  Event end;
+  const double seconds = median_seconds(21, [&] {
+    begin.record(stream.queue());
+    link.stage->run({.input = Buffer::in(from.data(), padded).view(),
+                     .output = Buffer::in(to.data(), image),
+                     .image = image.size(),
+                     .scratch = scratch.data(),
+                     .queue = stream.queue()});
+    end.record(stream.queue());
+    end.wait();
+    return end.seconds_since(begin);
+  });
+  download(output.memory.data(), to.data(), output.memory.size(), stream.queue());
+  end.record(stream.queue());
+  end.wait();
+  return seconds;
+}
+#else
+double time_on_gpu(const Link& /*link*/, const Buffer& /*input*/, const Buffer& /*output*/) {
+  throw JobError("{}", count_gpus().why_none);
+}
+#endif
+
+void time_kernel(const std::vector<std::string>& words) {
+  if (words.size() != 5) throw UsageError("give RECIPE cpu|gpu SIDE IN.f32 OUT.f32");
+  const int64_t side = std::stoll(words[2]);
+  const ImageShape shape{{side, side}, 1};
+  const Link link = make_chains(parse_recipe(words[0]).make_stages(shape), shape, {})[0].links[0];
+  const Rect image = Rect::of(shape.size);
+  const Buffer input(link.extents(image).padded);
+  const Buffer output(image);
+
+  const File from(words[3], O_RDONLY, words[3]);
+  for (int64_t y = 0; y < side; ++y) from.read(y * side * sizeof(float), input.row(y, side));
+  if (link.footprint.border) pad(input.planes[0], image, *link.footprint.border, 0, Queue{});
+  fmt::print("{}\n", (words[1] == "gpu" ? time_on_gpu : time_on_cpu)(link, input, output));
+  const File to(words[4], O_WRONLY | O_CREAT | O_TRUNC, words[4]);
+  for (int64_t y = 0; y < side; ++y) to.write(y * side * sizeof(float), output.row(y, side));
+}
+
+}  // namespace
+}  // namespace halotile
+
+int main(int argc, char** argv) {
+  try {
+    halotile::time_kernel({argv + 1, argv + argc});
+    return 0;
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "halotile-kernels: %s\n", error.what()));
+    return 1;
+  }
+}

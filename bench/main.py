@@ -1,0 +1,52 @@
+"""Builds workloads from a scene, times halotile and its peers on them, and compares the results.
+
+A ratio is a program's time over halotile's. The status is 1 if any check fails.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from bench.files import time_files, time_shapes
+from bench.harness import Setup, output_of, print_table
+from bench.kernels import time_kernels
+
+SUITES = {"files": time_files, "kernels": time_kernels, "shapes": time_shapes}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("bench/run", description=__doc__)
+    parser.add_argument("scene", type=Path, help="an image of integers; its first band is used")
+    parser.add_argument("--suite", action="append", choices=SUITES, help="[files and kernels]")
+    parser.add_argument("--device", choices=["cpu", "gpu"], help="[gpu if there is one]")
+    parser.add_argument("--side", type=int, help="of the mosaic [32768 on a GPU, else 16384]")
+    parser.add_argument("--runs", type=int, default=3, help="of which the median counts [3]")
+    parser.add_argument("--weight", type=float, default=200, help="for denoise [200]")
+    parser.add_argument("--vips", action="append", help="a vips program to time [vips]")
+    parser.add_argument("--folder", type=Path, help="on the disk to be measured")
+    arguments = parser.parse_args()
+
+    devices = output_of(["halotile", "devices"])
+    print(output_of(["halotile", "--version"]) + devices, end="", flush=True)
+    device = arguments.device or ("gpu" if "gpu:0" in devices else "cpu")
+    agreed = True
+    with tempfile.TemporaryDirectory(dir=arguments.folder) as folder:
+        setup = Setup(
+            scene=arguments.scene,
+            folder=Path(folder),
+            device=device,
+            side=arguments.side or (32768 if device == "gpu" else 16384),
+            runs=arguments.runs,
+            weight=arguments.weight,
+            vips=arguments.vips or ["vips"],
+        )
+        for suite in arguments.suite or ["files", "kernels"]:
+            rows = list(SUITES[suite](setup))
+            print_table(rows)
+            agreed = agreed and all(row.agrees for row in rows)
+    return 0 if agreed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

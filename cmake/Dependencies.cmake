@@ -1,0 +1,15 @@
+# The libraries that halotile stands on. scripts/packages.txt names their Debian packages.
+
+find_package(CLI11 2.1 REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(GDAL 3.6 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(TBB 2021 REQUIRED)
+find_package(Threads REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(Deflate REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy>=1.0)
+pkg_check_modules(Isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)

@@ -1,0 +1,64 @@
+#include "core/cuda.h"
+
+#include "core/error.h"
+
+namespace halotile {
+
+void check_cuda(cudaError_t status, const char* action) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Else the next launch would report this error as its own.
+  const char* way_out = status == cudaErrorMemoryAllocation
+                            ? "free some of its memory, give a smaller --gpu-memory, or use"
+                            : "try";
+  throw GpuError("the GPU failed to {}: {}; {} --device cpu", action, cudaGetErrorString(status),
+                 way_out);
+}
+
+void select_gpu(int index) { check_cuda(cudaSetDevice(index), "start"); }
+
+PinnedBuffer::PinnedBuffer(std::size_t bytes) {
+  void* memory = nullptr;
+  check_cuda(cudaMallocHost(&memory, bytes), "pin host memory");
+  memory_.reset(memory);
+}
+
+GpuBuffer::GpuBuffer(std::size_t bytes) {
+  void* memory = nullptr;
+  check_cuda(cudaMalloc(&memory, bytes), "allocate memory");
+  memory_.reset(memory);
+}
+
+Stream::Stream() {
+  cudaStream_t stream = nullptr;
+  check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
+  stream_.reset(stream);
+}
+
+Event::Event() {
+  cudaEvent_t event = nullptr;
+  check_cuda(cudaEventCreateWithFlags(&event, cudaEventBlockingSync), "create an event");
+  event_.reset(event);
+}
+
+void Event::record(Queue queue) {
+  check_cuda(cudaEventRecord(event_.get(), queue.stream), "record an event");
+}
+
+void Event::wait() const { check_cuda(cudaEventSynchronize(event_.get()), "finish a tile"); }
+
+double Event::seconds_since(const Event& earlier) const {
+  float milliseconds = 0;
+  check_cuda(cudaEventElapsedTime(&milliseconds, earlier.event_.get(), event_.get()),
+             "time a tile");
+  return milliseconds / 1e3;
+}
+
+void upload(void* gpu, const void* host, std::size_t bytes, Queue queue) {
+  check_cuda(cudaMemcpyAsync(gpu, host, bytes, cudaMemcpyHostToDevice, queue.stream), "upload");
+}
+
+void download(void* host, const void* gpu, std::size_t bytes, Queue queue) {
+  check_cuda(cudaMemcpyAsync(host, gpu, bytes, cudaMemcpyDeviceToHost, queue.stream), "download");
+}
+
+}  // namespace halotile

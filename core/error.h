@@ -1,0 +1,57 @@
+// The ways in which a job ends early. A message is one sentence that names the file or option, the
+// cause and, where there is one, the way out.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+#include <stop_token>
+#include <string>
+#include <system_error>
+#include <utility>
+
+namespace halotile {
+
+class Error : public std::runtime_error {
+ public:
+  template <typename... Args>
+  explicit Error(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format(format, std::forward<Args>(args)...)) {}
+};
+
+// The call is wrong, and would be on any machine.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+// The call is sound, but a file, a budget or a device let it down.
+class JobError : public Error {
+ public:
+  using Error::Error;
+};
+
+// It was a GPU that let it down, so the CPU may still do the job.
+class GpuError : public JobError {
+ public:
+  using JobError::JobError;
+};
+
+// The caller asked for the job to stop.
+class Interrupted : public Error {
+ public:
+  Interrupted() : Error("interrupted; nothing was written") {}
+};
+
+// Throws std::logic_error unless `holds`. A failure is a bug in halotile, never the user's doing.
+inline void ensure(bool holds, const char* expectation) {
+  if (!holds) throw std::logic_error(fmt::format("expected that {}", expectation));
+}
+
+inline void throw_if_stopped(const std::stop_token& stop) {
+  if (stop.stop_requested()) throw Interrupted();
+}
+
+inline std::string describe_errno(int code) { return std::generic_category().message(code); }
+
+}  // namespace halotile

@@ -1,0 +1,40 @@
+// What every build knows of GPUs, with or without CUDA.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+struct CUstream_st;
+
+namespace halotile {
+
+inline constexpr bool kHasCuda = HALOTILE_HAS_CUDA != 0;
+
+// Where a kernel runs: at once on the calling thread, or in its turn on a CUDA stream. The memory
+// that it is given belongs to that device.
+struct Queue {
+  CUstream_st* stream = nullptr;
+
+  bool on_gpu() const { return stream != nullptr; }
+};
+
+struct GpuCount {
+  int count = 0;
+  std::string why_none;
+};
+
+// The first call starts the CUDA driver, which takes a good part of a second.
+const GpuCount& count_gpus();
+
+struct GpuInfo {
+  std::string name;
+  std::size_t memory = 0;
+  int capability = 0;  // 90 for compute capability 9.0.
+};
+
+GpuInfo describe_gpu(int index);
+
+// "13.0", or empty in a build without CUDA.
+std::string cuda_version();
+
+}  // namespace halotile

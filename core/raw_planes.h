@@ -1,0 +1,36 @@
+// A view of densely packed planes whose pixel type is known only at run time.
+#pragma once
+
+#include <cstddef>
+
+#include "core/pixel_type.h"
+#include "core/plane.h"
+
+namespace halotile {
+
+struct RawPlanes {
+  std::byte* data = nullptr;
+  Rect rect;
+  PixelType type = PixelType::uint8;
+  int count = 0;
+
+  size_t row_bytes() const { return rect.width * size_of(type); }
+  size_t plane_bytes() const { return rect.height * row_bytes(); }
+  size_t bytes() const { return count * plane_bytes(); }
+
+  std::byte* at(int plane, int64_t x, int64_t y) const {
+    return data + plane * plane_bytes() + (y - rect.y) * row_bytes() + (x - rect.x) * size_of(type);
+  }
+  template <typename T>
+  Plane<T> plane(int index) const {
+    return {reinterpret_cast<T*>(data + index * plane_bytes()), rect.width, rect};
+  }
+};
+
+// Copies the pixels that the two have in common. They agree in type and number of planes.
+void copy_overlap(const RawPlanes& from, const RawPlanes& to);
+
+// Sets every pixel of one plane to `value`, which its type can hold.
+void fill_plane(const RawPlanes& planes, int index, PixelValue value);
+
+}  // namespace halotile

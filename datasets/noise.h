@@ -1,0 +1,11 @@
+// An operation that adds white Gaussian noise, for making test images. It runs on the CPU only.
+#pragma once
+
+#include "src/operation.h"
+
+namespace halotile {
+
+// A pixel's noise depends on --seed, its band and its place, and on nothing else.
+const Operation& noise_operation();
+
+}  // namespace halotile

@@ -1,0 +1,26 @@
+add_library(halotile_io STATIC
+  codecs.cpp
+  description.cpp
+  exif.cpp
+  file.cpp
+  formats.cpp
+  gdal.cpp
+  gdal_reader.cpp
+  input.cpp
+  output.cpp
+  palette_reader.cpp
+  photo_segments.cpp
+  read_traits.cpp
+  scratch_store.cpp
+  target.cpp
+  tiff_file.cpp
+  tiff_options.cpp
+  tiff_reader.cpp
+  tiff_samples.cpp
+  tiff_writer.cpp
+  verify.cpp
+  vrt_sources.cpp
+  work_folder.cpp)
+target_link_libraries(halotile_io
+  PUBLIC halotile_core
+  PRIVATE GDAL::GDAL TIFF::TIFF TBB::tbb PkgConfig::Deflate PkgConfig::Isal PkgConfig::Zstd)

@@ -1,0 +1,230 @@
+#include "io/description.h"
+
+#include <cpl_conv.h>
+#include <fmt/core.h>
+#include <ogr_srs_api.h>
+
+#include <algorithm>
+
+#include "io/gdal.h"
+#include "io/photo_segments.h"
+#include "io/tiff_file.h"
+
+namespace halotile {
+namespace {
+
+// Domains that describe how the input was stored, not what it shows.
+bool is_structural(const std::string& domain) {
+  constexpr std::array kDomains = {"IMAGE_STRUCTURE", "SUBDATASETS", "DERIVED_SUBDATASETS", "TIFF",
+                                   "xml:VRT",         "vrt_sources", "LocationInfo",        "ENVI",
+                                   "JPEG2000",        "_temporary_", "ProxyOverviewRequest"};
+  return std::ranges::find(kDomains, domain) != kDomains.end();
+}
+
+bool is_stale(const std::string& line) {
+  constexpr std::array kKeys = {
+      "STATISTICS_",    "TIFFTAG_MINSAMPLEVALUE", "TIFFTAG_MAXSAMPLEVALUE",
+      "NODATA_VALUES=", "OVR_RESAMPLING_ALG=",    "HALOTILE_JOB="};
+  return std::ranges::any_of(kKeys, [&](const char* key) { return line.starts_with(key); });
+}
+
+std::vector<std::string> domains_of(GDALMajorObjectH object) {
+  const CPLStringList domains(GDALGetMetadataDomainList(object));
+  return to_strings(domains.List());
+}
+
+Metadata read_metadata(GDALMajorObjectH object, std::vector<std::string> domains) {
+  domains.emplace_back("");
+  Metadata metadata;
+  for (const std::string& domain : domains) {
+    if (is_structural(domain)) continue;
+    std::vector<std::string> lines = to_strings(GDALGetMetadata(object, domain.c_str()));
+    std::erase_if(lines, is_stale);
+    if (!lines.empty()) metadata[domain] = std::move(lines);
+  }
+  return metadata;
+}
+
+void write_domain(GDALMajorObjectH object, const std::string& domain,
+                  const std::vector<std::string>& lines) {
+  CPLStringList list = to_list(lines);
+  GDALSetMetadata(object, list.List(), domain.c_str());
+}
+
+std::shared_ptr<void> copy_of(OGRSpatialReferenceH crs) {
+  if (crs == nullptr) return nullptr;
+  return {OSRClone(crs), OSRRelease};
+}
+
+BandDescription read_band(GDALRasterBandH band) {
+  BandDescription description{.colour = GDALGetRasterColorInterpretation(band),
+                              .name = GDALGetDescription(band),
+                              .unit = GDALGetRasterUnitType(band),
+                              .metadata = read_metadata(band, domains_of(band))};
+  int present = 0;
+  const double scale = GDALGetRasterScale(band, &present);
+  if (present != 0) description.scale = scale;
+  const double offset = GDALGetRasterOffset(band, &present);
+  if (present != 0) description.offset = offset;
+  return description;
+}
+
+void write_band(const BandDescription& description, GDALRasterBandH band) {
+  const auto colour = static_cast<GDALColorInterp>(description.colour);
+  if (colour != GDALGetRasterColorInterpretation(band)) {
+    GDALSetRasterColorInterpretation(band, colour);
+  }
+  if (!description.name.empty()) GDALSetDescription(band, description.name.c_str());
+  if (!description.unit.empty()) GDALSetRasterUnitType(band, description.unit.c_str());
+  if (description.scale) GDALSetRasterScale(band, *description.scale);
+  if (description.offset) GDALSetRasterOffset(band, *description.offset);
+  for (const auto& [domain, lines] : description.metadata) write_domain(band, domain, lines);
+}
+
+Exif read_exif(GDALDatasetH dataset, const TiffFile* tiff) {
+  const std::string driver = driver_of(dataset);
+  if (driver == "JPEG") return Exif::from_blob(jpeg_exif(GDALGetDescription(dataset)));
+  if (driver == "PNG") return Exif::from_blob(png_exif(GDALGetDescription(dataset)));
+  if (tiff == nullptr) return {};
+  const VsiFile file(tiff->name());
+  return Exif::from_tiff(
+      [&](std::uint64_t offset, size_t count) { return file.read(offset, count); },
+      tiff->directory_offset());
+}
+
+// Replaces the number v of one item, if it is there, by v * factor + shift.
+void adjust(Metadata& metadata, const char* domain, const char* key, double factor, double shift) {
+  const auto lines = metadata.find(domain);
+  if (lines == metadata.end()) return;
+  const std::string prefix = std::string(key) + "=";
+  for (std::string& line : lines->second) {
+    if (!line.starts_with(prefix)) continue;
+    line = fmt::format("{}{}", prefix, CPLAtof(line.c_str() + prefix.size()) * factor + shift);
+  }
+}
+
+}  // namespace
+
+bool Description::georeferenced() const {
+  return geotransform || !control_points.empty() || metadata.contains("RPC");
+}
+
+bool Description::is_rgb() const {
+  return bands.size() >= 3 && bands[0].colour == GCI_RedBand && bands[1].colour == GCI_GreenBand &&
+         bands[2].colour == GCI_BlueBand;
+}
+
+void Description::crop(const Rect& window) {
+  const auto x = static_cast<double>(window.x);
+  const auto y = static_cast<double>(window.y);
+  if (geotransform) {
+    auto& to_map = *geotransform;
+    to_map[0] += x * to_map[1] + y * to_map[2];
+    to_map[3] += x * to_map[4] + y * to_map[5];
+  }
+  for (ControlPoint& point : control_points) {
+    point.column -= x;
+    point.row -= y;
+  }
+  adjust(metadata, "RPC", "SAMP_OFF", 1, -x);
+  adjust(metadata, "RPC", "LINE_OFF", 1, -y);
+  adjust(metadata, "GEOLOCATION", "PIXEL_OFFSET", 1, -x);
+  adjust(metadata, "GEOLOCATION", "LINE_OFFSET", 1, -y);
+  exif.forget_previews();
+}
+
+void Description::scale_pixels(double factor) {
+  if (geotransform) {
+    for (const int term : {1, 2, 4, 5}) geotransform->at(term) *= factor;
+  }
+  for (ControlPoint& point : control_points) {
+    point.column /= factor;
+    point.row /= factor;
+  }
+  // RPCs count from the centre of the first pixel.
+  for (const char* key : {"SAMP_OFF", "LINE_OFF"}) {
+    adjust(metadata, "RPC", key, 1 / factor, 0.5 / factor - 0.5);
+  }
+  for (const char* key : {"SAMP_SCALE", "LINE_SCALE"}) adjust(metadata, "RPC", key, 1 / factor, 0);
+  for (const char* key : {"PIXEL_OFFSET", "LINE_OFFSET", "PIXEL_STEP", "LINE_STEP"}) {
+    adjust(metadata, "GEOLOCATION", key, 1 / factor, 0);
+  }
+}
+
+void Description::derive(int band_count) {
+  bands.assign(band_count, {});
+  bands[0].colour = GCI_GrayIndex;
+  metadata.erase("COLOR_PROFILE");
+}
+
+void Description::set_item(const std::string& key, const std::string& value) {
+  std::vector<std::string>& lines = metadata[""];
+  std::erase_if(lines, [&](const std::string& line) { return line.starts_with(key + "="); });
+  lines.push_back(key + "=" + value);
+}
+
+Description read_description(GDALDatasetH dataset) {
+  Description description;
+  std::array<double, 6> geotransform{};
+  if (GDALGetGeoTransform(dataset, geotransform.data()) == CE_None) {
+    description.geotransform = geotransform;
+  }
+  description.crs = copy_of(GDALGetSpatialRef(dataset));
+  description.control_crs = copy_of(GDALGetGCPSpatialRef(dataset));
+  for (const GDAL_GCP& point : std::span(GDALGetGCPs(dataset), GDALGetGCPCount(dataset))) {
+    description.control_points.push_back({point.pszId != nullptr ? point.pszId : "",
+                                          point.pszInfo != nullptr ? point.pszInfo : "",
+                                          point.dfGCPPixel,
+                                          point.dfGCPLine,
+                                          {point.dfGCPX, point.dfGCPY, point.dfGCPZ}});
+  }
+
+  // Asked for the colour profile of a deep TIFF with chromaticities, GDAL 3.6 allocates gigabytes
+  // for a transfer function. Listing the domains asks for it too.
+  const auto tiff =
+      driver_of(dataset) == "GTiff" ? TiffFile::behind(GDALGetRasterBand(dataset, 1)) : nullptr;
+  const bool dangerous = tiff && tiff->layout().bits > 16 && tiff->layout().has_chromaticities;
+  description.metadata = read_metadata(
+      dataset, dangerous ? std::vector<std::string>{"RPC", "IMD", "EXIF", "xml:XMP", "GEOLOCATION"}
+                         : domains_of(dataset));
+  description.exif = read_exif(dataset, tiff.get());
+
+  for (int band = 1; band <= GDALGetRasterCount(dataset); ++band) {
+    description.bands.push_back(read_band(GDALGetRasterBand(dataset, band)));
+  }
+  return description;
+}
+
+void write_description(const Description& description, GDALDatasetH dataset) {
+  if (description.metadata.contains("")) write_domain(dataset, "", description.metadata.at(""));
+  write_other_domains(description, dataset);
+
+  if (description.geotransform) {
+    std::array<double, 6> geotransform = *description.geotransform;
+    GDALSetGeoTransform(dataset, geotransform.data());
+  } else if (!description.control_points.empty()) {
+    std::vector<ControlPoint> owned = description.control_points;
+    std::vector<GDAL_GCP> points;
+    points.reserve(owned.size());
+    for (ControlPoint& point : owned) {
+      points.push_back({point.id.data(), point.info.data(), point.column, point.row, point.place[0],
+                        point.place[1], point.place[2]});
+    }
+    GDALSetGCPs2(dataset, static_cast<int>(points.size()), points.data(),
+                 description.control_crs.get());
+  }
+  if (description.crs && GDALGetGCPCount(dataset) == 0) {
+    GDALSetSpatialRef(dataset, description.crs.get());
+  }
+  for (size_t i = 0; i < description.bands.size(); ++i) {
+    write_band(description.bands[i], GDALGetRasterBand(dataset, static_cast<int>(i) + 1));
+  }
+}
+
+void write_other_domains(const Description& description, GDALDatasetH dataset) {
+  for (const auto& [domain, lines] : description.metadata) {
+    if (!domain.empty()) write_domain(dataset, domain, lines);
+  }
+}
+
+}  // namespace halotile

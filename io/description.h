@@ -1,0 +1,66 @@
+// Everything that a file says about its pixels: where they lie, what they mean, who took them.
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/rect.h"
+#include "io/exif.h"
+
+namespace halotile {
+
+// GDAL's lines of "KEY=VALUE", by domain. The default domain is "".
+using Metadata = std::map<std::string, std::vector<std::string>>;
+
+struct BandDescription {
+  int colour = 0;  // A GDALColorInterp.
+  std::string name;
+  std::string unit;
+  std::optional<double> scale;
+  std::optional<double> offset;
+  Metadata metadata;
+};
+
+struct ControlPoint {
+  std::string id;
+  std::string info;
+  double column = 0;
+  double row = 0;
+  std::array<double, 3> place{};
+};
+
+struct Description {
+  std::optional<std::array<double, 6>> geotransform;
+  std::shared_ptr<void> crs;  // An OGRSpatialReferenceH, as is the next.
+  std::shared_ptr<void> control_crs;
+  std::vector<ControlPoint> control_points;
+  Metadata metadata;
+  Exif exif;
+  std::vector<BandDescription> bands;  // One for each plane, alpha too.
+
+  bool georeferenced() const;
+  bool is_rgb() const;
+
+  // These follow the pixels: to a part of the image, and to pixels `factor` times as large.
+  void crop(const Rect& window);
+  void scale_pixels(double factor);
+
+  // For pixels that are no longer the input's quantity, such as gradients: only the place remains.
+  void derive(int band_count);
+
+  void set_item(const std::string& key, const std::string& value);
+};
+
+// Both take a GDALDatasetH. Reading leaves out what a change of pixels outdates, such as
+// statistics.
+Description read_description(void* dataset);
+void write_description(const Description& description, void* dataset);
+
+// The part of that which GDAL's copies between formats leave out.
+void write_other_domains(const Description& description, void* dataset);
+
+}  // namespace halotile

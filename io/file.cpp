@@ -1,0 +1,72 @@
+#include "io/file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <utility>
+
+#include "core/error.h"
+
+namespace halotile {
+
+File::File(const std::filesystem::path& path, int flags, std::string label)
+    : descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)), label_(std::move(label)) {
+  if (descriptor_ < 0) fail((flags & O_ACCMODE) == O_RDONLY ? "read" : "written");
+}
+
+File::~File() { close(descriptor_); }
+
+void File::fail(const char* action) const {
+  throw JobError("{}: cannot be {}: {}", label_, action, describe_errno(errno));
+}
+
+std::uint64_t File::size() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) fail("read");
+  return status.st_size;
+}
+
+void File::read(std::uint64_t offset, std::span<std::byte> into) const {
+  while (!into.empty()) {
+    const ssize_t count = pread(descriptor_, into.data(), into.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count == 0) errno = ENODATA;
+    if (count <= 0) fail("read");
+    into = into.subspan(count);
+    offset += count;
+  }
+}
+
+void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t count =
+        pwrite(descriptor_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (count < 0 && errno == EINTR) continue;
+    if (count < 0) fail("written");
+    bytes = bytes.subspan(count);
+    offset += count;
+  }
+}
+
+// Any error here is reported again by sync().
+void File::start_sync() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
+
+void File::sync() const {
+  // Some network file systems cannot sync a folder, and say so with EINVAL.
+  if (fsync(descriptor_) != 0 && errno != EINVAL) fail("written");
+}
+
+std::uint64_t free_disk(const std::filesystem::path& folder) {
+  std::error_code error;
+  const auto space = std::filesystem::space(folder, error);
+  // A file system that gives no capacity, as some FUSE ones do, is taken to have room.
+  return error || space.capacity == 0 ? UINT64_MAX : space.available;
+}
+
+std::filesystem::path folder_of(const std::filesystem::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+}  // namespace halotile

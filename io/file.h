@@ -1,0 +1,43 @@
+// The owner of a local file's descriptor.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <string>
+
+namespace halotile {
+
+// Every failure throws a JobError that begins with `label`, the name that the user knows.
+class File {
+ public:
+  // `flags` are those of open(2).
+  File(const std::filesystem::path& path, int flags, std::string label);
+  ~File();
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+
+  int descriptor() const { return descriptor_; }
+  std::uint64_t size() const;
+  void read(std::uint64_t offset, std::span<std::byte> into) const;
+  void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
+
+  // Starts writing to the disk what is not there yet, so that sync() finds little left to do.
+  void start_sync() const;
+  void sync() const;
+
+ private:
+  [[noreturn]] void fail(const char* action) const;
+
+  int descriptor_;
+  std::string label_;
+};
+
+// The bytes that this user can still write to the disk that holds `folder`.
+std::uint64_t free_disk(const std::filesystem::path& folder);
+
+// The folder of `path`, which is "." for a bare name.
+std::filesystem::path folder_of(const std::filesystem::path& path);
+
+}  // namespace halotile

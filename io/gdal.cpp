@@ -1,0 +1,214 @@
+#include "io/gdal.h"
+
+#include <cpl_conv.h>
+#include <cpl_vsi.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <mutex>
+
+#include "core/error.h"
+#include "io/gdal_process.h"
+
+namespace halotile {
+namespace {
+
+constexpr size_t kMaxWarnings = 16;
+
+std::string as_clause(std::string message) {
+  std::ranges::replace(message, '\n', ' ');
+  message.erase(message.find_last_not_of(". ") + 1);
+  return message;
+}
+
+// What the file system has to say about a name that GDAL could not open.
+std::string why_unopened(const std::string& path, const GdalScope& gdal) {
+  const bool plain_name = !path.starts_with("/vsi") && path.find(':') == std::string::npos;
+  VSIStatBufL status{};
+  if (plain_name) {
+    if (VSIStatL(path.c_str(), &status) != 0) return describe_errno(errno);
+    if (VSI_ISDIR(status.st_mode)) return "it is a folder";
+    if (status.st_size == 0) return "it is empty";
+  }
+  if (gdal.reason().find("not recognized as") != std::string::npos) {
+    return "it is in no image format that GDAL knows, or its header is damaged";
+  }
+  return gdal.reason();
+}
+
+}  // namespace
+
+GdalScope::GdalScope() {
+  static std::once_flag registered;
+  CPLPushErrorHandlerEx(on_error, this);
+  CPLSetCurrentErrorHandlerCatchDebug(FALSE);
+  std::call_once(registered, [&] {
+    GDALAllRegister();
+    failure_.clear();  // A plug-in that will not load is no concern of this call's.
+  });
+
+  // GDAL's own threads can deadlock or corrupt data before 3.7.3, and escape --threads.
+  set("GDAL_NUM_THREADS", "1");
+  set("VRT_SHARED_SOURCE", "0");
+  set("GDAL_TIFF_INTERNAL_MASK", "YES");
+  // These two would read a whole PNG at once, without its checksums.
+  set("GDAL_PNG_SINGLE_BLOCK", "NO");
+  set("GDAL_PNG_WHOLE_IMAGE_OPTIM", "NO");
+  set("GDAL_ALLOW_LARGE_LIBJPEG_MEM_ALLOC", "YES");  // The plan counts that memory.
+  // A truncated JPEG is otherwise only a warning.
+  constexpr const char* kStrictJpeg = "GDAL_ERROR_ON_LIBJPEG_WARNING";
+  set(kStrictJpeg, CPLGetConfigOption(kStrictJpeg, "TRUE"));
+}
+
+GdalScope::~GdalScope() {
+  for (auto entry = replaced_.rbegin(); entry != replaced_.rend(); ++entry) {
+    const auto& [key, value] = *entry;
+    CPLSetThreadLocalConfigOption(key, value ? value->c_str() : nullptr);
+  }
+  CPLPopErrorHandler();
+}
+
+void GdalScope::set(const char* key, const std::string& value) {
+  const char* previous = CPLGetThreadLocalConfigOption(key, nullptr);
+  replaced_.emplace_back(key,
+                         previous != nullptr ? std::optional<std::string>(previous) : std::nullopt);
+  CPLSetThreadLocalConfigOption(key, value.c_str());
+}
+
+void GdalScope::check(const std::string& what, bool succeeded) const {
+  if (failed() || !succeeded) throw JobError("{}: {}", what, reason());
+}
+
+void CPL_STDCALL GdalScope::on_error(CPLErr level, CPLErrorNum /*number*/, const char* message) {
+  auto& scope = *static_cast<GdalScope*>(CPLGetErrorHandlerUserData());
+  if (level >= CE_Failure && !scope.failed()) scope.failure_ = as_clause(message);
+  if (level == CE_Warning && scope.warnings_.size() < kMaxWarnings) {
+    scope.warnings_.push_back(as_clause(message));
+  }
+}
+
+void CloseDataset::operator()(GDALDatasetH dataset) const { GDALClose(dataset); }
+
+Dataset open_dataset(const std::string& path) {
+  const GdalScope gdal;
+  Dataset dataset(
+      GDALOpenEx(path.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, nullptr, nullptr, nullptr));
+  if (!dataset) throw JobError("{}: cannot be opened: {}", path, why_unopened(path, gdal));
+  return dataset;
+}
+
+Size size_of_dataset(GDALDatasetH dataset) {
+  return {GDALGetRasterXSize(dataset), GDALGetRasterYSize(dataset)};
+}
+
+Size block_of(GDALRasterBandH band) {
+  int width = 0;
+  int height = 0;
+  GDALGetBlockSize(band, &width, &height);
+  return {std::max(width, 1), std::max(height, 1)};
+}
+
+std::string driver_of(GDALDatasetH dataset) {
+  GDALDriverH driver = GDALGetDatasetDriver(dataset);
+  return driver != nullptr ? GDALGetDriverShortName(driver) : "";
+}
+
+std::vector<std::string> files_of(GDALDatasetH dataset) {
+  const CPLStringList files(GDALGetFileList(dataset));
+  return to_strings(files.List());
+}
+
+std::string item_of(GDALMajorObjectH object, const char* key, const char* domain) {
+  const char* value = GDALGetMetadataItem(object, key, domain);
+  return value != nullptr ? value : "";
+}
+
+std::optional<PixelType> type_of(GDALRasterBandH band) {
+  const GDALDataType type = GDALGetRasterDataType(band);
+  if (GDALDataTypeIsComplex(type) != 0) return std::nullopt;
+  const int bits = 8 * GDALGetDataTypeSizeBytes(type);
+  if (GDALDataTypeIsFloating(type) != 0) return bits > 32 ? PixelType::float64 : PixelType::float32;
+  bool is_signed = GDALDataTypeIsSigned(type) != 0;
+#if GDAL_VERSION_NUM < GDAL_COMPUTE_VERSION(3, 7, 0)
+  is_signed = is_signed || item_of(band, "PIXELTYPE", "IMAGE_STRUCTURE") == "SIGNEDBYTE";
+#endif
+  return pixel_type_named(fmt::format("{}int{}", is_signed ? "" : "u", bits));
+}
+
+GDALDataType gdal_type(PixelType type) {
+#if GDAL_VERSION_NUM < GDAL_COMPUTE_VERSION(3, 7, 0)
+  constexpr GDALDataType kInt8 = GDT_Byte;
+#else
+  constexpr GDALDataType kInt8 = GDT_Int8;
+#endif
+  constexpr std::array kTypes = {GDT_Byte,  kInt8,      GDT_UInt16, GDT_Int16,   GDT_UInt32,
+                                 GDT_Int32, GDT_UInt64, GDT_Int64,  GDT_Float32, GDT_Float64};
+  return kTypes.at(static_cast<size_t>(type));
+}
+
+std::optional<PixelValue> nodata_of(GDALRasterBandH band) {
+  int present = 0;
+  PixelValue value = 0;
+  switch (GDALGetRasterDataType(band)) {
+    case GDT_Int64:
+      value = GDALGetRasterNoDataValueAsInt64(band, &present);
+      break;
+    case GDT_UInt64:
+      value = GDALGetRasterNoDataValueAsUInt64(band, &present);
+      break;
+    default:
+      value = GDALGetRasterNoDataValue(band, &present);
+  }
+  return present != 0 ? std::optional(value) : std::nullopt;
+}
+
+void set_nodata(GDALRasterBandH band, PixelValue value) {
+  switch (GDALGetRasterDataType(band)) {
+    case GDT_Int64:
+      GDALSetRasterNoDataValueAsInt64(band, static_cast<std::int64_t>(value));
+      break;
+    case GDT_UInt64:
+      GDALSetRasterNoDataValueAsUInt64(band, static_cast<std::uint64_t>(value));
+      break;
+    default:
+      GDALSetRasterNoDataValue(band, static_cast<double>(value));
+  }
+}
+
+std::vector<std::string> to_strings(CSLConstList list) {
+  std::vector<std::string> strings;
+  for (; list != nullptr && *list != nullptr; ++list) strings.emplace_back(*list);
+  return strings;
+}
+
+CPLStringList to_list(const std::vector<std::string>& strings) {
+  CPLStringList list;
+  for (const std::string& string : strings) list.AddString(string.c_str());
+  return list;
+}
+
+VsiFile::VsiFile(const std::string& path) : file_(VSIFOpenL(path.c_str(), "rb"), VSIFCloseL) {
+  if (!file_) throw JobError("{}: cannot be opened: {}", path, describe_errno(errno));
+}
+
+std::uint64_t VsiFile::size() const {
+  VSIFSeekL(handle(), 0, SEEK_END);
+  return VSIFTellL(handle());
+}
+
+size_t VsiFile::read(std::uint64_t offset, std::span<std::byte> into) const {
+  if (VSIFSeekL(handle(), offset, SEEK_SET) != 0) return 0;
+  return VSIFReadL(into.data(), 1, into.size(), handle());
+}
+
+std::string VsiFile::read(std::uint64_t offset, size_t count) const {
+  std::string bytes(count, '\0');
+  bytes.resize(read(offset, std::as_writable_bytes(std::span(bytes))));
+  return bytes;
+}
+
+std::string gdal_version() { return GDALVersionInfo("RELEASE_NAME"); }
+
+void set_gdal_cache(size_t bytes) { GDALSetCacheMax64(static_cast<GIntBig>(bytes)); }
+
+}  // namespace halotile

@@ -1,0 +1,327 @@
+#include "io/input.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/error.h"
+#include "io/gdal_reader.h"
+#include "io/palette_reader.h"
+#include "io/tiff_reader.h"
+#include "io/verify.h"
+#include "io/vrt_sources.h"
+
+namespace halotile {
+namespace {
+
+std::string shell_quoted(const std::string& text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+// The names of a container's images or of a TIFF's pages, ready to paste into a command.
+std::vector<std::string> subdatasets_of(GDALDatasetH dataset) {
+  std::vector<std::string> names;
+  for (const std::string& line : to_strings(GDALGetMetadata(dataset, "SUBDATASETS"))) {
+    const size_t equals = line.find('=');
+    if (line.substr(0, equals).ends_with("_NAME")) {
+      names.push_back(shell_quoted(line.substr(equals + 1)));
+    }
+  }
+  return names;
+}
+
+// Opens one image that halotile can work on, or says why this is none.
+Dataset open_image(const std::string& path, std::vector<std::string>& notes) {
+  Dataset dataset = open_dataset(path);
+  const int bands = GDALGetRasterCount(dataset.get());
+  const std::vector<std::string> parts = subdatasets_of(dataset.get());
+  if (bands == 0) {
+    if (parts.empty()) throw JobError("{}: it holds no image", path);
+    throw JobError("{}: it holds {} images; give one of them as the input:\n  {}", path,
+                   parts.size(), fmt::join(parts, "\n  "));
+  }
+  if (parts.size() > 1 && driver_of(dataset.get()) == "GTiff") {
+    notes.push_back(fmt::format("{} has {} pages, and page 1 was taken; page 2 is {}", path,
+                                parts.size(), parts[1]));
+  }
+  const Size size = size_of_dataset(dataset.get());
+  if (std::max(size.width, size.height) > kMaxSide || size.area() > kMaxPixels ||
+      bands > kMaxBands || size.area() > kMaxPixels / bands) {
+    throw JobError(
+        "{}: {} x {} pixels in {} bands is past the limits of {} pixels a side, {} bands, and {} "
+        "pixels in all bands together",
+        path, size.width, size.height, bands, kMaxSide, kMaxBands, kMaxPixels);
+  }
+  return dataset;
+}
+
+// The type that holds the values of all `bands`, which differ only in a VRT.
+PixelType common_type(const std::string& path, GDALDatasetH dataset,
+                      const std::vector<int>& bands) {
+  std::optional<PixelType> common;
+  GDALDataType widest = GDALGetRasterDataType(GDALGetRasterBand(dataset, bands[0]));
+  bool mixed = false;
+  for (const int number : bands) {
+    GDALRasterBandH band = GDALGetRasterBand(dataset, number);
+    const std::optional<PixelType> type = type_of(band);
+    if (!type) {
+      throw JobError(
+          "{}: band {} has complex pixels, which have no one meaning as an image; for their "
+          "amplitude, give {} as the input",
+          path, number, shell_quoted("DERIVED_SUBDATASET:AMPLITUDE:" + path));
+    }
+    mixed = mixed || (common && common != type);
+    common = type;
+    widest = GDALDataTypeUnion(widest, GDALGetRasterDataType(band));
+  }
+  if (common && !mixed) return *common;
+  for (size_t i = 0; i < kPixelTypeNames.size(); ++i) {
+    if (gdal_type(static_cast<PixelType>(i)) == widest) return static_cast<PixelType>(i);
+  }
+  return PixelType::float64;
+}
+
+// Opens an input step by step.
+class Opener {
+ public:
+  Opener(const std::string& path, const InputOptions& options)
+      : options_(options), input_{.path = path}, dataset_(open_image(path, input_.notes)) {
+    input_.driver = driver_of(dataset_.get());
+    input_.size = size_of_dataset(dataset_.get());
+    input_.description = read_description(dataset_.get());
+    input_.files = all_files_of(dataset_.get());
+  }
+
+  Input open() && {
+    std::optional<Palette> palette;
+    if (GDALGetRasterCount(dataset_.get()) == 1) palette = palette_of(band(1), nodata_for(1));
+    if (palette) {
+      add_palette(*palette);
+    } else {
+      add_values();
+    }
+    if (!options_.mask.empty()) add_mask_file();
+    if (item_of(dataset_.get(), "SOURCE_COLOR_SPACE", "IMAGE_STRUCTURE").starts_with("CMYK")) {
+      input_.notes.push_back(input_.path + " is CMYK, and was converted to RGB");
+      input_.description.metadata.erase("COLOR_PROFILE");
+    }
+    return std::move(input_);
+  }
+
+ private:
+  GDALRasterBandH band(int number) const { return GDALGetRasterBand(dataset_.get(), number); }
+  Encoding& encoding() { return input_.layers.encoding; }
+
+  std::optional<PixelValue> nodata_for(int number) const {
+    if (options_.all_valid) return std::nullopt;
+    return options_.nodata ? options_.nodata : nodata_of(band(number));
+  }
+
+  // Picks from the description's bands, and returns the numbers of those to read. Alpha is read
+  // whether or not it was chosen.
+  std::vector<int> choose_bands() {
+    std::vector<BandDescription>& all = input_.description.bands;
+    const auto count = static_cast<int>(all.size());
+    std::vector<int> chosen = options_.bands;
+    if (chosen.empty()) {
+      chosen.resize(count);
+      std::iota(chosen.begin(), chosen.end(), 1);
+    }
+    for (const int number : chosen) {
+      if (number < 1 || number > count) {
+        throw UsageError("--bands: {} has no band {}; it has {}", input_.path, number, count);
+      }
+    }
+
+    int alpha = 0;
+    for (int number = 1; number <= count; ++number) {
+      if (all[number - 1].colour == GCI_AlphaBand) alpha = number;
+    }
+    // Alpha by itself is just an image.
+    if (options_.all_valid || std::ranges::count(chosen, alpha) == std::ssize(chosen)) alpha = 0;
+    const bool was_rgb = input_.description.is_rgb();
+    if (alpha != 0) {
+      const auto place = std::ranges::find(chosen, alpha);
+      encoding().alpha = static_cast<int>(place - chosen.begin());
+      input_.alpha_chosen = place != chosen.end();
+      if (!input_.alpha_chosen) chosen.push_back(alpha);
+    }
+
+    std::vector<BandDescription> picked;
+    for (const int number : chosen) {
+      picked.push_back(all[number - 1]);
+      const bool is_alpha = encoding().alpha == std::ssize(picked) - 1;
+      int& colour = picked.back().colour;
+      if ((colour == GCI_AlphaBand && !is_alpha) || colour == GCI_PaletteIndex) {
+        colour = GCI_Undefined;
+      }
+    }
+    all = std::move(picked);
+    if (was_rgb != input_.description.is_rgb()) input_.description.metadata.erase("COLOR_PROFILE");
+    encoding().nodata.resize(chosen.size() - (alpha != 0 ? 1 : 0));
+    return chosen;
+  }
+
+  void add_palette(const Palette& palette) {
+    input_.description.bands.clear();
+    for (const Palette::Channel& channel : palette.channels) {
+      input_.description.bands.push_back({.colour = channel.colour});
+    }
+    Palette chosen;
+    for (const int number : choose_bands()) chosen.channels.push_back(palette.channels[number - 1]);
+    encoding().type = PixelType::uint8;
+    encoding().opaque = 255;
+    input_.layers.readers.push_back(make_palette_reader(
+        make_gdal_reader(input_.path, dataset_.get(), {PixelType::uint16, {1}}), chosen));
+    input_.to_verify.emplace_back(input_.path, false);
+    input_.notes.push_back(fmt::format(
+        "{} has {}, and was expanded to 8-bit {}", input_.path,
+        item_of(band(1), "NBITS", "IMAGE_STRUCTURE") == "1" ? "1 bit a pixel" : "a palette",
+        palette.channels.size() < 3 ? "grey" : "colour"));
+    add_own_masks({1});
+  }
+
+  void add_values() {
+    // One colour, and not one value a band, stands for transparent, as in some PNGs.
+    const bool keyed = GDALGetMaskFlags(band(1)) == (GMF_PER_DATASET | GMF_NODATA) &&
+                       !options_.all_valid && !options_.nodata;
+    const std::vector<int> chosen = choose_bands();
+    const PixelType type = encoding().type = common_type(input_.path, dataset_.get(), chosen);
+    describe_depth(chosen);
+
+    std::vector<int> colours;
+    for (int i = 0; i < encoding().bands(); ++i) {
+      colours.push_back(chosen[encoding().plane_of(i)]);
+      if (!keyed) encoding().nodata[i] = stored_nodata(colours.back());
+    }
+
+    GdalPlanes planes{type, chosen};
+    if (keyed && !encoding().alpha && (type == PixelType::uint8 || type == PixelType::uint16)) {
+      planes.masks = {1};
+      encoding().alpha = encoding().bands();
+      input_.alpha_chosen = true;
+      input_.description.bands.push_back({.colour = GCI_AlphaBand});
+      input_.notes.push_back(input_.path + " has one transparent colour, which became alpha");
+    }
+    std::shared_ptr<ChunkReader> reader;
+    if (planes.masks.empty()) reader = make_tiff_reader(dataset_.get(), chosen);
+    input_.to_verify.emplace_back(input_.path, reader != nullptr);
+    if (!reader) reader = make_gdal_reader(input_.path, dataset_.get(), planes);
+    input_.layers.readers.push_back(reader);
+    if (planes.masks.empty()) add_own_masks(colours);
+  }
+
+  void describe_depth(const std::vector<int>& chosen) {
+    Encoding& stored = encoding();
+    const auto full = static_cast<int>(8 * size_of(stored.type));
+    const bool is_unsigned = nearest_value(stored.type, -1) == 0;
+    const std::string bits = item_of(band(chosen[0]), "NBITS", "IMAGE_STRUCTURE");
+    const auto used = static_cast<int>(std::strtol(bits.c_str(), nullptr, 10));
+    if (is_unsigned && used > 0 && used < full) stored.bits = used;
+    if (full <= 16) {
+      const int magnitude = stored.bits > 0 ? stored.bits : full - (is_unsigned ? 0 : 1);
+      stored.opaque = std::ldexp(1.0F, magnitude) - 1;
+    }
+    if (stored.alpha && !is_float(stored.type) && full <= 16 &&
+        item_of(band(chosen[*stored.alpha]), "ALPHA", "IMAGE_STRUCTURE") == "PREMULTIPLIED") {
+      stored.premultiplied = true;
+      input_.notes.push_back(input_.path + " has premultiplied alpha, which became straight alpha");
+    }
+  }
+
+  // Nodata is compared in the band's own type. A tag that no pixel could equal means nothing.
+  std::optional<PixelValue> stored_nodata(int number) {
+    const std::optional<PixelValue> value = nodata_for(number);
+    if (!value) return std::nullopt;
+    const PixelType type = type_of(band(number)).value_or(encoding().type);
+    const std::optional<PixelValue> stored = as_stored(type, *value);
+    if (!stored && options_.nodata) {
+      throw UsageError("--nodata {}: the pixels of {} are {}, and none can have that value",
+                       static_cast<double>(*value), input_.path, name_of(type));
+    }
+    return stored;
+  }
+
+  // Masks that are more than a restatement of nodata or alpha.
+  void add_own_masks(const std::vector<int>& colours) {
+    if (options_.all_valid) return;
+    const auto flags = [&](int number) { return GDALGetMaskFlags(band(number)); };
+    const bool shared = flags(colours[0]) == GMF_PER_DATASET ||
+                        (flags(colours[0]) == (GMF_PER_DATASET | GMF_NODATA) && !options_.nodata);
+    if (!shared && std::ranges::none_of(colours, [&](int number) { return flags(number) == 0; })) {
+      return;
+    }
+    const std::vector<int> masks = shared ? std::vector{colours[0]} : colours;
+    input_.layers.readers.push_back(
+        make_gdal_reader(input_.path, dataset_.get(), {PixelType::uint8, {}, masks}));
+    encoding().masks = static_cast<int>(masks.size());
+    input_.own_mask = true;
+  }
+
+  void add_mask_file() {
+    const std::string& path = options_.mask;
+    const Dataset mask = open_image(path, input_.notes);
+    const Size size = size_of_dataset(mask.get());
+    if (size != input_.size) {
+      throw UsageError("--mask {}: it is {} x {} pixels, but {} is {} x {}", path, size.width,
+                       size.height, input_.path, input_.size.width, input_.size.height);
+    }
+    check_same_place(path, mask.get());
+    if (GDALGetRasterCount(mask.get()) > 1) {
+      input_.notes.push_back(
+          fmt::format("--mask {} has several bands, and band 1 was taken", path));
+    }
+    std::shared_ptr<ChunkReader> reader = make_tiff_reader(mask.get(), {1});
+    input_.to_verify.emplace_back(path, reader != nullptr);
+    if (!reader) {
+      reader = make_gdal_reader(path, mask.get(), {common_type(path, mask.get(), {1}), {1}});
+    }
+    input_.layers.readers.push_back(reader);
+    encoding().masks = std::max(encoding().masks, 1);
+    std::ranges::copy(all_files_of(mask.get()), std::back_inserter(input_.files));
+  }
+
+  void check_same_place(const std::string& path, GDALDatasetH mask) const {
+    std::array<double, 6> own{};
+    const auto& image = input_.description.geotransform;
+    if (!image || GDALGetGeoTransform(mask, own.data()) != CE_None) return;
+    const auto apart = [&](double column, double row) {
+      const auto gap = [&](int term) { return own.at(term) - image->at(term); };
+      return std::hypot(gap(0) + column * gap(1) + row * gap(2),
+                        gap(3) + column * gap(4) + row * gap(5));
+    };
+    const double pixel = std::hypot(image->at(1), image->at(4));
+    if (std::max(apart(0, 0), apart(static_cast<double>(input_.size.width),
+                                    static_cast<double>(input_.size.height))) > pixel) {
+      throw UsageError("--mask {}: it covers another place than {}; warp it to that grid first",
+                       path, input_.path);
+    }
+  }
+
+  const InputOptions& options_;
+  Input input_;
+  Dataset dataset_;
+};
+
+}  // namespace
+
+void Input::verify(const Rect& region, const std::stop_token& stop) const {
+  for (const auto& [file, reader_checks] : to_verify)
+    verify_file(file, region, reader_checks, stop);
+}
+
+Input open_input(const std::string& path, const InputOptions& options) {
+  const GdalScope gdal;
+  return Opener(path, options).open();
+}
+
+std::string read_metadata_item(const std::string& path, const char* key) {
+  const GdalScope gdal;
+  return item_of(open_dataset(path).get(), key);
+}
+
+}  // namespace halotile

@@ -1,0 +1,101 @@
+#include "io/output.h"
+
+#include <cerrno>
+
+#include "core/error.h"
+#include "io/gdal.h"
+#include "io/photo_segments.h"
+
+namespace halotile {
+namespace {
+
+// A JPEG gets the EXIF structure itself, so GDAL's text of it would only fill a sidecar.
+Description without_exif_text(Description description) {
+  std::erase_if(description.metadata[""],
+                [](const std::string& line) { return line.starts_with("EXIF_"); });
+  return description;
+}
+
+// Not every driver notices a failed write, but a file that was cut short does not read to its end.
+void check_last_pixel(const std::string& path, const std::string& label) {
+  const GdalScope gdal;
+  const Dataset copy(GDALOpenEx(path.c_str(), GDAL_OF_RASTER, nullptr, nullptr, nullptr));
+  gdal.check(label + ": was not written in full", copy != nullptr);
+  const int bands = GDALGetRasterCount(copy.get());
+  if (bands == 0) return;
+  double pixel = 0;
+  const CPLErr status = GDALRasterIO(
+      GDALGetRasterBand(copy.get(), bands), GF_Read, GDALGetRasterXSize(copy.get()) - 1,
+      GDALGetRasterYSize(copy.get()) - 1, 1, 1, &pixel, 1, 1, GDT_Float64, 0, 0);
+  gdal.check(label + ": was not written in full", status == CE_None);
+}
+
+}  // namespace
+
+Output::Output(Target target) : target_(std::move(target)), folder_(target_.path) {
+  const bool staged = target_.copy_options.has_value();
+  const std::filesystem::path tiff = staged ? folder_.staging() : folder_.result();
+  const Description& description = target_.description;
+  create_empty_tiff(tiff, target_.blocks.grid.area.size(), target_.blocks.encoding,
+                    target_.driver == "JPEG" && !description.exif.empty()
+                        ? without_exif_text(description)
+                        : description,
+                    target_.tiff.creation, target_.path);
+  writer_ = std::make_unique<TiffWriter>(tiff, target_.blocks, target_.tiff, !staged, target_.path);
+}
+
+void Output::commit(const std::stop_token& stop, const std::function<void(double)>& progress) {
+  writer_->finish();
+  writer_.reset();
+  if (target_.copy_options) copy(*target_.copy_options, stop, progress);
+  add_photo_tags();
+  throw_if_stopped(stop);
+  folder_.commit(target_.overwrite, target_.inputs);
+}
+
+void Output::copy(const CreationOptions& options, const std::stop_token& stop,
+                  const std::function<void(double)>& progress) const {
+  GdalScope gdal;
+  gdal.set("CPL_TMPDIR", folder_.staging().parent_path());
+  gdal.set("GDAL_SWATH_SIZE", std::to_string(target_.copy_cache_bytes / 4));
+  const std::string failure = target_.path.string() + ": cannot be written";
+  std::function<bool(double)> report = [&](double share) {
+    progress(share);
+    return !stop.stop_requested();
+  };
+  const auto on_progress = [](double share, const char* /*message*/, void* callback) -> int {
+    return (*static_cast<decltype(report)*>(callback))(share) ? TRUE : FALSE;
+  };
+
+  const Dataset staging = open_dataset(folder_.staging());
+  CPLStringList list = to_list(as_pairs(options));
+  errno = 0;
+  Dataset copy(GDALCreateCopy(GDALGetDriverByName(target_.driver.c_str()), folder_.result().c_str(),
+                              staging.get(), FALSE, list.List(), on_progress, &report));
+  const bool made = copy != nullptr;
+  if (made && target_.driver == "GTiff") write_other_domains(target_.description, copy.get());
+  copy.reset();  // A failed write is reported only now.
+  const int cause = errno;
+  throw_if_stopped(stop);
+  if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG) {
+    throw JobError("{}: {}", failure, describe_errno(cause));
+  }
+  gdal.check(failure, made);
+  if (target_.driver != "JPEG" && target_.driver != "PNG") {  // These check, and read slowly.
+    check_last_pixel(folder_.result(), target_.path);
+  }
+}
+
+void Output::add_photo_tags() const {
+  const Description& description = target_.description;
+  const std::string exif = description.exif.empty() ? "" : description.exif.to_blob();
+  const auto packet = description.metadata.find("xml:XMP");
+  const std::string xmp = packet != description.metadata.end() ? packet->second[0] : "";
+  if (target_.driver == "JPEG") add_to_jpeg(folder_.result(), exif, xmp, target_.path);
+  if (target_.driver == "PNG") add_to_png(folder_.result(), exif, xmp, target_.path);
+  if (target_.driver == "GTiff" && !exif.empty()) {
+    description.exif.add_to_tiff(folder_.result(), target_.path);
+  }
+}
+
+}  // namespace halotile

@@ -1,0 +1,95 @@
+#include "io/palette_reader.h"
+
+#include <algorithm>
+
+#include "core/host_buffer.h"
+#include "core/pool.h"
+
+namespace halotile {
+namespace {
+
+class PaletteReader final : public ChunkReader {
+ public:
+  PaletteReader(std::unique_ptr<ChunkReader> indices, Palette palette)
+      : indices_(std::move(indices)), palette_(std::move(palette)), buffers_([this] {
+          return std::make_unique<HostBuffer>(indices_->layout().chunk_bytes());
+        }) {}
+
+  ChunkLayout layout() const override {
+    ChunkLayout layout = indices_->layout();
+    layout.thread_bytes += layout.chunk_bytes();
+    layout.type = PixelType::uint8;
+    layout.planes = static_cast<int>(palette_.channels.size());
+    return layout;
+  }
+
+  void read(const RawPlanes& chunk) override {
+    const auto buffer = buffers_.borrow();
+    const RawPlanes indices{buffer->data(), chunk.rect, PixelType::uint16, 1};
+    indices_->read(indices);
+    const std::span all(indices.plane<std::uint16_t>(0).data, chunk.rect.area());
+    for (int plane = 0; plane < chunk.count; ++plane) {
+      const std::vector<std::uint8_t>& values = palette_.channels[plane].values;
+      std::ranges::transform(all, chunk.plane<std::uint8_t>(plane).data,
+                             [&](std::uint16_t index) { return values[index]; });
+    }
+  }
+
+  void release() override {
+    indices_->release();
+    buffers_.clear();
+  }
+
+ private:
+  std::unique_ptr<ChunkReader> indices_;
+  Palette palette_;
+  Pool<HostBuffer> buffers_;
+};
+
+}  // namespace
+
+std::optional<Palette> palette_of(GDALRasterBandH band, std::optional<PixelValue> transparent) {
+  GDALColorTableH table = GDALGetRasterColorTable(band);
+  const bool indexed = table != nullptr && GDALGetPaletteInterpretation(table) == GPI_RGB &&
+                       GDALGetRasterColorInterpretation(band) == GCI_PaletteIndex;
+  if (!indexed && item_of(band, "NBITS", "IMAGE_STRUCTURE") != "1") return std::nullopt;
+
+  // An index beyond the table is opaque black.
+  constexpr int kIndices = 1 << 16;
+  std::vector<std::uint8_t> red(kIndices);
+  std::vector<std::uint8_t> green(kIndices);
+  std::vector<std::uint8_t> blue(kIndices);
+  std::vector<std::uint8_t> alpha(kIndices, 255);
+  if (indexed) {
+    // GDAL makes the entry of the file's nodata transparent, which the caller may have overruled.
+    const std::optional<PixelValue> tagged = nodata_of(band);
+    for (int i = 0; i < std::min(GDALGetColorEntryCount(table), kIndices); ++i) {
+      const GDALColorEntry& entry = *GDALGetColorEntry(table, i);
+      red[i] = entry.c1;
+      green[i] = entry.c2;
+      blue[i] = entry.c3;
+      alpha[i] = tagged == i ? 255 : entry.c4;
+    }
+  } else {
+    red[1] = green[1] = blue[1] = 255;
+  }
+  if (const auto index = transparent ? as_stored(PixelType::uint16, *transparent) : std::nullopt) {
+    alpha[static_cast<size_t>(*index)] = 0;
+  }
+
+  Palette palette;
+  if (red == green && red == blue) {
+    palette.channels = {{GCI_GrayIndex, red}};
+  } else {
+    palette.channels = {{GCI_RedBand, red}, {GCI_GreenBand, green}, {GCI_BlueBand, blue}};
+  }
+  if (std::ranges::min(alpha) < 255) palette.channels.push_back({GCI_AlphaBand, alpha});
+  return palette;
+}
+
+std::unique_ptr<ChunkReader> make_palette_reader(std::unique_ptr<ChunkReader> indices,
+                                                 Palette palette) {
+  return std::make_unique<PaletteReader>(std::move(indices), std::move(palette));
+}
+
+}  // namespace halotile

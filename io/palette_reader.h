@@ -1,0 +1,29 @@
+// Expands a band of palette indices, or of single bits, into the 8-bit colours that they stand for.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "io/chunk_reader.h"
+#include "io/gdal.h"
+
+namespace halotile {
+
+// Grey or red, green and blue; then alpha, if any entry is not opaque.
+struct Palette {
+  struct Channel {
+    GDALColorInterp colour;
+    std::vector<std::uint8_t> values;  // By index.
+  };
+  std::vector<Channel> channels;
+};
+
+// The band's palette, if it has or needs one. The index `transparent` shows nothing.
+std::optional<Palette> palette_of(GDALRasterBandH band, std::optional<PixelValue> transparent);
+
+// `indices` reads one plane of uint16. The result has a plane for each channel.
+std::unique_ptr<ChunkReader> make_palette_reader(std::unique_ptr<ChunkReader> indices,
+                                                 Palette palette);
+
+}  // namespace halotile

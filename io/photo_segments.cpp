@@ -1,0 +1,151 @@
+#include "io/photo_segments.h"
+
+#include <fcntl.h>
+#include <libdeflate.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "core/bytes.h"
+#include "io/file.h"
+#include "io/gdal.h"
+
+namespace halotile {
+namespace {
+
+using namespace std::string_literals;
+using namespace std::string_view_literals;
+
+constexpr std::string_view kExifMark = "Exif\0\0"sv;
+constexpr std::string_view kXmpMark = "http://ns.adobe.com/xap/1.0/\0"sv;
+constexpr size_t kPngSignatureBytes = 8;
+constexpr size_t kPngHeaderEnd = 33;
+
+enum Marker : std::uint8_t {
+  kProgressive = 0xC2,
+  kProgressiveArithmetic = 0xCA,
+  kStartOfScan = 0xDA,
+  kJfif = 0xE0,
+  kApp1 = 0xE1,
+};
+
+size_t number_at(std::string_view bytes, size_t at, size_t count) {
+  size_t value = 0;
+  for (const char byte : bytes.substr(std::min(at, bytes.size()), count)) {
+    value = value << 8U | static_cast<unsigned char>(byte);
+  }
+  return value;
+}
+
+std::string big_endian(size_t value, size_t count) {
+  std::string bytes;
+  while (count-- > 0) bytes += static_cast<char>(value >> (8 * count));
+  return bytes;
+}
+
+// The contents of the first segment before the pixels that `wanted` accepts, or "".
+template <typename Wanted>
+std::string find_jpeg_segment(const std::string& path, const Wanted& wanted) {
+  VSIStatBufL status{};
+  if (VSIStatL(path.c_str(), &status) != 0) return {};  // It names a part of some other file.
+  const VsiFile file(path);
+  for (std::uint64_t at = 2;;) {
+    const std::string head = file.read(at, 4);
+    const size_t marker = number_at(head, 1, 1);
+    const size_t length = number_at(head, 2, 2);
+    if (head.size() < 4 || head[0] != '\xFF' || marker == kStartOfScan || length < 2) return {};
+    if (marker == 0xFF) {  // Padding.
+      ++at;
+      continue;
+    }
+    std::string contents = file.read(at + 4, length - 2);
+    if (wanted(marker, contents)) return contents;
+    at += 2 + length;
+  }
+}
+
+void insert(const std::filesystem::path& path, size_t at, const std::string& bytes,
+            const std::string& label) {
+  if (bytes.empty()) return;
+  // The file's tail moves up in place, from its end, so that it needs no second copy on the disk.
+  const File file(path, O_RDWR, label);
+  std::vector<std::byte> buffer(1_MiB);
+  for (std::uint64_t end = file.size(); end > at;) {
+    const auto piece = std::span(buffer).first(std::min<size_t>(buffer.size(), end - at));
+    end -= piece.size();
+    file.read(end, piece);
+    file.write(end + bytes.size(), piece);
+  }
+  file.write(at, std::as_bytes(std::span(bytes)));
+}
+
+std::string jpeg_segment(std::string_view mark, const std::string& contents) {
+  const size_t length = 2 + mark.size() + contents.size();
+  if (contents.empty() || length > UINT16_MAX) return {};
+  return "\xFF"s + static_cast<char>(kApp1) + big_endian(length, 2) + std::string(mark) + contents;
+}
+
+std::string png_chunk(const std::string& type, const std::string& prefix,
+                      const std::string& contents) {
+  if (contents.empty()) return {};
+  const std::string body = type + prefix + contents;
+  return big_endian(body.size() - type.size(), 4) + body +
+         big_endian(libdeflate_crc32(0, body.data(), body.size()), 4);
+}
+
+}  // namespace
+
+std::string jpeg_exif(const std::string& path) {
+  std::string segment = find_jpeg_segment(path, [](size_t marker, const std::string& contents) {
+    return marker == kApp1 && contents.starts_with(kExifMark);
+  });
+  return segment.erase(0, kExifMark.size());
+}
+
+std::string png_exif(const std::string& path) {
+  const VsiFile file(path);
+  for (std::uint64_t at = kPngSignatureBytes;;) {
+    const std::string head = file.read(at, 8);
+    if (head.size() < 8 || head.ends_with("IDAT")) return {};
+    const size_t length = number_at(head, 0, 4);
+    if (head.ends_with("eXIf") && length <= 1_MiB) return file.read(at + 8, length);
+    at += 12 + length;
+  }
+}
+
+size_t jpeg_coefficient_bytes(const std::string& path) {
+  const std::string frame = find_jpeg_segment(path, [](size_t marker, const std::string&) {
+    return marker == kProgressive || marker == kProgressiveArithmetic;
+  });
+  // Two bytes a sample. Each component has its share of the samples that the finest one has.
+  size_t samples = 0;
+  size_t finest = 1;
+  for (size_t component = 0; component < number_at(frame, 5, 1); ++component) {
+    const size_t sampling = number_at(frame, 7 + 3 * component, 1);
+    const size_t share = (sampling >> 4U) * (sampling & 15U);
+    samples += share;
+    finest = std::max(finest, share);
+  }
+  return 2 * (number_at(frame, 1, 2) + 16) * (number_at(frame, 3, 2) + 16) * samples / finest;
+}
+
+bool is_interlaced_png(const std::string& path) {
+  constexpr size_t kInterlaceByte = 28;
+  return VsiFile(path).read(kInterlaceByte, 1) == "\1";
+}
+
+void add_to_jpeg(const std::filesystem::path& path, const std::string& exif, const std::string& xmp,
+                 const std::string& label) {
+  const std::string head = VsiFile(path).read(2, 4);
+  const size_t at = number_at(head, 1, 1) == kJfif ? 4 + number_at(head, 2, 2) : 2;
+  insert(path, at, jpeg_segment(kExifMark, exif) + jpeg_segment(kXmpMark, xmp), label);
+}
+
+void add_to_png(const std::filesystem::path& path, const std::string& exif, const std::string& xmp,
+                const std::string& label) {
+  insert(path, kPngHeaderEnd,
+         png_chunk("eXIf", "", exif) + png_chunk("iTXt", "XML:com.adobe.xmp\0\0\0\0\0"s, xmp),
+         label);
+}
+
+}  // namespace halotile

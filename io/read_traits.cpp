@@ -1,0 +1,146 @@
+#include "io/read_traits.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/bytes.h"
+#include "core/machine.h"
+#include "io/photo_segments.h"
+#include "io/vrt_sources.h"
+
+namespace halotile {
+namespace {
+
+bool mentions(const std::string& path, std::initializer_list<const char*> prefixes) {
+  return std::ranges::any_of(prefixes,
+                             [&](const char* prefix) { return path.find(prefix) != path.npos; });
+}
+
+size_t pixel_bytes(GDALDatasetH dataset) {
+  size_t bytes = 0;
+  for (int band = 1; band <= GDALGetRasterCount(dataset); ++band) {
+    bytes += GDALGetDataTypeSizeBytes(GDALGetRasterDataType(GDALGetRasterBand(dataset, band)));
+  }
+  return bytes;
+}
+
+void add_tiff(GDALDatasetH dataset, ReadTraits& traits) {
+  const auto tiff = TiffFile::behind(GDALGetRasterBand(dataset, 1));
+  if (!tiff) return;
+  const TiffLayout& layout = tiff->layout();
+  traits.handle_bytes += block_table_bytes(layout);
+  // LZW needs a buffer for the block and one for its bytes. Others, such as LERC, need more.
+  if (!layout.codec) traits.handle_bytes += 3 * traits.cached_block_bytes;
+  if (layout.codec != Codec::none && layout.grid.cell.height > traits.block.height) {
+    // A giant strip, which GDAL decodes a row at a time with all its compressed bytes in memory.
+    traits.sequential = true;
+    traits.handle_bytes += tiff->largest_block();
+  }
+}
+
+ReadTraits traits_at(GDALDatasetH dataset, int nesting);
+
+void add_sources(GDALDatasetH dataset, int nesting, ReadTraits& traits) {
+  const Size size = size_of_dataset(dataset);
+  std::set<std::string> seen;
+  bool seen_remote = false;
+  size_t source_bytes = 0;
+  int64_t across = 1;
+  for (const VrtSource& source : vrt_sources(dataset)) {
+    // One source on a server stands for all, since opening each would take a request or two.
+    const bool remote = is_remote(source.path);
+    if (!seen.insert(source.path).second || (remote && seen_remote)) continue;
+    seen_remote = seen_remote || remote;
+
+    const Dataset opened = open_dataset(source.path);
+    if (GDALGetRasterCount(opened.get()) == 0) continue;
+    const ReadTraits inner = traits_at(opened.get(), nesting + 1);
+    traits.block = seen.size() == 1 ? inner.block
+                                    : Size{std::max(traits.block.width, inner.block.width),
+                                           std::max(traits.block.height, inner.block.height)};
+    traits.sequential = traits.sequential || inner.sequential;
+    traits.fixed_bytes = std::max(traits.fixed_bytes, inner.fixed_bytes);
+    traits.cached_pixel_bytes = std::max(traits.cached_pixel_bytes, inner.cached_pixel_bytes);
+    traits.cached_block_bytes = std::max(traits.cached_block_bytes, inner.cached_block_bytes);
+    source_bytes = std::max(source_bytes, inner.handle_bytes);
+    across = std::max(across, ceil_div(size.width, size_of_dataset(opened.get()).width));
+  }
+  // A chunk that is not aligned with the sources' blocks touches four times its area of them.
+  traits.cached_pixel_bytes *= 4;
+  traits.cached_block_bytes *= 4;
+
+  const auto count = static_cast<int64_t>(seen.size());
+  const int64_t readers = traits.sequential ? 1 : usable_cores();
+  const int64_t at_once = traits.sequential ? across * GDALGetRasterCount(dataset) : 2 * readers;
+  traits.open_sources = static_cast<int>(std::min<int64_t>(at_once + 8, 1000));
+  traits.fixed_bytes += std::min<int64_t>(traits.open_sources, count * readers) * source_bytes;
+  traits.handle_bytes += count * 4_KiB;
+  if (traits.sequential) traits.block.width = size.width;
+}
+
+ReadTraits traits_at(GDALDatasetH dataset, int nesting) {
+  const std::string path = GDALGetDescription(dataset);
+  const std::string driver = driver_of(dataset);
+  const Size size = size_of_dataset(dataset);
+  const size_t image_bytes = size.area() * pixel_bytes(dataset);
+
+  ReadTraits traits{.block = block_of(GDALGetRasterBand(dataset, 1)),
+                    .fixed_bytes = access_bytes(path),
+                    .cached_pixel_bytes = pixel_bytes(dataset)};
+  traits.cached_block_bytes = traits.block.area() * traits.cached_pixel_bytes;
+  traits.handle_bytes = 512_KiB + 2 * traits.cached_block_bytes;
+
+  if (driver == "GTiff") {
+    add_tiff(dataset, traits);
+  } else if (driver == "VRT") {
+    if (nesting >= kMaxVrtNesting) throw_circular_vrt(path);
+    add_sources(dataset, nesting, traits);
+  } else if (driver == "JPEG") {
+    traits.sequential = true;
+    // Some rows of blocks, the mask that GDAL may have appended, and a progressive file's whole.
+    traits.handle_bytes += 64 * traits.cached_block_bytes + jpeg_coefficient_bytes(path);
+    if (GDALGetMaskFlags(GDALGetRasterBand(dataset, 1)) == GMF_PER_DATASET) {
+      traits.handle_bytes += size.area() / 8;
+    }
+  } else if (driver == "PNG") {
+    traits.sequential = true;
+    if (is_interlaced_png(path)) traits.handle_bytes += std::min(image_bytes, 100_MiB);
+  } else if (driver == "WEBP" || driver == "GIF" || driver == "JPEGXL" || driver == "HEIF" ||
+             driver == "AVIF" || driver == "GRIB") {
+    traits.sequential = true;  // These decode the whole image at once.
+    traits.handle_bytes += 3 * image_bytes;
+  } else if (driver.starts_with("JP2")) {
+    traits.handle_bytes += 8_MiB + traits.block.area() * GDALGetRasterCount(dataset) * 12;
+  } else if (driver == "netCDF" || driver.starts_with("HDF")) {
+    traits.sequential = traits.block.width >= size.width;  // One lock guards their libraries.
+    traits.handle_bytes += 24_MiB;                         // Their own caches.
+  } else {
+    // Text grids and the like have no index, and nor has anything inside an archive.
+    traits.sequential = traits.block == Size{size.width, 1};
+  }
+  if (is_in_archive(path) && traits.block.width >= size.width) traits.sequential = true;
+  return traits;
+}
+
+}  // namespace
+
+ReadTraits read_traits(GDALDatasetH dataset) { return traits_at(dataset, 0); }
+
+bool is_in_archive(const std::string& path) {
+  return mentions(path, {"/vsizip/", "/vsigzip/", "/vsitar/", "/vsi7z/", "/vsirar/"});
+}
+
+bool is_remote(const std::string& path) {
+  return mentions(path, {"/vsicurl", "/vsis3", "/vsigs", "/vsiaz", "/vsiadls", "/vsioss",
+                         "/vsiswift", "/vsihdfs", "/vsiwebhdfs", "://"});
+}
+
+size_t access_bytes(const std::string& path) {
+  return (is_remote(path) ? 40_MiB : 0) + (is_in_archive(path) ? 8_MiB : 0);
+}
+
+size_t block_table_bytes(const TiffLayout& layout) {
+  return layout.grid.count() * layout.block_planes() * 2 * sizeof(BlockExtent);
+}
+
+}  // namespace halotile

@@ -1,0 +1,34 @@
+// What reading a dataset through GDAL involves: the order that its codec needs, and the memory that
+// it takes outside GDAL's cache.
+#pragma once
+
+#include <string>
+
+#include "io/gdal.h"
+#include "io/tiff_file.h"
+
+namespace halotile {
+
+struct ReadTraits {
+  Size block;  // The least that is decoded at once.
+  bool sequential = false;
+  size_t fixed_bytes = 0;
+  size_t handle_bytes = 0;        // For each open handle.
+  size_t cached_pixel_bytes = 0;  // What one pixel read puts in GDAL's cache.
+  size_t cached_block_bytes = 0;  // Likewise one block.
+  int open_sources = 0;           // How many of a VRT's sources GDAL should keep open.
+};
+
+ReadTraits read_traits(GDALDatasetH dataset);
+
+// Whether the path leads into a compressed archive, where a seek is slow.
+bool is_in_archive(const std::string& path);
+bool is_remote(const std::string& path);
+
+// GDAL's buffers for reaching a file in an archive or on a server.
+size_t access_bytes(const std::string& path);
+
+// libtiff's table of where the blocks lie.
+size_t block_table_bytes(const TiffLayout& layout);
+
+}  // namespace halotile

@@ -1,0 +1,193 @@
+#include "io/target.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/bytes.h"
+#include "core/error.h"
+#include "io/file.h"
+#include "io/formats.h"
+#include "io/gdal.h"
+#include "io/tiff_writer.h"
+#include "io/work_folder.h"
+
+namespace halotile {
+namespace {
+
+namespace fs = std::filesystem;
+
+void check_path(const Target& target) {
+  const fs::path& path = target.path;
+  const std::string name = path;
+  if (name.starts_with("/vsi")) {
+    throw UsageError("{}: an output must be a local file, so that it can appear whole", name);
+  }
+  if (const auto input = find_same_file(path, target.inputs)) {
+    throw UsageError("{}: the output is the input {}, which is never changed; give another name",
+                     name, *input);
+  }
+  std::error_code error;
+  if (!path.has_filename() || (fs::exists(path, error) && !fs::is_regular_file(path, error))) {
+    throw UsageError("{}: the output must be a file, and this is a folder or a device", name);
+  }
+  if (!fs::is_directory(folder_of(path), error)) {
+    throw JobError("{}: its folder {} does not exist", name, folder_of(path).string());
+  }
+  if (!target.overwrite && fs::exists(fs::symlink_status(path, error))) throw_exists(path);
+}
+
+// The one nodata value of the output, if it should have one.
+std::optional<PixelValue> choose_nodata(const Encoding& from, PixelType type, Target& target) {
+  const auto tagged =
+      std::ranges::find_if(from.nodata, [](auto value) { return value.has_value(); });
+  if (tagged == from.nodata.end()) return std::nullopt;
+  const PixelValue value = tagged->value_or(0);
+  if (std::ranges::any_of(from.nodata, [&](auto other) {
+        return other != value && !(other && std::isnan(*other) && std::isnan(value));
+      })) {
+    target.notes.push_back(
+        fmt::format("the input's bands differ in nodata, and the output's all have {}",
+                    static_cast<double>(value)));
+  }
+  if (const auto stored = as_stored(type, value)) return stored;
+  const PixelValue nearest = nearest_value(type, value);
+  target.notes.push_back(fmt::format("{} cannot hold the nodata value {}, so the output's is {}",
+                                     name_of(type), static_cast<double>(value),
+                                     static_cast<double>(nearest)));
+  return nearest;
+}
+
+// Gives the output a way to mark every pixel that may be invalid.
+Encoding choose_encoding(const Input& input, const Result& result, PixelType type, bool lossy,
+                         Target& target) {
+  const Encoding& from = input.layers.encoding;
+  Encoding encoding{.type = type};
+  std::optional<PixelValue> nodata;
+  if (result.derived) {
+    if (is_float(type)) nodata = kInvalid;
+  } else {
+    if (!lossy) nodata = choose_nodata(from, type, target);
+    if (input.alpha_chosen) encoding.alpha = from.alpha;
+    // Opaque stays opaque: alpha is rescaled between the types whose whole range it spans.
+    const bool spans = size_of(type) <= 2 && from.opaque != 1;
+    encoding.opaque =
+        spans && type != from.type ? static_cast<float>(nearest_value(type, 0x1p70L)) : from.opaque;
+  }
+  encoding.nodata.assign(result.bands, nodata);
+
+  // Alpha can show what a mask hid, and NaN can show anything.
+  const bool hidden = !encoding.alpha && (from.alpha || from.masks > 0);
+  const bool unmarked =
+      !nodata && (hidden || (!is_float(type) && (from.has_nodata() || is_float(from.type))));
+  encoding.masks = unmarked || (input.own_mask && !result.derived) ? 1 : 0;
+  return encoding;
+}
+
+// Fewer bits than the type has are kept from TIFF to TIFF and from PNG to PNG.
+int choose_bits(const Input& input, const Result& result, PixelType type, Target& target,
+                CreationOptions& options) {
+  const int bits = input.layers.encoding.bits;
+  if (bits > 0 && !result.derived && type == input.layers.encoding.type &&
+      !options.contains("NBITS")) {
+    const bool same_format = target.driver == input.driver;
+    if (same_format && (target.driver == "GTiff" || target.driver == "PNG")) {
+      options["NBITS"] = std::to_string(bits);
+    } else {
+      target.notes.push_back(fmt::format("the input's {}-bit values are written unscaled, as {}",
+                                         bits, name_of(type)));
+    }
+  }
+  const auto asked = std::strtol(option_or(options, "NBITS", "0").c_str(), nullptr, 10);
+  const bool fewer = asked > 0 && asked < static_cast<long>(8 * size_of(type));
+  return fewer && !is_float(type) ? static_cast<int>(asked) : 0;
+}
+
+// Sends the blocks to an uncompressed TIFF, for GDAL to copy from.
+void stage(Target& target, const Rect& region, const Encoding& encoding, CreationOptions options) {
+  // Most drivers read whole rows, and then GDAL's cache must hold a row of staging blocks. Low
+  // blocks keep that small.
+  const bool reads_tiles = target.driver == "COG" || option_or(options, "TILED", "") == "YES";
+  const int64_t rows = reads_tiles ? 512 : 32;
+  const CreationOptions staging =
+      with_tiff_defaults({{"COMPRESS", "NONE"}, {"BLOCKYSIZE", std::to_string(rows)}},
+                         region.size(), encoding, target.description);
+  target.tiff = TiffOptions::from(staging, region.size()).value_or(TiffOptions{});
+  target.blocks = TiffWriter::layout_for(region, encoding, target.tiff);
+
+  options = with_copy_defaults(std::move(options), target);
+  check_format_holds(target, options);
+  const Size cached{reads_tiles ? 8 * rows : round_up(region.width, 512), 2 * rows};
+  target.copy_cache_bytes = 16_MiB + encoding.bytes(cached);
+  target.copy_bytes = target.copy_cache_bytes + driver_memory(target, options) +
+                      2 * target.blocks.fixed_bytes + target.blocks.buffer_bytes;
+  target.copy_options = std::move(options);
+
+  if (target.description.exif.orientation() != 1 && target.driver != "GTiff" &&
+      target.driver != "JPEG" && target.driver != "PNG") {
+    target.notes.push_back(fmt::format(
+        "the photo is stored turned or mirrored, and {} cannot say so; .tif, .jpg and .png can",
+        target.driver));
+  }
+}
+
+void estimate_disk(Target& target, const Input& input) {
+  const BlockLayout& blocks = target.blocks;
+  const Encoding& encoding = blocks.encoding;
+  const std::uint64_t raw = blocks.grid.area.area() * encoding.planes() * size_of(encoding.type);
+  constexpr std::uint64_t kBestRatio = 1100;  // DEFLATE's, on a constant.
+  const bool exact = target.tiff.codec == Codec::none && !target.tiff.sparse;
+  target.least_disk = exact ? raw : (target.tiff.codec == Codec::deflate ? raw / kBestRatio : 0);
+  target.most_disk = blocks.grid.count() * blocks.buffer_bytes * (target.copy_options ? 3 : 1);
+  if (target.tiff.sparse) target.least_disk = 0;
+
+  // What a lossless codec could not shrink in the input, no filter makes all but vanish.
+  std::error_code error;
+  const auto packed = fs::file_size(input.path, error);
+  if (!error && blocks.grid.area.size() == input.size && input.driver == "GTiff" &&
+      packed < input.layers.encoding.bytes(input.size) * 19 / 20 &&
+      encoding.bytes({1, 1}) >= input.layers.encoding.bytes({1, 1})) {
+    target.least_disk = std::max<std::uint64_t>(target.least_disk, packed / 50);
+  }
+}
+
+}  // namespace
+
+Target choose_target(const std::string& path, const OutputOptions& options, const Input& input,
+                     Result result) {
+  const GdalScope gdal;
+  Target target{.path = path,
+                .overwrite = options.overwrite,
+                .inputs = input.files,
+                .description = std::move(result.description)};
+  check_path(target);
+  target.driver = choose_driver(target.path, options.format);
+  CreationOptions creation = parse_creation_options(options.creation_options);
+  check_creation_options(target.driver, creation);
+
+  const PixelType type = options.type.value_or(result.type);
+  const bool lossy = is_lossy(target.driver, with_copy_defaults(creation, target));
+  Encoding encoding = choose_encoding(input, result, type, lossy, target);
+  encoding.bits = choose_bits(input, result, type, target, creation);
+  Description& description = target.description;
+  if (result.derived) description.derive(result.bands);
+  description.bands.resize(encoding.planes());  // An alpha that was not chosen is the last.
+  if (description.geotransform && !description.control_points.empty()) {
+    target.notes.emplace_back("the input has a geotransform and GCPs, and only the first is kept");
+  }
+
+  std::optional<TiffOptions> direct;
+  if (target.driver == "GTiff") {
+    creation = with_tiff_defaults(creation, result.region.size(), encoding, description);
+    direct = TiffOptions::from(creation, result.region.size());
+  }
+  if (direct) {
+    target.tiff = *direct;
+    target.blocks = TiffWriter::layout_for(result.region, encoding, target.tiff);
+  } else {
+    stage(target, result.region, encoding, creation);
+  }
+  estimate_disk(target, input);
+  return target;
+}
+
+}  // namespace halotile

@@ -1,0 +1,59 @@
+// What an output will be, settled and checked before any work: its format, how it stores values
+// and validity, and what writing it takes.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/block_sink.h"
+#include "io/input.h"
+#include "io/tiff_options.h"
+
+namespace halotile {
+
+struct OutputOptions {
+  std::string format;  // A GDAL driver. Empty means the one that the extension implies.
+  std::vector<std::string> creation_options;
+  std::optional<PixelType> type;
+  bool overwrite = false;
+};
+
+// What the job makes of its input.
+struct Result {
+  Rect region;
+  int bands = 0;
+  PixelType type = PixelType::float32;
+  bool derived = false;  // The pixels are another quantity than the input's, such as gradients.
+  Description description;
+};
+
+struct Target {
+  std::filesystem::path path;
+  bool overwrite = false;
+  std::vector<std::string> inputs;  // Files that must stay as they are.
+  std::string driver;
+  Description description;
+
+  // The blocks go to a TIFF. If `copy_options` is set, that is only a staging file, from which GDAL
+  // makes the output with those options.
+  BlockLayout blocks;
+  TiffOptions tiff;
+  std::optional<CreationOptions> copy_options;
+  size_t copy_cache_bytes = 0;  // GDAL's cache during the copy.
+  size_t copy_bytes = 0;        // All the memory of the copy, with that cache.
+
+  // The disk that writing takes, staging included. Compression decides where in between.
+  std::uint64_t least_disk = 0;
+  std::uint64_t most_disk = 0;
+
+  std::vector<std::string> notes;
+};
+
+// Throws a UsageError if the format cannot hold the result, or the path is one of the inputs, and a
+// JobError if the path is taken. Nothing is written.
+Target choose_target(const std::string& path, const OutputOptions& options, const Input& input,
+                     Result result);
+
+}  // namespace halotile

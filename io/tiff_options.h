@@ -1,0 +1,45 @@
+// The layout and compression of a TIFF that halotile writes, as GDAL's creation options give them.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/encoding.h"
+#include "io/codecs.h"
+#include "io/description.h"
+#include "io/tiff_samples.h"
+
+namespace halotile {
+
+// Creation options by key, in upper case.
+using CreationOptions = std::map<std::string, std::string>;
+
+// From "KEY=VALUE"s. Throws a UsageError for anything else.
+CreationOptions parse_creation_options(const std::vector<std::string>& pairs);
+std::vector<std::string> as_pairs(const CreationOptions& options);
+
+// The value of `key` in upper case, or `fallback`.
+std::string option_or(const CreationOptions& options, const char* key, const char* fallback);
+
+// Adds halotile's defaults to the user's options for GTiff: tiles of 512, DEFLATE, a predictor,
+// BigTIFF if it may be needed, and colour tags that call nothing alpha that is not.
+CreationOptions with_tiff_defaults(CreationOptions options, Size size, const Encoding& encoding,
+                                   const Description& description);
+
+struct TiffOptions {
+  CreationOptions creation;
+  Size block;
+  bool tiled = true;
+  bool planar = false;
+  bool sparse = false;  // Blocks that hold only nodata are left out.
+  Codec codec = Codec::deflate;
+  std::optional<int> level;
+  Predictor predictor = Predictor::none;
+
+  // From the result of with_tiff_defaults(). Nothing if they ask for what only GDAL can write.
+  static std::optional<TiffOptions> from(const CreationOptions& options, Size size);
+};
+
+}  // namespace halotile

@@ -1,0 +1,173 @@
+#include "io/tiff_writer.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cmath>
+
+#include "core/bytes.h"
+#include "core/error.h"
+#include "io/gdal.h"
+#include "io/tiff_file.h"
+
+namespace halotile {
+namespace {
+
+// Large enough to keep the disk streaming, and small enough to leave the final sync little to do.
+constexpr size_t kWriteBehindBytes = 16_MiB;
+
+size_t value_bytes(const Encoding& encoding, Size block) {
+  return block.area() * encoding.planes() * size_of(encoding.type);
+}
+
+size_t mask_bytes(const Encoding& encoding, Size block) {
+  return encoding.masks > 0 ? ceil_div(block.width, 8) * block.height : 0;
+}
+
+}  // namespace
+
+void create_empty_tiff(const std::string& path, Size size, const Encoding& encoding,
+                       const Description& description, CreationOptions options,
+                       const std::string& label) {
+  const GdalScope gdal;
+  options["SPARSE_OK"] = "TRUE";  // Else GDAL would fill the file with blank blocks.
+  CPLStringList list = to_list(as_pairs(options));
+  errno = 0;
+  Dataset dataset(GDALCreate(GDALGetDriverByName("GTiff"), path.c_str(),
+                             static_cast<int>(size.width), static_cast<int>(size.height),
+                             encoding.planes(), gdal_type(encoding.type), list.List()));
+  gdal.check(label + ": cannot be written", dataset != nullptr);
+  write_description(description, dataset.get());
+  if (const std::optional<PixelValue> nodata = encoding.nodata[0]) {
+    for (int plane = 1; plane <= encoding.planes(); ++plane) {
+      set_nodata(GDALGetRasterBand(dataset.get(), plane), *nodata);
+    }
+  }
+  if (encoding.masks > 0) GDALCreateDatasetMaskBand(dataset.get(), GMF_PER_DATASET);
+  dataset.reset();  // A failed write is reported only now.
+  gdal.check(label + ": cannot be written");
+}
+
+struct TiffWriter::Encoder {
+  HostBuffer rows;
+  std::unique_ptr<Compressor> values;
+  std::unique_ptr<Compressor> mask;
+};
+
+BlockLayout TiffWriter::layout_for(const Rect& region, const Encoding& encoding,
+                                   const TiffOptions& options) {
+  const Grid grid{region, options.block};
+  const size_t parts = options.planar ? encoding.planes() : 1;
+  const size_t values = value_bytes(encoding, grid.cell);
+  const size_t mask = mask_bytes(encoding, grid.cell);
+  const size_t encoded = parts * compressed_bound(options.codec, values / parts) +
+                         (mask > 0 ? compressed_bound(Codec::deflate, mask) : 0);
+  constexpr size_t kTableEntryBytes = 48;  // libtiff's table, and its copies while it is written.
+  return {.grid = grid,
+          .encoding = encoding,
+          .buffer_bytes = std::max(encoding.bytes(grid.cell), encoded),
+          .thread_bytes =
+              values + mask + Compressor::memory(options.codec, options.level, values / parts),
+          .fixed_bytes = grid.count() * (parts + encoding.masks) * kTableEntryBytes};
+}
+
+TiffWriter::TiffWriter(const std::filesystem::path& path, BlockLayout layout, TiffOptions options,
+                       bool durable, const std::string& label)
+    : layout_(std::move(layout)),
+      options_(std::move(options)),
+      durable_(durable),
+      file_(path, O_RDWR, label),
+      image_(TiffFile::for_update(path, 0, label)),
+      encoders_([this] {
+        const Encoding& encoding = layout_.encoding;
+        const Size block = layout_.grid.cell;
+        return std::make_unique<Encoder>(
+            Encoder{HostBuffer(value_bytes(encoding, block) + mask_bytes(encoding, block)),
+                    Compressor::make(options_.codec, options_.level),
+                    mask_ ? Compressor::make(Codec::deflate, std::nullopt) : nullptr});
+      }) {
+  const TiffLayout& made = image_->layout();
+  ensure(made.grid.cell == options_.block && made.codec == options_.codec && !made.swapped &&
+             made.predictor == options_.predictor &&
+             made.block_planes() == (options_.planar ? layout_.encoding.planes() : 1),
+         "GDAL lays a TIFF out as asked");
+  if (layout_.encoding.masks == 0) return;
+  mask_ = TiffFile::for_update(path, 1, label);
+  const TiffLayout& mask = mask_->layout();
+  ensure(mask.grid.cell == options_.block && mask.codec == Codec::deflate && mask.bits == 1 &&
+             mask.predictor == Predictor::none,
+         "GDAL makes a mask of deflated bits, in the image's blocks");
+}
+
+TiffWriter::~TiffWriter() = default;
+
+// Whether a reader would get these pixels back from a block that is not there.
+bool TiffWriter::is_blank(const StoredTile& pixels) const {
+  const Encoding& encoding = layout_.encoding;
+  const PixelValue blank = encoding.nodata[0].value_or(0);
+  const RawPlanes masks = pixels.masks();
+  return std::ranges::all_of(std::span(masks.data, masks.bytes()),
+                             [](std::byte mask) { return mask == std::byte{0}; }) &&
+         visit_type(encoding.type, [&]<typename T>(T) {
+           const std::span all(pixels.values().plane<T>(0).data,
+                               pixels.rect.area() * encoding.planes());
+           return std::ranges::all_of(all, [nodata = static_cast<T>(blank)](T value) {
+             return value == nodata || (std::isnan(value) && std::isnan(nodata));
+           });
+         });
+}
+
+void TiffWriter::encode(Block& block) {
+  block.parts.clear();
+  if (options_.sparse && is_blank(block.pixels)) return;
+
+  const auto encoder = encoders_.borrow();
+  const TiffLayout& tiff = image_->layout();
+  const SampleLayout samples = tiff.samples();
+  // A tile is always whole, but the last strip has only the rows that are left.
+  const Size size{tiff.grid.cell.width,
+                  tiff.tiled ? tiff.grid.cell.height : block.pixels.rect.height};
+  const size_t part_bytes = samples.row_bytes() * size.height;
+  const int parts = tiff.block_planes();
+  const auto rows = [&](int part) {
+    return std::span(encoder->rows.data() + part * part_bytes,
+                     part < parts ? part_bytes : mask_bytes(layout_.encoding, size));
+  };
+  for (int part = 0; part < parts; ++part) {
+    write_samples(samples, block.pixels.values(), part, rows(part));
+  }
+  if (mask_) write_bits(block.pixels.masks(), size.width, rows(parts));
+
+  // The pixels are all in `rows` now, so their buffer is free to take the result.
+  std::span room(block.buffer.data(), block.buffer.size());
+  for (int part = 0; part < parts + (mask_ ? 1 : 0); ++part) {
+    Compressor& compressor = part < parts ? *encoder->values : *encoder->mask;
+    block.parts.emplace_back(compressor.compress(rows(part), room));
+    room = room.subspan(block.parts.back().size());
+  }
+}
+
+void TiffWriter::write(const Block& block) {
+  const int64_t cell = layout_.grid.index_of(block.pixels.rect);
+  const int planes = image_->layout().block_planes();
+  for (int part = 0; part < std::ssize(block.parts); ++part) {
+    (part < planes ? image_ : mask_)->write_block(cell, part % planes, block.parts[part]);
+    unsynced_bytes_ += block.parts[part].size();
+  }
+  ++blocks_written_;
+  if (durable_ && unsynced_bytes_ >= kWriteBehindBytes) {
+    file_.start_sync();
+    unsynced_bytes_ = 0;
+  }
+}
+
+void TiffWriter::finish() {
+  ensure(blocks_written_ == layout_.grid.count(), "every block is written once");
+  image_->flush();
+  if (mask_) mask_->flush();
+  // A write error is reported to the descriptors that were open when it happened.
+  if (durable_) file_.sync();
+}
+
+}  // namespace halotile

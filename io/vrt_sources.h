@@ -1,0 +1,34 @@
+// The files that a VRT draws on.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/gdal.h"
+
+namespace halotile {
+
+// Only a VRT that names itself nests this deeply.
+inline constexpr int kMaxVrtNesting = 32;
+[[noreturn]] void throw_circular_vrt(const std::string& path);
+
+struct VrtSource {
+  std::string path;
+  // Pixels `from` of the source appear as `to` in the VRT. A warped VRT says neither.
+  Rect from;
+  Rect to;
+
+  // The part of the source that shows in `region` of the VRT. It errs on the large side.
+  Rect part_behind(const Rect& region) const;
+
+  friend bool operator==(const VrtSource&, const VrtSource&) = default;
+};
+
+// The direct sources, each placing of a file once. Other datasets have none.
+std::vector<VrtSource> vrt_sources(GDALDatasetH dataset);
+
+// Every file that the dataset is made of, through nested VRTs too.
+std::vector<std::string> all_files_of(GDALDatasetH dataset);
+
+}  // namespace halotile

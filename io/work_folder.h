@@ -1,0 +1,46 @@
+// The hidden folder beside an output in which it is made, and the commit that brings it out whole.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/file.h"
+
+namespace halotile {
+
+class WorkFolder {
+ public:
+  // For a process that is about to exit with jobs still running: lets any commit that has begun
+  // end, removes every folder, and blocks the jobs from going further.
+  static void abandon_all();
+
+  // Clears what a killed job left there. Throws a JobError if a live one is using the folder.
+  explicit WorkFolder(std::filesystem::path output);
+  // Removes the folder, with whatever was not committed.
+  ~WorkFolder();
+  WorkFolder(const WorkFolder&) = delete;
+  WorkFolder& operator=(const WorkFolder&) = delete;
+
+  // Where to make the output. Whatever appears beside it is a sidecar.
+  std::filesystem::path result() const { return path_ / "result" / output_.filename(); }
+  std::filesystem::path staging() const { return path_ / "staging.tif"; }
+
+  // Syncs the result, removes the sidecars of any earlier output, and renames the new sidecars and
+  // then the file into place. None of `inputs` is ever replaced or removed.
+  void commit(bool overwrite, const std::vector<std::string>& inputs) const;
+
+ private:
+  std::filesystem::path output_;
+  std::filesystem::path path_;
+  std::optional<File> lock_;
+};
+
+// The one of `files` that is `path` by some name, or that lies in the archive `path`.
+std::optional<std::string> find_same_file(const std::filesystem::path& path,
+                                          const std::vector<std::string>& files);
+
+[[noreturn]] void throw_exists(const std::filesystem::path& path);
+
+}  // namespace halotile

@@ -1,0 +1,86 @@
+#include "kernels/convert/census.h"
+
+#include "kernels/convert/pixel_codec.h"
+#include "kernels/simd_targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/convert/census.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace halotile::HWY_NAMESPACE {
+namespace {
+
+// Bits of what was seen in a plane. Gathering them with | keeps the loops free of branches.
+enum Seen : std::uint8_t { kShown = 1, kHidden = 2, kPartial = 4, kRounded = 8 };
+
+template <typename T>
+unsigned scan_band(const T* values, int64_t count, const PixelCodec<T> codec) {
+  constexpr float kHuge = 1e30F;
+  std::uint8_t seen = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const T stored = values[i];
+    const bool data = codec.is_data(stored);
+    seen |= data ? kShown : kHidden;
+    if constexpr (std::is_floating_point_v<T>) {
+      seen |= (stored > kHuge) | (stored < -kHuge) ? kHidden : 0;
+    }
+    if constexpr (sizeof(T) >= 4 && !std::is_same_v<T, float>) {
+      seen |= data & (codec.narrow(codec.widen(stored)) != stored) ? kRounded : 0;
+    }
+  }
+  return seen;
+}
+
+template <typename T>
+unsigned scan_cover(const T* values, int64_t count, T opaque) {
+  std::uint8_t seen = 0;
+  for (int64_t i = 0; i < count; ++i) {
+    const T stored = values[i];
+    const unsigned shown = stored == opaque ? kShown : kShown | kPartial;
+    seen |= stored > 0 ? shown : unsigned{kHidden};
+  }
+  return seen;
+}
+
+Census census_cpu(const StoredTile& tile) {
+  const Encoding& encoding = *tile.encoding;
+  const int64_t count = tile.rect.area();
+  unsigned bands = 0;
+  unsigned alpha = 0;
+  visit_type(encoding.type, [&]<typename T>(T) {
+    const RawPlanes values = tile.values();
+    for (int band = 0; band < encoding.bands(); ++band) {
+      bands |= scan_band(values.plane<T>(encoding.plane_of(band)).data, count,
+                         PixelCodec<T>::of_band(encoding, band));
+    }
+    if (encoding.alpha) {
+      alpha =
+          scan_cover(values.plane<T>(*encoding.alpha).data, count, static_cast<T>(encoding.opaque));
+    }
+  });
+  const unsigned masks = scan_cover<std::uint8_t>(tile.masks().plane<std::uint8_t>(0).data,
+                                                  count * encoding.masks, 255);
+
+  const auto blank = [](unsigned seen) { return (seen & kShown) == 0; };
+  return {.empty = encoding.alpha ? blank(alpha) || (encoding.masks == 1 && blank(masks))
+                                  : blank(bands) || (encoding.masks > 0 && blank(masks)),
+          .holes = ((bands | alpha | masks) & kHidden) != 0,
+          .translucent = (alpha & kPartial) != 0,
+          .rounded = (bands & kRounded) != 0};
+}
+
+}  // namespace
+}  // namespace halotile::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace halotile {
+
+HWY_EXPORT(census_cpu);
+
+Census take_census(const StoredTile& tile) { return HWY_DYNAMIC_DISPATCH(census_cpu)(tile); }
+
+}  // namespace halotile
+#endif

@@ -1,0 +1,79 @@
+// The CPU schedule of unpack, pack and pad: plain loops that the compiler vectorises, once for each
+// instruction set.
+#include "kernels/convert/convert.h"
+
+#include "kernels/convert/convert_steps.h"
+#include "kernels/simd_targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/convert/convert.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace halotile::HWY_NAMESPACE {
+namespace {
+
+struct CpuPixelLoop {
+  template <typename PerPixel>
+  void operator()(const Rect& rect, const PerPixel& step) const {
+    // Local copies, which no store through a pixel pointer can be suspected of changing.
+    const PerPixel body = step;
+    const Rect area = rect;
+    for (int64_t y = area.y; y < area.bottom(); ++y) {
+      for (int64_t x = area.x; x < area.right(); ++x) body(x, y);
+    }
+  }
+};
+
+void unpack_cpu(const StoredTile& stored, const Planes<float>& bands, const Plane<float>& alpha) {
+  convert::unpack(CpuPixelLoop{}, stored, bands, alpha);
+}
+
+void pack_cpu(const Planes<const float>& bands, const Plane<const float>& alpha,
+              const StoredTile& stored) {
+  convert::pack(CpuPixelLoop{}, bands, alpha, stored);
+}
+
+void pad_cpu(const convert::Pad& step) { convert::pad(CpuPixelLoop{}, step); }
+
+}  // namespace
+}  // namespace halotile::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace halotile {
+
+HWY_EXPORT(unpack_cpu);
+HWY_EXPORT(pack_cpu);
+HWY_EXPORT(pad_cpu);
+
+void unpack(const StoredTile& stored, const Planes<float>& bands, const Plane<float>& alpha,
+            Queue queue) {
+  if (!queue.on_gpu()) {
+    HWY_DYNAMIC_DISPATCH(unpack_cpu)(stored, bands, alpha);
+  } else if constexpr (kHasCuda) {
+    convert::unpack_gpu(stored, bands, alpha, queue);
+  }
+}
+
+void pack(const Planes<const float>& bands, const Plane<const float>& alpha,
+          const StoredTile& stored, Queue queue) {
+  if (!queue.on_gpu()) {
+    HWY_DYNAMIC_DISPATCH(pack_cpu)(bands, alpha, stored);
+  } else if constexpr (kHasCuda) {
+    convert::pack_gpu(bands, alpha, stored, queue);
+  }
+}
+
+void pad(const Plane<float>& plane, const Rect& known, Border border, float outside, Queue queue) {
+  const convert::Pad step{plane, known, border, outside};
+  if (!queue.on_gpu()) {
+    HWY_DYNAMIC_DISPATCH(pad_cpu)(step);
+  } else if constexpr (kHasCuda) {
+    convert::pad_gpu(step, queue);
+  }
+}
+
+}  // namespace halotile
+#endif

@@ -1,0 +1,239 @@
+// The CPU schedule of TV denoising. A wavefront runs down the tile with kDepth iterations in it,
+// each a row behind the one before, so the state comes from memory once per kDepth iterations.
+#include "kernels/denoise/tv.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "kernels/denoise/tv_maths.h"
+#include "kernels/simd_targets.h"
+
+#ifndef HALOTILE_TV_STATE
+#define HALOTILE_TV_STATE
+namespace halotile::tv {
+namespace {
+
+// At 512-pixel tiles the wavefront then holds 250 KiB, within any current second-level cache.
+constexpr int kDepth = 13;
+
+// The solver's state, row by row: the fields of one row lie together. Around the domain runs a
+// frame of invalid pixels whose dual field is zero.
+class State {
+ public:
+  enum Field : std::uint8_t { kData, kRx, kRy, kPx, kPy, kBound, kFields };
+
+  State(std::byte* memory, const Rect& domain)
+      : memory_(reinterpret_cast<float*>(memory)), domain_(domain), stride_(stride(domain.width)) {}
+
+  static std::size_t bytes(Size domain) {
+    return ((domain.height + 2) * kFields + int64_t{2} * kDepth) * stride(domain.width) *
+           sizeof(float);
+  }
+
+  // Each of these points at the domain's first column. `y` may lie in the frame.
+  float* row(Field field, int64_t y) const {
+    return line(int64_t{2} * kDepth + (y - domain_.y + 1) * kFields + field);
+  }
+  // v on row `y`, as the iteration at `level` of the wavefront sees it.
+  float* v(int level, int64_t y) const { return line(int64_t{2} * level + (y - domain_.y) % 2); }
+
+  void fill(float* row, float value) const { std::fill_n(row - kRowSlack, stride_, value); }
+
+ private:
+  static int64_t stride(int64_t width) { return kRowSlack + padded_stride(width + 1); }
+  float* line(int64_t index) const { return memory_ + index * stride_ + kRowSlack; }
+
+  float* memory_;
+  Rect domain_;
+  int64_t stride_;
+};
+
+}  // namespace
+}  // namespace halotile::tv
+#endif
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/denoise/tv.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace halotile::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+using tv::State;
+constexpr int64_t kLanes = hn::MaxLanes(Floats());
+
+HWY_INLINE Vector divergence(const float* along, const float* down, const float* down_above) {
+  const Floats d;
+  return hn::Add(hn::Sub(hn::LoadU(d, along), hn::LoadU(d, along - 1)),
+                 hn::Sub(hn::LoadU(d, down), hn::LoadU(d, down_above)));
+}
+
+HWY_INLINE Vector add_if_valid(Vector value, Vector difference) {
+  return hn::IfThenElse(hn::Eq(difference, difference), hn::Add(value, difference), value);
+}
+
+void start_row(const TvDenoise& task, const State& state, int64_t y) {
+  const Rect& domain = task.input.rect;
+  for (const auto field : {State::kRx, State::kRy, State::kPx, State::kPy}) {
+    state.fill(state.row(field, y), 0);
+  }
+  float* data = state.row(State::kData, y);
+  float* bound = state.row(State::kBound, y);
+  state.fill(data, kInvalid);
+  if (task.alpha) state.fill(bound, 1);
+  if (y < domain.y || y >= domain.bottom()) return;
+
+  const float* values = task.input.at(domain.x, y);
+  const float scale = tv::data_scale(task.weight);
+  const int64_t width = domain.width;
+  for (int64_t i = 0; i < width; ++i) data[i] = tv::scaled_data(values[i], scale);
+  if (!task.alpha) return;
+  for (int64_t i = 0; i < width; ++i)
+    bound[i] = tv::dual_bound(task.alpha, domain, domain.x + i, y);
+}
+
+// Columns of the state, in whole vectors.
+struct Columns {
+  int64_t first;
+  int64_t last;
+};
+
+// Computes v on row `y`, for `columns` and the one after them.
+HWY_INLINE void compute_v(const State& state, int level, int64_t y, Columns columns) {
+  const Floats d;
+  const float* data = state.row(State::kData, y);
+  const float* rx = state.row(State::kRx, y);
+  const float* ry = state.row(State::kRy, y);
+  const float* ry_above = state.row(State::kRy, y - 1);
+  float* v = state.v(level, y);
+  const Vector step = hn::Set(d, tv::kStep);
+  for (int64_t i = columns.first; i <= columns.last; i += kLanes) {
+    const Vector div = divergence(rx + i, ry + i, ry_above + i);
+    hn::Store(hn::MulAdd(div, step, hn::Load(d, data + i)), d, v + i);
+  }
+}
+
+// Takes row `y` of the dual field through one iteration. The square root and the division are
+// exact, unlike a reciprocal estimate, so processors of different makes give the same bits.
+template <bool kBounded>
+HWY_INLINE void update_dual(const State& state, int level, int64_t y, Columns columns, float beta) {
+  const Floats d;
+  const float* v = state.v(level, y);
+  const float* v_below = state.v(level, y + 1);
+  const float* bounds = state.row(State::kBound, y);
+  float* rx = state.row(State::kRx, y);
+  float* ry = state.row(State::kRy, y);
+  float* px = state.row(State::kPx, y);
+  float* py = state.row(State::kPy, y);
+  const Vector momentum = hn::Set(d, beta);
+  for (int64_t i = columns.first; i < columns.last; i += kLanes) {
+    const Vector here = hn::Load(d, v + i);
+    const Vector qx = add_if_valid(hn::Load(d, rx + i), hn::Sub(hn::LoadU(d, v + i + 1), here));
+    const Vector qy = add_if_valid(hn::Load(d, ry + i), hn::Sub(hn::Load(d, v_below + i), here));
+    const Vector length = hn::Sqrt(hn::MulAdd(qx, qx, hn::Mul(qy, qy)));
+    const Vector bound = kBounded ? hn::Load(d, bounds + i) : hn::Set(d, 1);
+    const Vector shrink = hn::Div(bound, hn::Max(length, bound));
+    const Vector new_px = hn::Mul(qx, shrink);
+    const Vector new_py = hn::Mul(qy, shrink);
+    hn::Store(hn::MulAdd(momentum, hn::Sub(new_px, hn::Load(d, px + i)), new_px), d, rx + i);
+    hn::Store(hn::MulAdd(momentum, hn::Sub(new_py, hn::Load(d, py + i)), new_py), d, ry + i);
+    hn::Store(new_px, d, px + i);
+    hn::Store(new_py, d, py + i);
+  }
+}
+
+// Runs `depth` iterations, after the `done` that have run.
+template <bool kBounded>
+void sweep(const TvDenoise& task, const State& state, int done, int depth) {
+  const Rect& domain = task.input.rect;
+  const Rect widest = tv::needed_after(task, done + 1);
+  for (int64_t front = widest.y; front < widest.bottom() + depth; ++front) {
+    if (done == 0 && front < domain.bottom()) start_row(task, state, front + 1);
+    for (int level = 0; level < depth; ++level) {
+      const int64_t y = front - level;
+      const Rect needed = tv::needed_after(task, done + level + 1);
+      if (y < needed.y || y >= needed.bottom()) continue;
+      const Columns columns{round_down(needed.x - domain.x, kLanes),
+                            round_up(needed.right() - domain.x, kLanes)};
+      if (y == needed.y) compute_v(state, level, y, columns);
+      compute_v(state, level, y + 1, columns);
+      update_dual<kBounded>(state, level, y, columns, task.momentum[done + level]);
+    }
+  }
+}
+
+void write_result(const TvDenoise& task, const State& state) {
+  const Floats d;
+  const Rect& rect = task.output.rect;
+  const int64_t offset = rect.x - task.input.rect.x;
+  const Vector weight = hn::Set(d, task.weight);
+  for (int64_t y = rect.y; y < rect.bottom(); ++y) {
+    const float* px = state.row(State::kPx, y) + offset;
+    const float* py = state.row(State::kPy, y) + offset;
+    const float* py_above = state.row(State::kPy, y - 1) + offset;
+    const float* values = task.input.at(rect.x, y);
+    float* result = task.output.at(rect.x, y);
+    for (int64_t i = 0; i < rect.width; i += kLanes) {
+      const Vector div = divergence(px + i, py + i, py_above + i);
+      hn::StoreU(hn::MulAdd(weight, div, hn::LoadU(d, values + i)), d, result + i);
+    }
+  }
+}
+
+void tv_cpu(const TvDenoise& task) {
+  const State state(task.scratch, task.input.rect);
+  start_row(task, state, task.input.rect.y - 1);
+  start_row(task, state, task.input.rect.y);
+  for (int done = 0; done < task.iterations(); done += tv::kDepth) {
+    const int depth = std::min(tv::kDepth, task.iterations() - done);
+    (task.alpha ? sweep<true> : sweep<false>)(task, state, done, depth);
+  }
+  write_result(task, state);
+}
+
+}  // namespace
+}  // namespace halotile::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace halotile {
+
+HWY_EXPORT(tv_cpu);
+
+std::vector<float> fgp_momentum(int iterations) {
+  std::vector<float> momentum(iterations);
+  double t = 1;
+  for (float& beta : momentum) {
+    const double next = (1 + std::sqrt(1 + 4 * t * t)) / 2;
+    beta = static_cast<float>((t - 1) / next);
+    t = next;
+  }
+  return momentum;
+}
+
+std::size_t tv_scratch_bytes(Size input, bool on_gpu) {
+  if constexpr (kHasCuda) {
+    if (on_gpu) return tv::scratch_bytes_gpu(input);
+  }
+  return tv::State::bytes(input);
+}
+
+void run_tv_denoise(const TvDenoise& task, Queue queue) {
+  // What lies further out cannot reach the output, and the schedules count on its absence.
+  TvDenoise within_reach = task;
+  within_reach.input =
+      task.input.cropped(task.output.rect.grown(task.iterations()).clipped(task.input.rect));
+  if (!queue.on_gpu()) {
+    HWY_DYNAMIC_DISPATCH(tv_cpu)(within_reach);
+  } else if constexpr (kHasCuda) {
+    tv::run_gpu(within_reach, queue);
+  }
+}
+
+}  // namespace halotile
+#endif

@@ -1,0 +1,26 @@
+// The job options on the command line.
+#pragma once
+
+#include <CLI/App.hpp>
+
+#include "src/options.h"
+
+namespace halotile::cli {
+
+struct Flags {
+  Options options;
+  bool quiet = false;
+  bool json = false;
+};
+
+// Those of any command that reads images: budgets, the choice of pixels, and how to report.
+void add_reading_flags(CLI::App& command, Flags& flags);
+
+// Those, and the ones of a command that computes and writes an image.
+void add_job_flags(CLI::App& command, Flags& flags);
+
+// Parses the command line. Returns false if it has printed the help or the version that was asked
+// for, and throws a UsageError if the call is wrong.
+bool parse(CLI::App& program, int argc, char** argv);
+
+}  // namespace halotile::cli

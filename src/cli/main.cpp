@@ -1,0 +1,132 @@
+// The halotile program: a command for each operation, and run, compare and devices.
+#include <fmt/core.h>
+
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <cstdlib>
+#include <fstream>
+
+#include "src/cli/flags.h"
+#include "src/cli/process.h"
+#include "src/cli/progress_bar.h"
+#include "src/cli/report.h"
+
+namespace halotile::cli {
+namespace {
+
+struct Call {
+  Flags flags;
+  std::string recipe;
+  std::string input;
+  std::string output;
+  std::map<std::string, std::string> values;  // Of the operation's parameters.
+};
+
+void run_recipe(const Recipe& recipe, Call& call) {
+  Summary summary;
+  {
+    ProgressBar bar(call.flags.quiet);
+    call.flags.options.on_progress = [&](const Progress& progress) { bar.update(progress); };
+    summary = run(recipe, call.input, call.output, call.flags.options);
+  }
+  if (call.flags.json) {
+    fmt::print("{}", to_json(summary));
+  } else if (call.flags.options.dry_run) {
+    fmt::print("{}", describe(summary));
+  } else if (!call.flags.quiet) {
+    fmt::print(stderr, "{}", describe(summary));
+  }
+  if (const char* path = std::getenv("HALOTILE_TIMELINE")) {
+    std::ofstream(path) << timeline_to_csv(summary);
+  }
+}
+
+void run_comparison(Call& call) {
+  Comparison comparison;
+  {
+    ProgressBar bar(call.flags.quiet);
+    call.flags.options.on_progress = [&](const Progress& progress) { bar.update(progress); };
+    comparison = compare(call.input, call.output, call.flags.options);
+  }
+  fmt::print("{}", call.flags.json ? to_json(comparison) : describe(comparison));
+}
+
+void add_files(CLI::App& command, Call& call) {
+  command.add_option("IN", call.input, "Any image that GDAL opens")->required()->type_name("");
+  command.add_option("OUT", call.output, "The image to write")->required()->type_name("");
+}
+
+void add_operation(CLI::App& program, const Operation& operation, Call& call) {
+  CLI::App& command =
+      *program.add_subcommand(operation.name, operation.summary)->group("Operations");
+  command.footer(
+      fmt::format("Example:\n  halotile {} in.tif out.tif {}", operation.name, operation.example));
+  add_files(command, call);
+  for (const Parameter& parameter : operation.parameters) {
+    command
+        .add_option_function<std::string>(
+            "--" + parameter.name,
+            [&call, &parameter](const std::string& text) { call.values[parameter.name] = text; },
+            fmt::format("{}.\nGive {}{} [{}]", parameter.help, parameter.expectation(),
+                        parameter.unit.empty() ? "" : ", in " + parameter.unit,
+                        parameter.fallback.empty() ? "required" : parameter.fallback))
+        ->type_name("VALUE");
+  }
+  add_job_flags(command, call.flags);
+  command.callback([&] { run_recipe({{make_step(operation, call.values)}}, call); });
+}
+
+void add_commands(CLI::App& program, Call& call) {
+  for (const Operation& operation : operations()) add_operation(program, operation, call);
+
+  CLI::App& chain =
+      *program.add_subcommand("run", "Apply several operations in one go")->group("Commands");
+  chain.footer("Example:\n  halotile run 'denoise --weight 15 ! blur --sigma 0.5' in.tif out.tif");
+  chain
+      .add_option("RECIPE", call.recipe,
+                  "Steps with ! between them, or @FILE to repeat an output's")
+      ->required()
+      ->type_name("");
+  add_files(chain, call);
+  add_job_flags(chain, call.flags);
+  chain.callback([&] { run_recipe(parse_recipe(call.recipe), call); });
+
+  CLI::App& comparison =
+      *program.add_subcommand("compare", "Print PSNR, SSIM, RMSE and the largest difference")
+           ->group("Commands");
+  comparison.footer("Example:\n  halotile compare clean.tif denoised.tif");
+  comparison.add_option("A", call.input, "The reference, whose range is used")
+      ->required()
+      ->type_name("");
+  comparison.add_option("B", call.output, "An image of the same size")->required()->type_name("");
+  add_reading_flags(comparison, call.flags);
+  comparison.callback([&] { run_comparison(call); });
+
+  CLI::App& devices =
+      *program.add_subcommand("devices", "List the CPU and the GPUs")->group("Commands");
+  devices.add_flag("--json", call.flags.json, "Print them as JSON");
+  devices.callback(
+      [&] { fmt::print("{}", call.flags.json ? devices_to_json() : describe_devices()); });
+}
+
+}  // namespace
+}  // namespace halotile::cli
+
+int main(int argc, char** argv) {
+  using namespace halotile::cli;
+  return run_program("halotile", [&](const std::stop_token& stop) {
+    Call call;
+    call.flags.options.owns_process = true;
+    call.flags.options.stop = stop;
+    call.flags.options.on_warning = [](const std::string& text) {
+      print_message("warning: " + text);
+    };
+
+    CLI::App program("Restores and filters images too large for memory, on the GPU or the CPU.",
+                     "halotile");
+    program.set_version_flag("--version", describe_version);
+    program.require_subcommand(1);
+    add_commands(program, call);
+    parse(program, argc, argv);
+  });
+}

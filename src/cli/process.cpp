@@ -1,0 +1,91 @@
+#include "src/cli/process.h"
+
+#include <malloc.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+#include <thread>
+
+#include "core/error.h"
+#include "io/work_folder.h"
+#include "src/cli/report.h"
+
+namespace halotile::cli {
+namespace {
+
+// A job stops between tiles. This is how long one that is deep in a huge tile gets.
+constexpr timespec kGrace{.tv_sec = 2, .tv_nsec = 0};
+
+struct Process {
+  std::string name;
+  std::stop_source stop;
+  std::atomic<int> signal = 0;
+};
+
+// Never destroyed, since the thread that watches for signals outlives main().
+Process& process() {
+  static auto* const state = new Process;
+  return *state;
+}
+
+void watch_for_signals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    struct sigaction current{};
+    sigaction(signal, nullptr, &current);
+    if (current.sa_handler != SIG_IGN) sigaddset(&signals, signal);  // As under nohup.
+  }
+  pthread_sigmask(SIG_BLOCK, &signals, nullptr);  // Every later thread inherits this.
+  std::thread([signals] {
+    int signal = 0;
+    sigwait(&signals, &signal);
+    process().signal = signal;
+    process().stop.request_stop();
+    sigtimedwait(&signals, nullptr, &kGrace);
+
+    WorkFolder::abandon_all();
+    print_message("interrupted");
+    _exit(128 + signal);
+  }).detach();
+}
+
+}  // namespace
+
+void print_message(std::string_view message) {
+  const std::string line = fmt::format("{}{}: {}\n", isatty(STDERR_FILENO) == 1 ? "\r\033[K" : "",
+                                       process().name, printable(message));
+  static_cast<void>(std::fputs(line.c_str(), stderr));
+}
+
+int run_program(std::string_view name, const std::function<void(const std::stop_token&)>& body) {
+  process().name = name;
+  // Left to itself, malloc raises this threshold and then keeps what GDAL frees.
+  mallopt(M_MMAP_THRESHOLD, 128 * 1024);
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // A file size limit is then a write error.
+  watch_for_signals();
+  try {
+    body(process().stop.get_token());
+    if (std::fflush(stdout) != 0)
+      throw JobError("stdout: cannot be written: {}", describe_errno(errno));
+    return 0;
+  } catch (const Interrupted& error) {
+    print_message(error.what());
+    return 128 + process().signal;
+  } catch (const UsageError& error) {
+    print_message(error.what());
+    return 2;
+  } catch (const std::bad_alloc&) {
+    print_message("the system is out of memory; give a smaller --memory");
+  } catch (const std::logic_error& error) {
+    print_message(fmt::format("internal error, which is worth reporting: {}", error.what()));
+  } catch (const std::exception& error) {
+    print_message(error.what());
+  }
+  return 1;
+}
+
+}  // namespace halotile::cli

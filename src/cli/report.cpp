@@ -1,0 +1,119 @@
+// The reports for people.
+#include "src/cli/report.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/bytes.h"
+#include "core/machine.h"
+#include "io/gdal_process.h"
+#include "kernels/simd.h"
+#include "src/resources.h"
+
+namespace halotile::cli {
+namespace {
+
+std::string counted(int64_t count, const char* noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string describe_pass(const PlannedPass& pass) {
+  const Walk& walk = pass.plan.walk;
+  const Size tile = walk.tile.clipped(walk.tiles().area.size());
+  std::string text = fmt::format("{} of {} x {}, halo {}", counted(walk.tile_count(), "tile"),
+                                 tile.width, tile.height, pass.chain.halo());
+  if (walk.anchored) text += ", feathered";
+  if (walk.panels().count() > 1) text += fmt::format(", in {} panels", walk.panels().count());
+  if (std::ranges::any_of(pass.plan.inputs, &InputPlan::spooled)) text += ", through scratch";
+  return text + ", on " + counted(pass.plan.threads, "thread");
+}
+
+std::string figure(double value, const char* format) {
+  return std::isnan(value) ? "undefined" : fmt::format(fmt::runtime(format), value);
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string safe;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto c = static_cast<unsigned char>(text[i]);
+    const bool starts_list_item = text.substr(i).starts_with("\n  ");
+    const bool control = (c < 0x20 && !starts_list_item) || c == 0x7F;
+    safe += control ? fmt::format("\\x{:02x}", c) : std::string(1, text[i]);
+  }
+  return safe;
+}
+
+std::string format_seconds(double seconds) {
+  if (seconds < 60) return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 2 : 1);
+  const int64_t whole = std::llround(seconds);
+  if (whole < 3600) return fmt::format("{} min {:02} s", whole / 60, whole % 60);
+  return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
+}
+
+std::string describe(const Summary& summary) {
+  const bool dry = summary.reports.empty();
+  std::string text =
+      fmt::format("{} {}: {} x {}, {} of {}, {}\n  recipe  {}\n  device  {}\n",
+                  dry ? "would write" : "wrote", printable(summary.output), summary.size.width,
+                  summary.size.height, counted(summary.bands, "band"), name_of(summary.type),
+                  summary.format, printable(summary.recipe.resolved()), name_of(summary.devices));
+  for (const PlannedPass& pass : summary.plan.passes)
+    text += "  plan    " + describe_pass(pass) + "\n";
+  if (dry) {
+    const size_t on_gpu = summary.plan.gpu_memory;
+    return text + fmt::format("  needs   up to {} of memory{} and {} of disk\n",
+                              format_bytes(summary.planned_memory),
+                              on_gpu > 0 ? ", " + format_bytes(on_gpu) + " on each GPU" : "",
+                              format_bytes(summary.most_disk));
+  }
+  return text + fmt::format("  took    {} ({:.1f} Mpixel/s), {} of memory at the peak\n",
+                            format_seconds(summary.seconds()),
+                            static_cast<double>(summary.size.area()) / summary.seconds() / 1e6,
+                            format_bytes(summary.peak_memory));
+}
+
+std::string describe(const Comparison& comparison) {
+  std::string text = fmt::format(
+      "PSNR                {} (range {:.6g})\nSSIM                {}\nRMSE                {:.6g}\n"
+      "largest difference  {:.6g}\n",
+      figure(comparison.psnr, "{:.2f} dB"), comparison.range, figure(comparison.ssim, "{:.4f}"),
+      comparison.rmse, comparison.largest_difference);
+  if (comparison.valid_in_one > 0) {
+    text += fmt::format("valid in only one   {}\n", counted(comparison.valid_in_one, "pixel"));
+  }
+  return text;
+}
+
+std::string describe_devices() {
+  std::string text = fmt::format("cpu    {}, {}, {}\n", counted(usable_cores(), "core"),
+                                 instruction_sets().front(), format_bytes(usable_memory()));
+  const GpuCount& gpus = count_gpus();
+  if (gpus.count == 0) text += fmt::format("gpu    none: {}\n", gpus.why_none);
+  for (int index = 0; index < gpus.count; ++index) {
+    const GpuInfo gpu = describe_gpu(index);
+    text += fmt::format("gpu:{}  {}, compute capability {}.{}, {}\n", index, gpu.name,
+                        gpu.capability / 10, gpu.capability % 10, format_bytes(gpu.memory));
+  }
+  return text;
+}
+
+std::string describe_version() {
+  return fmt::format("halotile {} (GDAL {}, {})", HALOTILE_VERSION, gdal_version(),
+                     kHasCuda ? "CUDA " + cuda_version() : "no CUDA");
+}
+
+std::string timeline_to_csv(const Summary& summary) {
+  std::string csv = "pass,gpu,stream,begin,uploaded,computed,end\n";
+  for (size_t pass = 0; pass < summary.reports.size(); ++pass) {
+    for (const GpuSpan& span : summary.reports[pass].timeline) {
+      csv += fmt::format("{},{},{},{:.6f},{:.6f},{:.6f},{:.6f}\n", pass + 1, span.gpu, span.stream,
+                         span.begin, span.uploaded, span.computed, span.end);
+    }
+  }
+  return csv;
+}
+
+}  // namespace halotile::cli

@@ -1,0 +1,30 @@
+// What the commands print: a few lines for people, or JSON for programs.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "src/compare.h"
+#include "src/job.h"
+
+namespace halotile::cli {
+
+// `text` with control characters spelled out, so that a file's name cannot steer the terminal.
+std::string printable(std::string_view text);
+
+// "0.42 s", "12.3 s", "4 min 05 s", "2 h 10 min".
+std::string format_seconds(double seconds);
+
+std::string describe(const Summary& summary);
+std::string describe(const Comparison& comparison);
+std::string describe_devices();
+std::string describe_version();
+
+std::string to_json(const Summary& summary);
+std::string to_json(const Comparison& comparison);
+std::string devices_to_json();
+
+// One CSV row for each tile that a GPU computed.
+std::string timeline_to_csv(const Summary& summary);
+
+}  // namespace halotile::cli

@@ -1,0 +1,141 @@
+// The reports for programs. A field that has been released keeps its name and its meaning.
+#include <nlohmann/json.hpp>
+
+#include "core/machine.h"
+#include "kernels/simd.h"
+#include "src/cli/report.h"
+#include "src/resources.h"
+
+namespace halotile::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// File names need not be UTF-8. An infinity or a NaN becomes null.
+std::string dump(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+Json steps_of(const Recipe& recipe) {
+  Json steps = Json::array();
+  for (const Step& step : recipe.steps) {
+    Json values = Json::object();
+    const Arguments arguments = step.arguments();
+    for (const Parameter& parameter : step.operation->parameters) {
+      const std::string& name = parameter.name;
+      switch (parameter.kind) {
+        case Parameter::Kind::number:
+          values[name] = arguments.number(name);
+          break;
+        case Parameter::Kind::integer:
+          values[name] = arguments.integer(name);
+          break;
+        case Parameter::Kind::per_band:
+          values[name] = arguments.numbers(name);
+          break;
+        case Parameter::Kind::choice:
+          values[name] = arguments.text(name);
+      }
+    }
+    steps.push_back({{"operation", step.operation->name}, {"parameters", values}});
+  }
+  return steps;
+}
+
+Json passes_of(const Summary& summary) {
+  Json passes = Json::array();
+  for (size_t i = 0; i < summary.plan.passes.size(); ++i) {
+    const PlannedPass& pass = summary.plan.passes[i];
+    const Walk& walk = pass.plan.walk;
+    Json entry = {{"tile", {walk.tile.width, walk.tile.height}},
+                  {"halo", pass.chain.halo()},
+                  {"feathered", walk.anchored},
+                  {"tiles", walk.tile_count()},
+                  {"panels", walk.panels().count()},
+                  {"spooled", std::ranges::any_of(pass.plan.inputs, &InputPlan::spooled)},
+                  {"threads", pass.plan.threads}};
+    if (i < summary.reports.size()) {
+      entry["empty_tiles"] = summary.reports[i].empty_tiles;
+      entry["reads_per_block"] = summary.reports[i].reads_per_chunk;
+    }
+    passes.push_back(entry);
+  }
+  return passes;
+}
+
+Json seconds_of(const Summary& summary) {
+  StageSeconds stages;
+  GpuSeconds gpu;
+  for (const PassReport& report : summary.reports) {
+    stages.add(report.seconds);
+    const GpuSeconds part = total_seconds(report.timeline);
+    gpu = {gpu.upload + part.upload, gpu.kernels + part.kernels, gpu.download + part.download,
+           gpu.overlapped + part.overlapped};
+  }
+  Json seconds = {{"total", summary.seconds()},
+                  {"open", summary.open_seconds},
+                  {"passes", summary.pass_seconds},
+                  {"commit", summary.commit_seconds},
+                  {"stages",
+                   {{"read", stages.read},
+                    {"compute", stages.compute},
+                    {"stitch", stages.stitch},
+                    {"encode", stages.encode},
+                    {"write", stages.write}}}};
+  if (!summary.devices.gpus.empty()) {
+    seconds["gpu"] = {{"upload", gpu.upload},
+                      {"kernels", gpu.kernels},
+                      {"download", gpu.download},
+                      {"overlapped", gpu.overlapped}};
+  }
+  return seconds;
+}
+
+}  // namespace
+
+std::string to_json(const Summary& summary) {
+  return dump({{"input", summary.input},
+               {"output", summary.output},
+               {"dry_run", summary.reports.empty()},
+               {"format", summary.format},
+               {"width", summary.size.width},
+               {"height", summary.size.height},
+               {"bands", summary.bands},
+               {"type", name_of(summary.type)},
+               {"recipe", summary.recipe.resolved()},
+               {"steps", steps_of(summary.recipe)},
+               {"device", name_of(summary.devices)},
+               {"plan",
+                {{"passes", passes_of(summary)},
+                 {"memory", summary.planned_memory},
+                 {"gpu_memory", summary.plan.gpu_memory},
+                 {"disk", summary.most_disk}}},
+               {"seconds", seconds_of(summary)},
+               {"peak_memory", summary.peak_memory},
+               {"warnings", summary.warnings}});
+}
+
+std::string to_json(const Comparison& comparison) {
+  return dump({{"psnr", comparison.psnr},
+               {"ssim", comparison.ssim},
+               {"rmse", comparison.rmse},
+               {"largest_difference", comparison.largest_difference},
+               {"range", comparison.range},
+               {"pixels", comparison.pixels},
+               {"valid_in_one", comparison.valid_in_one}});
+}
+
+std::string devices_to_json() {
+  Json devices = Json::array({{{"device", "cpu"},
+                               {"name", instruction_sets().front()},
+                               {"cores", usable_cores()},
+                               {"memory", usable_memory()}}});
+  for (int index = 0; index < count_gpus().count; ++index) {
+    const GpuInfo gpu = describe_gpu(index);
+    devices.push_back(
+        {{"device", "gpu:" + std::to_string(index)}, {"name", gpu.name}, {"memory", gpu.memory}});
+  }
+  return dump({{"devices", devices}});
+}
+
+}  // namespace halotile::cli

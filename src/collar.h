@@ -1,0 +1,11 @@
+// Spots a scene that lies in a frame of zeros which its file does not call nodata.
+#pragma once
+
+#include "io/input.h"
+
+namespace halotile {
+
+// It looks at the corners only, and so reads at most four chunks.
+bool has_untagged_collar(const Input& input);
+
+}  // namespace halotile

@@ -1,0 +1,198 @@
+#include "src/job.h"
+
+#include <algorithm>
+
+#include "core/bytes.h"
+#include "core/error.h"
+#include "core/machine.h"
+#include "core/stopwatch.h"
+#include "io/gdal_process.h"
+#include "io/output.h"
+#include "src/collar.h"
+#include "src/job_record.h"
+#include "src/resources.h"
+
+namespace halotile {
+namespace {
+
+// The part of the result to make, and its description.
+Result describe_result(const Input& input, const ImageShape& shape,
+                       const std::vector<Chain>& chains, const std::optional<Rect>& window) {
+  Result result{Rect::of(shape.size), shape.bands, shape.type, shape.derived, input.description};
+  for (const Chain& chain : chains) {
+    for (const Link& link : chain.links) {
+      const Footprint& footprint = link.footprint;
+      if (footprint.input_pixels == footprint.output_pixels) continue;
+      result.description.scale_pixels(static_cast<double>(footprint.input_pixels) /
+                                      static_cast<double>(footprint.output_pixels));
+    }
+  }
+  if (!window) return result;
+  if (window->empty() || !result.region.contains(*window)) {
+    throw UsageError("--window {},{},{},{}: give X,Y,W,H within the {} x {} pixels of {}",
+                     window->x, window->y, window->width, window->height, shape.size.width,
+                     shape.size.height, input.path);
+  }
+  result.region = *window;
+  result.description.crop(*window);
+  return result;
+}
+
+class Job {
+ public:
+  Job(const Recipe& recipe, const std::function<Input()>& open, const std::string& output,
+      const Options& options)
+      : options_(options),
+        request_(options.device),
+        input_(open()),
+        chains_(chains_for(recipe)),
+        target_(choose_target(
+            output, options.output, input_,
+            describe_result(input_, chains_.back().output(), chains_, options.window))),
+        memory_(options),
+        control_{
+            options.stop, options.on_progress,
+            options.scratch.empty() ? folder_of(output) : std::filesystem::path(options.scratch)},
+        summary_{.recipe = recipe,
+                 .input = input_.path,
+                 .output = output,
+                 .format = target_.driver,
+                 .size = target_.blocks.grid.area.size(),
+                 .bands = target_.blocks.encoding.planes(),
+                 .type = target_.blocks.encoding.type} {}
+
+  Summary run() && {
+    plan(request_.choose(cpu_seconds()));
+    give_notes();
+    if (!options_.dry_run) {
+      with_threads(summary_.plan.passes.front().plan.threads,
+                   [&] { input_.verify(summary_.plan.reads, options_.stop); });
+      try {
+        execute();
+      } catch (const GpuError& error) {
+        if (!request_.automatic()) throw;
+        const std::string what = error.what();
+        warn(what.substr(0, what.find(';')) + "; using the CPU");
+        plan(Devices{});
+        execute();
+      }
+    }
+    summary_.open_seconds += watch_.lap();
+    summary_.peak_memory = peak_resident_memory();
+    return std::move(summary_);
+  }
+
+ private:
+  std::vector<Chain> chains_for(const Recipe& recipe) const {
+    const Encoding& encoding = input_.layers.encoding;
+    const ImageShape shape{input_.size, encoding.bands(), encoding.type};
+    return make_chains(recipe.make_stages(shape), shape, options_.halo);
+  }
+
+  double cpu_seconds() const {
+    double nanoseconds = 0;
+    for (const Chain& chain : chains_) nanoseconds += chain.cost();
+    return nanoseconds * static_cast<double>(summary_.size.area()) / 1e9 /
+           options_.threads.value_or(usable_cores());
+  }
+
+  void warn(const std::string& warning) {
+    summary_.warnings.push_back(warning);
+    if (options_.on_warning) options_.on_warning(warning);
+  }
+
+  // Throws unless the job fits its memory and its disks.
+  void plan(const Devices& devices) {
+    const Budget budget = make_budget(options_, memory_, devices);
+    const JobPlan& plan = summary_.plan = plan_job(input_.layers, chains_, target_.blocks, budget);
+    const size_t buffers = std::max(plan.memory, target_.copy_bytes);
+    summary_.devices = devices;
+    summary_.planned_memory = memory_.total_with(buffers);
+    summary_.most_disk = target_.most_disk + plan.scratch_disk;
+
+    const char* smaller_tile = options_.tile ? " or a smaller --tile" : "";
+    if (plan.gpu_memory > budget.gpu_memory) {
+      const std::string needed = format_bytes_option(plan.gpu_memory);
+      throw JobError("{}: the job needs {} of GPU memory; give --gpu-memory {}{}, or --device cpu",
+                     input_.path, needed, needed, smaller_tile);
+    }
+    memory_.check(buffers, input_.path,
+                  target_.copy_bytes > plan.memory ? ", or write a plain .tif" : smaller_tile);
+    check_disk(control_.scratch, plan.scratch_disk, "the job's scratch (see --scratch)");
+    check_disk(folder_of(target_.path),
+               target_.least_disk + (options_.scratch.empty() ? plan.scratch_disk : 0),
+               summary_.output);
+    if (options_.owns_process) set_gdal_cache(std::max(plan.gdal_cache, 1_MiB));
+  }
+
+  void give_notes() {
+    for (const std::string& note : input_.notes) warn(note);
+    for (const std::string& note : target_.notes) warn(note);
+    for (const Chain& chain : chains_) {
+      if (chain.exact() || chain.links.back().halo >= chain.links.back().footprint.reach) continue;
+      warn(
+          fmt::format("--halo {} is short of a step's reach of {}, so tiles are feathered and only "
+                      "nearly agree",
+                      chain.links.back().halo, chain.links.back().footprint.reach));
+    }
+    if (!options_.input.all_valid && has_untagged_collar(input_)) {
+      warn(fmt::format(
+          "{} has corners of zeros and no nodata value; if they are a collar, give --nodata 0",
+          input_.path));
+    }
+    if (const std::uint64_t available = free_disk(folder_of(target_.path));
+        available < summary_.most_disk) {
+      warn(fmt::format("the job may need up to {} of disk, and {} is free",
+                       format_bytes(summary_.most_disk), format_bytes(available)));
+    }
+  }
+
+  void execute() {
+    Target target = target_;
+    target.description.set_item(kJobRecordItem, make_job_record(summary_.recipe, options_, input_,
+                                                                summary_.plan, summary_.devices));
+    Output output(std::move(target));
+    summary_.open_seconds += watch_.lap();
+
+    summary_.reports =
+        run_job(input_.layers, summary_.plan, output.sink(), summary_.devices, control_);
+    if (summary_.reports.front().rounded) {
+      warn(fmt::format("{} has {} values that were rounded, since the work is done in float32",
+                       input_.path, name_of(input_.layers.encoding.type)));
+    }
+    summary_.pass_seconds = watch_.lap();
+
+    if (options_.owns_process && target_.copy_options) set_gdal_cache(target_.copy_cache_bytes);
+    const int64_t pixels = summary_.size.area();
+    output.commit(options_.stop, [&](double share) {
+      control_.report(
+          {"converting", static_cast<int64_t>(share * static_cast<double>(pixels)), pixels});
+    });
+    summary_.commit_seconds = watch_.lap();
+  }
+
+  Stopwatch watch_;
+  const Options& options_;
+  DeviceRequest request_;
+  Input input_;
+  std::vector<Chain> chains_;
+  Target target_;
+  MemoryLimit memory_;
+  Control control_;
+  Summary summary_;
+};
+
+}  // namespace
+
+Summary run(const Recipe& recipe, const std::function<Input()>& open, const std::string& output,
+            const Options& options) {
+  options.validate();
+  return Job(recipe, open, output, options).run();
+}
+
+Summary run(const Recipe& recipe, const std::string& input, const std::string& output,
+            const Options& options) {
+  return run(recipe, [&] { return open_input(input, options.input); }, output, options);
+}
+
+}  // namespace halotile

@@ -1,0 +1,85 @@
+#include "src/parameter.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "core/error.h"
+
+namespace halotile {
+
+std::optional<double> parse_number(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) {
+    return std::nullopt;
+  }
+  return value;
+}
+
+std::vector<std::string> split_commas(std::string_view text) {
+  std::vector<std::string> parts;
+  for (size_t start = 0; start <= text.size();) {
+    const size_t end = std::min(text.find(',', start), text.size());
+    std::string part(text.substr(start, end - start));
+    part.erase(part.find_last_not_of(' ') + 1);
+    parts.push_back(part.erase(0, part.find_first_not_of(' ')));
+    start = end + 1;
+  }
+  return parts;
+}
+
+std::string Parameter::expectation() const {
+  if (kind == Kind::choice) return fmt::format("one of {}", fmt::join(choices, ", "));
+  return fmt::format("a {} from {} to {}{}", kind == Kind::integer ? "whole number" : "number",
+                     lowest, highest, kind == Kind::per_band ? ", or one a band with commas" : "");
+}
+
+std::string Parameter::checked(const std::string& text, const std::string& context) const {
+  const auto wrong = [&] {
+    return UsageError("{}--{} {}: give {}", context, name, text.empty() ? "\"\"" : text,
+                      expectation());
+  };
+  if (kind == Kind::choice) {
+    if (std::ranges::count(choices, text) == 0) throw wrong();
+    return text;
+  }
+  std::vector<double> values;
+  for (const std::string& part : split_commas(text)) {
+    const std::optional<double> value = parse_number(part);
+    if (!value || *value < lowest || *value > highest ||
+        (kind == Kind::integer && *value != std::floor(*value))) {
+      throw wrong();
+    }
+    values.push_back(*value);
+  }
+  if (values.size() > 1 && kind != Kind::per_band) throw wrong();
+  return fmt::format("{}", fmt::join(values, ","));
+}
+
+std::vector<double> Arguments::numbers(const std::string& name) const {
+  std::vector<double> values;
+  for (const std::string& part : split_commas(text(name))) {
+    const std::optional<double> value = parse_number(part);
+    ensure(value.has_value(), "a parameter that is read as a number is declared as one");
+    values.push_back(value.value_or(0));
+  }
+  return values;
+}
+
+double Arguments::number(const std::string& name) const { return numbers(name).front(); }
+
+std::vector<double> Arguments::per_band(const std::string& name, int bands) const {
+  std::vector<double> values = numbers(name);
+  if (values.size() != 1 && std::ssize(values) != bands) {
+    throw UsageError("{}: --{} {}: that is {} values, but the image has {} band{}", operation_,
+                     name, text(name), values.size(), bands, bands == 1 ? "" : "s");
+  }
+  values.resize(bands, values.front());
+  return values;
+}
+
+}  // namespace halotile

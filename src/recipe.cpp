@@ -1,0 +1,162 @@
+#include "src/recipe.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <span>
+
+#include "core/error.h"
+#include "src/job_record.h"
+
+namespace halotile {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// Splits as a shell does, by spaces, quotes and backslashes, and expands nothing.
+std::vector<Words> split_steps(const std::string& text) {
+  std::vector<Words> steps(1);
+  const auto is_space = [&](size_t at) {
+    return std::isspace(static_cast<unsigned char>(text[at])) != 0;
+  };
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (is_space(at)) continue;
+    const size_t start = at;
+    std::string word;
+    char quote = 0;
+    for (; at < text.size() && (quote != 0 || !is_space(at)); ++at) {
+      const char c = text[at];
+      const char next = at + 1 < text.size() ? text[at + 1] : '\0';
+      if (c == '\\' && next != 0 &&
+          (quote == 0 || (quote == '"' && (next == '"' || next == '\\')))) {
+        word += text[++at];
+      } else if (quote == 0 && (c == '"' || c == '\'')) {
+        quote = c;
+      } else if (quote != 0 && c == quote) {
+        quote = 0;
+      } else {
+        word += c;
+      }
+    }
+    if (quote != 0) throw UsageError("the recipe has a {} that is never closed", quote);
+    if (at == start + 1 && word == "!") {
+      steps.emplace_back();
+    } else {
+      steps.back().push_back(word);
+    }
+  }
+  return steps;
+}
+
+template <typename Named>
+std::string names_of(const std::vector<Named>& all, const char* prefix) {
+  Words names;
+  for (const Named& named : all) names.push_back(prefix + named.name);
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+Step parse_step(const Words& words) {
+  const auto operation = std::ranges::find(operations(), words[0], &Operation::name);
+  if (operation == operations().end()) {
+    throw UsageError("the recipe names {}, which is no operation; there are {}", words[0],
+                     names_of(operations(), ""));
+  }
+  std::map<std::string, std::string> values;
+  for (size_t i = 1; i < words.size(); ++i) {
+    const std::string& word = words[i];
+    if (!word.starts_with("--")) {
+      throw UsageError("{}: expected an option and found {}; steps are separated by \" ! \"",
+                       words[0], word);
+    }
+    const size_t equals = word.find('=');
+    const std::string name = word.substr(0, equals).substr(2);
+    std::string value;
+    if (equals != std::string::npos) {
+      value = word.substr(equals + 1);
+    } else if (i + 1 < words.size() && !words[i + 1].starts_with("--")) {
+      value = words[++i];
+    }
+    if (!values.emplace(name, value).second) {
+      throw UsageError("{}: --{} is given twice", words[0], name);
+    }
+  }
+  return make_step(*operation, values);
+}
+
+std::string spell(const Recipe& recipe, bool with_defaults) {
+  Words steps;
+  for (const Step& step : recipe.steps) {
+    std::string& text = steps.emplace_back(step.operation->name);
+    const Arguments arguments = step.arguments();
+    for (const Parameter& parameter : step.operation->parameters) {
+      if (with_defaults || step.given.contains(parameter.name)) {
+        text += fmt::format(" --{} {}", parameter.name, arguments.text(parameter.name));
+      }
+    }
+  }
+  return fmt::format("{}", fmt::join(steps, " ! "));
+}
+
+}  // namespace
+
+Arguments Step::arguments() const {
+  std::map<std::string, std::string> values = given;
+  for (const Parameter& parameter : operation->parameters) {
+    values.emplace(parameter.name, parameter.fallback);
+  }
+  return {operation->name, values};
+}
+
+std::string Recipe::as_asked() const { return spell(*this, false); }
+std::string Recipe::resolved() const { return spell(*this, true); }
+
+Stages Recipe::make_stages(ImageShape shape) const {
+  Stages all;
+  for (const Step& step : steps) {
+    for (const auto& stage : step.operation->make_stages(step.arguments(), shape)) {
+      shape = stage->output_shape(shape);
+      all.push_back(stage);
+    }
+  }
+  return all;
+}
+
+Step make_step(const Operation& operation, const std::map<std::string, std::string>& values) {
+  Step step{&operation, {}};
+  for (const auto& [name, text] : values) {
+    const auto parameter = std::ranges::find(operation.parameters, name, &Parameter::name);
+    if (parameter == operation.parameters.end()) {
+      throw UsageError("{}: --{} is not one of its options, which are {}", operation.name, name,
+                       names_of(operation.parameters, "--"));
+    }
+    step.given[name] = parameter->checked(text, operation.name + ": ");
+  }
+  for (const Parameter& parameter : operation.parameters) {
+    if (parameter.fallback.empty() && !step.given.contains(parameter.name)) {
+      throw UsageError("{}: --{} is missing; give it in {}, as in {}", operation.name,
+                       parameter.name, parameter.unit, operation.example);
+    }
+  }
+  return step;
+}
+
+Recipe parse_recipe(const std::string& text) {
+  const std::vector<Words> steps =
+      split_steps(text.starts_with('@') ? recorded_recipe(text.substr(1)) : text);
+  if (steps.size() > kMaxSteps) {
+    throw UsageError("the recipe has {} steps, and the limit is {}", steps.size(), kMaxSteps);
+  }
+  Recipe recipe;
+  for (const Words& words : steps) {
+    if (words.empty()) {
+      throw UsageError(
+          "step {} of the recipe is empty; a recipe looks like \"denoise --weight 40 ! blur\"",
+          recipe.steps.size() + 1);
+    }
+    recipe.steps.push_back(parse_step(words));
+  }
+  return recipe;
+}
+
+}  // namespace halotile

@@ -1,0 +1,24 @@
+find_package(GTest REQUIRED)
+
+add_executable(halotile-tests
+  support/images.cpp
+  support/in_memory.cpp
+  support/references.cpp
+  blur_test.cpp
+  convert_test.cpp
+  denoise_test.cpp
+  engine_test.cpp
+  gpu_test.cpp
+  host_test.cpp
+  promises_test.cpp
+  recipe_test.cpp)
+target_link_libraries(halotile-tests PRIVATE halotile_jobs GTest::gtest_main)
+
+# Both suites run from the source folder, where they find datasets/.
+add_test(NAME engine COMMAND halotile-tests --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+set(HALOTILE_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, GDAL and scikit-image")
+add_test(NAME command-line COMMAND ${HALOTILE_TEST_PYTHON} -m pytest -q -rs tests/cli
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_property(TEST command-line PROPERTY ENVIRONMENT
+  HALOTILE_BUILD=${PROJECT_BINARY_DIR} HALOTILE_SANITIZED=$<BOOL:${HALOTILE_SANITIZE}>)

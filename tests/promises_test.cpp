@@ -1,0 +1,186 @@
+// Holds every operation to the promises, on every device. An operation is covered once it is
+// listed.
+#include <cfloat>
+#include <cmath>
+
+#include "kernels/simd.h"
+#include "src/operation.h"
+#include "tests/support/in_memory.h"
+
+namespace halotile::test {
+namespace {
+
+std::vector<std::string> example_recipes() {
+  std::vector<std::string> recipes;
+  for (const Operation& operation : operations()) {
+    recipes.push_back(operation.name + " " + operation.example);
+  }
+  return recipes;
+}
+
+bool in_hole(int64_t x, int64_t y) { return std::hypot(x - 66, y - 60) < 21 || (x == 5 && y == 5); }
+
+// Part of a real scene, with a hole, a band's own hole and a patch that is partly transparent.
+Image troubled_scene() {
+  Image image = sample("L7_ETMs.tif").cropped({20, 30, 300, 270}).as(Encoding::working(2, true));
+  image.fill(2, [](int64_t x, int64_t y) {
+    if (in_hole(x, y)) return 0.0;
+    return x > 250 && y > 230 ? static_cast<double>(x + y) / 600 : 1;
+  });
+  image.set(1, 200, 64, NAN);
+  return image;
+}
+
+class Promise : public DeviceTest,
+                public testing::WithParamInterface<std::tuple<std::string, std::string>> {
+ protected:
+  void SetUp() override { use(std::get<1>(GetParam())); }
+  static const std::string& recipe() { return std::get<0>(GetParam()); }
+  Image run(const Image& image, const Settings& settings = {}) const {
+    return apply(recipe(), image, settings);
+  }
+};
+
+TEST_P(Promise, TilesAndThreadsChangeNoBit) {
+  for (const Image& image : {sample("L7_ETMs.tif").first_bands(1), troubled_scene()}) {
+    const Image whole = run(image, {.tile = 4096, .threads = 1});
+    for (const auto& [tile, threads] : {std::pair{64, 5}, {100, 2}, {257, 1}}) {
+      EXPECT_TRUE(same_bits(run(image, {.tile = tile, .threads = threads}), whole)) << tile;
+    }
+  }
+}
+
+TEST_P(Promise, ATileThinnerThanTheHaloChangesNoBit) {
+  for (const Size size : {Size{257, 257}, Size{5, 2}, Size{1, 1}, Size{1, 300}}) {
+    const Image image = noise(size, 1, 1);
+    EXPECT_TRUE(same_bits(run(image, {.tile = 256}), run(image, {.tile = 1000}))) << size.width;
+  }
+}
+
+TEST_P(Promise, AWindowEqualsThatPartOfTheWhole) {
+  const Image image = troubled_scene();
+  const Rect window{51, 73, 220, 190};
+  EXPECT_TRUE(same_bits(run(image, {.window = window}), run(image).cropped(window)));
+}
+
+TEST_P(Promise, AChainEqualsItsStepsOneByOne) {
+  const Image image = troubled_scene().cropped({0, 0, 130, 110});
+  EXPECT_TRUE(same_bits(apply(recipe() + " ! blur ! " + recipe(), image, {.tile = 70}),
+                        run(apply("blur", run(image)))));
+}
+
+TEST_P(Promise, DevicesDifferByRoundingAlone) {
+  const Image image = troubled_scene();
+  const Image here = run(image);
+  use_instruction_set("");
+  EXPECT_LT(largest_difference(here, run_stages(stages_of(recipe(), image), image, {}).image),
+            1e-5 * 255);
+}
+
+// The largest step across a seam must be no worse than the steps beside it.
+TEST_P(Promise, AShortHaloLeavesNoStepAtTheSeams) {
+  const Image image = sample("camera.png").cropped({100, 60, 256, 256});
+  const Image exact = run(image);
+  const auto step_ratio = [&](int64_t halo) {
+    const Image tiled = run(image, {.tile = 64, .halo = halo});
+    const auto error = [&](int64_t x, int64_t y) { return tiled.at(0, x, y) - exact.at(0, x, y); };
+    const auto steps_before = [&](int64_t offset) {
+      double squares = 0;
+      for (int64_t at = 64 + offset; at < 224; at += 64) {
+        for (int64_t i = 0; i < 256; ++i) {
+          squares += std::pow(error(at, i) - error(at - 1, i), 2) +
+                     std::pow(error(i, at) - error(i, at - 1), 2);
+        }
+      }
+      return std::sqrt(squares);
+    };
+    return steps_before(0) /
+           std::max({steps_before(-2), steps_before(-1), steps_before(1), steps_before(2)});
+  };
+  EXPECT_LT(step_ratio(6), 1.25);
+  EXPECT_GT(step_ratio(0), 1.5) << "with nothing to feather, this measure should see the seams";
+}
+
+TEST_P(Promise, AConstantStaysConstantAroundAHoleAcrossASeam) {
+  for (const PixelValue nodata : {PixelValue{-3.4e38F}, PixelValue{-9999}, PixelValue{NAN}}) {
+    Image image({130, 110}, encoding_of(PixelType::float32, 1, nodata));
+    image.fill(
+        0, [&](int64_t x, int64_t y) { return in_hole(x, y) ? static_cast<double>(nodata) : 100; });
+    EXPECT_TRUE(same_bits(run(image, {.tile = 64}), image)) << static_cast<double>(nodata);
+  }
+}
+
+TEST_P(Promise, WhatIsHiddenInfluencesNothing) {
+  const Image scene = sample("L7_ETMs.tif").cropped({0, 0, 130, 110});
+  const Image other = noise(scene.size(), 1, 2);
+  Encoding by_mask = encoding_of(PixelType::uint8, 1);
+  by_mask.masks = 1;
+  const Encoding by_alpha{.type = PixelType::uint8, .nodata = {{}}, .alpha = 1, .opaque = 255};
+  for (const Encoding& encoding : {by_mask, by_alpha}) {
+    Image image = scene.as(encoding);
+    image.fill(1, [](int64_t x, int64_t y) { return in_hole(x, y) ? 0 : 255; });
+    Image changed = image;
+    changed.fill(0,
+                 [&](int64_t x, int64_t y) { return (in_hole(x, y) ? other : image).at(0, x, y); });
+    const Image result = run(image, {.tile = 64});
+    EXPECT_TRUE(same_bits(run(changed, {.tile = 64}), result));
+    EXPECT_EQ(result.at(1, 66, 60), 0);
+    EXPECT_EQ(result.at(1, 6, 5), 255);
+  }
+
+  Image with_nan = scene.first_bands(1);
+  Image with_infinity = with_nan;
+  with_nan.set(0, 64, 64, NAN);
+  with_infinity.set(0, 64, 64, -INFINITY);
+  EXPECT_TRUE(same_bits(run(with_nan), run(with_infinity)));
+}
+
+TEST_P(Promise, AWhiteDiscOnTransparentBlackStaysWhite) {
+  Image disc({130, 110},
+             {.type = PixelType::uint8, .nodata = {{}, {}, {}}, .alpha = 3, .opaque = 255});
+  const auto cover = [](int64_t x, int64_t y) {
+    return std::floor(std::clamp(40 - std::hypot(x - 66, y - 60), 0.0, 3.0) * 85);
+  };
+  disc.fill(3, cover);
+  for (int band = 0; band < 3; ++band) {
+    disc.fill(band, [&](int64_t x, int64_t y) { return cover(x, y) > 0 ? 255 : 0; });
+  }
+  EXPECT_TRUE(same_bits(run(disc, {.tile = 16}), disc));
+}
+
+TEST_P(Promise, TheUpperHalfOfUint16Survives) {
+  for (const double value : {65535, 40000}) {
+    Image image({90, 70}, encoding_of(PixelType::uint16, 1));
+    image.fill(0, [&](int64_t, int64_t) { return value; });
+    EXPECT_TRUE(same_bits(run(image), image));
+  }
+}
+
+TEST_P(Promise, TheStoredTypeDoesNotEnterTheArithmetic) {
+  const Image floats = sample("camera.png").cropped({200, 100, 90, 70});
+  const Image expected = run(floats);
+  for (const PixelType type :
+       {PixelType::uint8, PixelType::uint16, PixelType::int32, PixelType::float64}) {
+    EXPECT_TRUE(
+        same_bits(run(floats.as(encoding_of(type, 1)), {.output = floats.encoding()}), expected));
+  }
+}
+
+TEST_P(Promise, AValidPixelStaysValidHoweverExtreme) {
+  const Image signs = noise({70, 70}, 1, 3);
+  Image image(signs.size(), 1);
+  image.fill(0, [&](int64_t x, int64_t y) { return signs.at(0, x, y) < 128 ? -FLT_MAX : FLT_MAX; });
+  EXPECT_TRUE(std::isfinite(largest_difference(run(image), signs)));
+}
+
+INSTANTIATE_TEST_SUITE_P(Of, Promise,
+                         testing::Combine(testing::ValuesIn(example_recipes()),
+                                          testing::ValuesIn(device_names())),
+                         [](const auto& test) {
+                           const std::string& recipe = std::get<0>(test.param);
+                           return test_name(recipe.substr(0, recipe.find(' ')) + "_" +
+                                            std::get<1>(test.param));
+                         });
+
+}  // namespace
+}  // namespace halotile::test

@@ -1,0 +1,96 @@
+#include "tiling/chain.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace halotile {
+namespace {
+
+Rect in_input_pixels(const Rect& rect, const Footprint& footprint) {
+  const int64_t in = footprint.input_pixels;
+  const int64_t out = footprint.output_pixels;
+  return Rect::between(floor_div(rect.x * in, out), floor_div(rect.y * in, out),
+                       ceil_div(rect.right() * in, out), ceil_div(rect.bottom() * in, out));
+}
+
+// A feathered result reaches into the halo, and leaves that much less of it to look at.
+int64_t margin_of(const Link& link) {
+  return link.halo - link.feather * link.footprint.input_pixels / link.footprint.output_pixels;
+}
+
+}  // namespace
+
+Link::Extents Link::extents(const Rect& wanted) const {
+  const Rect computed = wanted.aligned(footprint.alignment).clipped(Rect::of(output.size));
+  const Rect under = in_input_pixels(computed, footprint);
+  const Rect known = under.grown(margin_of(*this)).clipped(Rect::of(input.size));
+  return {computed, known, footprint.border ? under.grown(footprint.reach).united(known) : known};
+}
+
+Link::Extents Link::largest_extents(Size wanted) const {
+  const Size computed = wanted.grown(footprint.alignment - 1).clipped(output.size);
+  const Size under = in_input_pixels(Rect::of(computed), footprint)
+                         .size()
+                         .grown(footprint.output_pixels > 1 ? 1 : 0);
+  const Size known = under.grown(margin_of(*this)).clipped(input.size);
+  const Size padded = footprint.border ? under.grown(std::max(footprint.reach, halo)) : known;
+  return {Rect::of(computed), Rect::of(known), Rect::of(padded)};
+}
+
+int64_t Chain::halo() const {
+  int64_t total = 0;
+  for (const Link& link : links) total += link.halo;
+  return total;
+}
+
+double Chain::cost() const {
+  double total = 0;
+  for (const Link& link : links) {
+    total += link.stage->cost() * link.input.bands * static_cast<double>(link.input.size.area());
+  }
+  return total / static_cast<double>(output().size.area());
+}
+
+int64_t Chain::widest_feather() const {
+  if (exact()) return 0;
+  const Link& last = links.back();
+  return last.halo * last.footprint.output_pixels / last.footprint.input_pixels / 2;
+}
+
+Chain Chain::with_feather(int64_t feather) const {
+  Chain chain = *this;
+  if (!exact()) chain.links.back().feather = feather;
+  return chain;
+}
+
+Rect Chain::reads(Rect wanted) const {
+  for (auto link = links.rbegin(); link != links.rend(); ++link)
+    wanted = link->extents(wanted).known;
+  return wanted;
+}
+
+std::vector<Chain> make_chains(const Stages& stages, const ImageShape& input,
+                               std::optional<int64_t> halo) {
+  std::vector<Chain> chains = {{input, {}}};
+  for (const auto& stage : stages) {
+    const ImageShape shape = chains.back().output();
+    if (!chains.back().exact()) chains.push_back({shape, {}});
+
+    Link link{stage, stage->footprint(), shape, stage->output_shape(shape)};
+    const Footprint& footprint = link.footprint;
+    ensure(link.output.derived || (!shape.derived && link.output.size == shape.size &&
+                                   link.output.bands == shape.bands),
+           "a stage that changes the image's size or bands marks its output as derived");
+    link.halo = halo.value_or(footprint.reach);
+    if (footprint.bounded) link.halo = std::min(link.halo, footprint.reach);
+    // A halo that spans the image is as good as any reach.
+    if (footprint.bounded && link.halo >= std::max(shape.size.width, shape.size.height)) {
+      link.halo = footprint.reach;
+    }
+    chains.back().links.push_back(link);
+  }
+  return chains;
+}
+
+}  // namespace halotile

@@ -1,0 +1,127 @@
+#include "tiling/engine.h"
+
+#include <tbb/global_control.h>
+#include <tbb/info.h>
+#include <tbb/task_arena.h>
+
+#include <algorithm>
+
+#include "io/scratch_store.h"
+#include "tiling/source.h"
+#include "tiling/spool.h"
+
+namespace halotile {
+namespace {
+
+BlockLayout store_layout(const Chain& chain, const Encoding& job_input, const Rect& area) {
+  const ImageShape& shape = chain.output();
+  return StoreSink::layout_for(area,
+                               Encoding::working(shape.bands, job_input.alpha && !shape.derived));
+}
+
+PassShape shape_of(const Chain& chain, std::vector<ChunkLayout> inputs, const Encoding& encoding,
+                   const BlockLayout& output) {
+  return {.inputs = std::move(inputs),
+          .output = output,
+          .image = chain.output().size,
+          .halo = chain.halo(),
+          .exact = chain.exact(),
+          .widest_feather = chain.widest_feather(),
+          .cost = chain.cost(),
+          .needs = [=](Size tile, int64_t feather) {
+            return make_program(chain, encoding, output.encoding, tile, feather).needs();
+          }};
+}
+
+// Plans from the last pass back, since each makes what the next one reads. A store of up to
+// `store_limit` bytes stays in memory.
+JobPlan plan_passes(const Layers& input, const std::vector<Chain>& chains, BlockLayout output,
+                    const Budget& budget, size_t store_limit) {
+  JobPlan job{.passes = std::vector<PlannedPass>(chains.size())};
+  size_t output_store = 0;
+  for (size_t i = chains.size(); i-- > 0;) {
+    // How much of the store before this pass is needed is not known yet, so all of it is assumed.
+    std::vector<ChunkLayout> inputs = layouts_of(input);
+    Encoding encoding = input.encoding;
+    size_t input_store = 0;
+    if (i > 0) {
+      const BlockLayout whole =
+          store_layout(chains[i - 1], input.encoding, Rect::of(chains[i].input.size));
+      inputs = {StoreSink::chunks_of(whole)};
+      encoding = whole.encoding;
+      if (ScratchStore::bytes(inputs[0]) <= store_limit)
+        input_store = ScratchStore::bytes(inputs[0]);
+    }
+    Budget left = budget;
+    left.memory -= std::min(left.memory, input_store + output_store);
+    const Plan plan = plan_pass(shape_of(chains[i], inputs, encoding, output), left);
+
+    job.passes[i] = {chains[i], output, plan, output_store > 0};
+    job.reads = chains[i].with_feather(plan.walk.feather).reads(plan.walk.computed_area());
+    job.memory = std::max(job.memory, plan.memory + input_store + output_store);
+    job.gdal_cache = std::max(job.gdal_cache, plan.gdal_cache);
+    job.gpu_memory = std::max(job.gpu_memory, plan.gpu_memory);
+    for (size_t layer = 0; layer < inputs.size(); ++layer) {
+      if (plan.inputs[layer].spooled || (i > 0 && input_store == 0)) {
+        job.scratch_disk += ScratchStore::bytes(spool_layout(inputs[layer], job.reads));
+      }
+    }
+    if (i > 0) output = store_layout(chains[i - 1], input.encoding, job.reads);
+    output_store = input_store;
+  }
+  return job;
+}
+
+}  // namespace
+
+JobPlan plan_job(const Layers& input, const std::vector<Chain>& chains, const BlockLayout& output,
+                 const Budget& budget) {
+  JobPlan spilled = plan_passes(input, chains, output, budget, 0);
+  if (chains.size() == 1) return spilled;
+
+  // Two stores exist at a time, and they may have half the memory, unless that costs a pass its
+  // grid.
+  JobPlan kept = plan_passes(input, chains, output, budget, budget.memory / 4);
+  const auto grid = [](const PlannedPass& pass) {
+    return pass.plan.walk.anchored ? pass.plan.walk.tile : Size{};
+  };
+  return kept.memory <= budget.memory &&
+                 std::ranges::equal(kept.passes, spilled.passes, {}, grid, grid)
+             ? kept
+             : spilled;
+}
+
+std::vector<PassReport> run_job(const Layers& input, const JobPlan& plan, BlockSink& sink,
+                                const Devices& devices, const Control& control) {
+  std::vector<PassReport> reports;
+  Layers from = input;
+  for (const PlannedPass& pass : plan.passes) {
+    const auto run_into = [&](BlockSink& to) {
+      with_threads(pass.plan.threads, [&] {
+        reports.push_back(run_pass(from, pass.chain, to, pass.plan, devices, control));
+      });
+    };
+    if (&pass == &plan.passes.back()) {
+      run_into(sink);
+      break;
+    }
+    const auto store = std::make_shared<ScratchStore>(
+        StoreSink::chunks_of(pass.output),
+        pass.store_in_memory ? std::nullopt : std::optional(control.scratch));
+    StoreSink to_store(pass.output, store);
+    run_into(to_store);
+    from = {pass.output.encoding, {store}};
+  }
+  return reports;
+}
+
+void with_threads(int threads, const std::function<void()>& work) {
+  // TBB starts no more threads than there are cores unless it is told that it may.
+  std::optional<tbb::global_control> more;
+  if (threads > tbb::info::default_concurrency()) {
+    more.emplace(tbb::global_control::max_allowed_parallelism, threads);
+  }
+  tbb::task_arena(threads).execute(work);
+}
+
+}  // namespace halotile

@@ -1,0 +1,37 @@
+// Runs a job's chains as passes, one after another, with a scratch store between each two.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "tiling/pass.h"
+
+namespace halotile {
+
+struct PlannedPass {
+  Chain chain;
+  BlockLayout output;
+  Plan plan;
+  bool store_in_memory = false;  // Of its output, unless it is the last.
+};
+
+struct JobPlan {
+  std::vector<PlannedPass> passes;
+  Rect reads;  // Of the input.
+  size_t memory = 0;
+  size_t gdal_cache = 0;
+  size_t gpu_memory = 0;
+  std::uint64_t scratch_disk = 0;
+};
+
+// If the job cannot fit the budget, the plan's memory or GPU memory says what it would take.
+JobPlan plan_job(const Layers& input, const std::vector<Chain>& chains, const BlockLayout& output,
+                 const Budget& budget);
+
+std::vector<PassReport> run_job(const Layers& input, const JobPlan& plan, BlockSink& sink,
+                                const Devices& devices, const Control& control);
+
+// Calls `work`, and confines the TBB algorithms that it runs to `threads` threads.
+void with_threads(int threads, const std::function<void()>& work);
+
+}  // namespace halotile

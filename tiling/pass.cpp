@@ -1,0 +1,199 @@
+#include "tiling/pass.h"
+
+#include <tbb/parallel_pipeline.h>
+
+#include <cstring>
+
+#include "core/error.h"
+#include "core/stopwatch.h"
+#include "tiling/feather.h"
+#include "tiling/lanes.h"
+#include "tiling/source.h"
+#include "tiling/stitcher.h"
+
+namespace halotile {
+namespace {
+
+class Pass {
+ public:
+  Pass(const Layers& input, const Chain& chain, BlockSink& sink, const Plan& plan,
+       const Devices& devices, const Control& control)
+      : walk_(plan.walk),
+        control_(control),
+        sink_(sink),
+        program_(
+            make_program(chain, input.encoding, sink.layout().encoding, walk_.tile, walk_.feather)),
+        lanes_(devices, plan, timeline_),
+        source_(input, program_.chain().reads(walk_.computed_area()), plan.inputs, plan.threads,
+                control),
+        stitcher_(sink.layout()),
+        feather_(walk_, sink.layout().grid, program_.output()),
+        walker_(walk_),
+        flights_(plan.tiles_in_flight) {
+    if (!walk_.anchored) return;
+    for (Flight& flight : flights_) flight.waiting = HostBuffer(plan.needs.output_bytes);
+  }
+
+  PassReport run() {
+    using tbb::filter_mode;
+    auto tiles = tbb::make_filter<void, Flight*>(filter_mode::serial_in_order,
+                                                 [this](tbb::flow_control& flow) {
+                                                   Flight* flight = take_off();
+                                                   if (flight == nullptr) flow.stop();
+                                                   return flight;
+                                                 }) &
+                 step(filter_mode::parallel, &Pass::compute);
+    if (walk_.anchored) tiles = tiles & step(filter_mode::serial_in_order, &Pass::blend);
+    tbb::parallel_pipeline(flights_.size(), tiles & step(filter_mode::parallel, &Pass::encode) &
+                                                step(filter_mode::serial_in_order, &Pass::write) &
+                                                tbb::make_filter<Flight*, void>(
+                                                    filter_mode::parallel, [](Flight*) {}));
+    report_.reads_per_chunk = source_.reads_per_chunk();
+    report_.most_blocks = stitcher_.most_blocks();
+    report_.timeline = timeline_.spans();
+    return report_;
+  }
+
+ private:
+  // A tile on its way. They land in the order that they took off, so a ring of them is enough.
+  struct Flight {
+    Tile tile;
+    Rect reads;
+    Source::Held held;
+    Census census;
+    HostBuffer waiting;  // Its result, until its turn to be feathered.
+    Feather::Sums sums;
+    Blocks blocks;
+    StageSeconds seconds;
+  };
+
+  // A failure must also wake the threads that wait for this tile's chunks.
+  template <typename Work>
+  void guarded(const Work& work) {
+    try {
+      throw_if_stopped(control_.stop);
+      work();
+    } catch (...) {
+      source_.abort(std::current_exception());
+      throw;
+    }
+  }
+
+  tbb::filter<Flight*, Flight*> step(tbb::filter_mode mode, void (Pass::*work)(Flight&)) {
+    return tbb::make_filter<Flight*, Flight*>(mode, [this, work](Flight* flight) {
+      guarded([&] { (this->*work)(*flight); });
+      return flight;
+    });
+  }
+
+  Flight* take_off() {
+    const std::optional<Tile> tile = walker_.next();
+    if (!tile) return nullptr;
+    Flight& flight = flights_[started_++ % flights_.size()];
+    flight.tile = *tile;
+    flight.reads = program_.chain().reads(tile->computed);
+    const int64_t rows_ahead = walk_.tile.height * (tile->kept.right() - walk_.region.x) /
+                               walk_.region.width * program_.chain().input.size.height /
+                               walk_.image.height;
+    const Stopwatch watch;
+    guarded([&] { source_.reserve(flight.reads, rows_ahead, flight.held); });
+    flight.seconds = {.read = watch.seconds()};
+    return &flight;
+  }
+
+  void compute(Flight& flight) {
+    Stopwatch watch;
+    source_.load(flight.held);
+    flight.seconds.read += watch.lap();
+
+    const Lanes::Loan lane = lanes_.acquire();
+    const StoredTile from{&program_.input(), lane->input(), flight.reads};
+    const StoredTile to{&program_.output(), lane->output(), flight.tile.computed};
+    source_.gather(flight.held, from);
+    flight.census = take_census(from);
+    if (flight.census.empty) {
+      fill_invalid(to);
+    } else {
+      lane->run(program_, from, flight.census, to);
+    }
+    flight.seconds.compute += watch.lap();
+
+    if (walk_.anchored) {
+      std::memcpy(flight.waiting.data(), to.data, to.bytes());
+    } else {
+      stitcher_.place(to, flight.blocks);
+    }
+    flight.seconds.stitch += watch.lap();
+  }
+
+  void blend(Flight& flight) {
+    const Stopwatch watch;
+    feather_.add(flight.tile, {&program_.output(), flight.waiting.data(), flight.tile.computed},
+                 flight.sums);
+    flight.seconds.stitch += watch.seconds();
+  }
+
+  void encode(Flight& flight) {
+    const Stopwatch watch;
+    for (const auto& sum : flight.sums) {
+      pack_sum(*sum, flight.blocks.emplace_back(stitcher_.new_block(sum->pixels.rect))->pixels);
+    }
+    flight.sums.clear();
+    for (const auto& block : flight.blocks) sink_.encode(*block);
+    flight.seconds.encode += watch.seconds();
+  }
+
+  void write(Flight& flight) {
+    const Stopwatch watch;
+    for (const auto& block : flight.blocks) sink_.write(*block);
+    flight.blocks.clear();
+    flight.seconds.write += watch.seconds();
+
+    ++report_.tiles;
+    report_.empty_tiles += flight.census.empty ? 1 : 0;
+    report_.rounded = report_.rounded || flight.census.rounded;
+    report_.seconds.add(flight.seconds);
+    pixels_done_ += flight.tile.core.clipped(flight.tile.kept).area();
+    control_.report({"processing", pixels_done_, walk_.region.area()});
+  }
+
+  const Walk& walk_;
+  const Control& control_;
+  BlockSink& sink_;
+  TileProgram program_;
+  Timeline timeline_;
+  Lanes lanes_;
+  Source source_;
+  Stitcher stitcher_;
+  Feather feather_;
+  Walker walker_;
+  std::vector<Flight> flights_;
+  size_t started_ = 0;
+  int64_t pixels_done_ = 0;
+  PassReport report_;
+};
+
+}  // namespace
+
+void StageSeconds::add(const StageSeconds& other) {
+  read += other.read;
+  compute += other.compute;
+  stitch += other.stitch;
+  encode += other.encode;
+  write += other.write;
+}
+
+TileProgram make_program(const Chain& chain, const Encoding& input, const Encoding& output,
+                         Size tile, int64_t feather) {
+  // Exact tiles come back from the device ready to be stored. Others are still to be blended.
+  return {chain.with_feather(feather), input,
+          chain.exact() ? output : Encoding::working(output.bands(), output.alpha.has_value()),
+          tile.grown(feather)};
+}
+
+PassReport run_pass(const Layers& input, const Chain& chain, BlockSink& sink, const Plan& plan,
+                    const Devices& devices, const Control& control) {
+  return Pass(input, chain, sink, plan, devices, control).run();
+}
+
+}  // namespace halotile

@@ -1,0 +1,44 @@
+// One pass over an image, as a TBB pipeline with a bounded number of tiles in flight:
+//
+//     reserve -> decode, compute, stitch -> [feather] -> encode -> write
+//
+// Reserving, feathering and writing take tiles in order, and the rest runs on every thread.
+#pragma once
+
+#include "io/block_sink.h"
+#include "io/input.h"
+#include "tiling/control.h"
+#include "tiling/plan.h"
+#include "tiling/timeline.h"
+
+namespace halotile {
+
+// Seconds summed over threads, waiting included.
+struct StageSeconds {
+  double read = 0;
+  double compute = 0;
+  double stitch = 0;
+  double encode = 0;
+  double write = 0;
+
+  void add(const StageSeconds& other);
+};
+
+struct PassReport {
+  int64_t tiles = 0;
+  int64_t empty_tiles = 0;  // Skipped, since they had no valid pixel.
+  double reads_per_chunk = 0;
+  size_t most_blocks = 0;
+  bool rounded = false;  // Float32 could not hold some input value exactly.
+  StageSeconds seconds;
+  std::vector<GpuSpan> timeline;
+};
+
+// How a chain's tiles will be computed and stored, for tiles of `tile` feathered by `feather`.
+TileProgram make_program(const Chain& chain, const Encoding& input, const Encoding& output,
+                         Size tile, int64_t feather);
+
+PassReport run_pass(const Layers& input, const Chain& chain, BlockSink& sink, const Plan& plan,
+                    const Devices& devices, const Control& control);
+
+}  // namespace halotile

@@ -1,0 +1,79 @@
+// The contract between the engine and an operation. A stage says how far it looks, and computes any
+// rectangle of its output. The engine does the tiling, the padding, the transfers and the
+// stitching.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/gpu.h"
+#include "core/pixel_type.h"
+#include "core/plane.h"
+#include "kernels/convert/convert.h"
+
+namespace halotile {
+
+struct ImageShape {
+  Size size;
+  int bands = 0;                        // Alpha is not one of them.
+  PixelType type = PixelType::float32;  // How it is stored, unless the user says otherwise.
+  // The pixels are no longer the input's quantity, but gradients, edges or the like. The input's
+  // alpha, nodata value, units and band names then do not carry over.
+  bool derived = false;
+};
+
+// Which input pixels an output pixel depends on.
+struct Footprint {
+  // How far it looks, in input pixels. If it is not `bounded`, how far it looks to any effect: its
+  // tiles then lie on a grid fixed to the image, and are feathered.
+  int64_t reach = 0;
+  bool bounded = true;
+
+  // With a rule, the input always covers the whole reach, made up by that rule beyond the image's
+  // edge. Without one, the input stops at the edge.
+  std::optional<Border> border;
+
+  // Output rectangles begin and end on multiples of this, or at the image's edge.
+  int64_t alignment = 1;
+
+  // So many input pixels a side become so many output pixels. If they differ, the output is
+  // derived.
+  int64_t input_pixels = 1;
+  int64_t output_pixels = 1;
+};
+
+// One tile's work. Rectangles are in the image's coordinates, and memory is the queue's device's.
+struct StageCall {
+  Planes<const float> input;
+  Plane<const float> alpha;  // Covers the input. Null if all that is valid there is opaque.
+  Planes<float> output;
+  bool holes = false;  // If false, no input pixel is invalid. Results must not depend on it.
+  Size image;          // Of the whole input.
+  std::byte* scratch = nullptr;
+  Queue queue;
+};
+
+class Stage {
+ public:
+  virtual ~Stage() = default;
+
+  virtual ImageShape output_shape(const ImageShape& input) const { return input; }
+  virtual Footprint footprint() const = 0;
+
+  // The scratch for any call up to these sizes.
+  virtual size_t scratch_bytes(Size input, Size output, bool on_gpu) const = 0;
+
+  // Roughly the nanoseconds that one core spends on a pixel of a band. It steers the plan's choice
+  // of tile, and whether a GPU is worth starting.
+  virtual double cost() const = 0;
+
+  // Called from many threads at once. It allocates nothing, and on a GPU does not wait. An invalid
+  // pixel must stay invalid and influence no other, and a valid one must come out finite.
+  virtual void run(const StageCall& call) const = 0;
+};
+
+using Stages = std::vector<std::shared_ptr<const Stage>>;
+
+}  // namespace halotile
