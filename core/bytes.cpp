@@ -11,11 +11,10 @@ namespace halotile {
 
 std::optional<size_t> parse_bytes(std::string_view text) {
   double amount = 0;
-  const char* end = text.data() + text.size();
-  const auto [rest, error] = std::from_chars(text.data(), end, amount);
+  const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), amount);
   if (error != std::errc()) return std::nullopt;
 
-  std::string unit(rest, end);
+  std::string unit(text.substr(rest - text.data()));
   std::erase(unit, ' ');
   std::ranges::transform(unit, unit.begin(), [](unsigned char c) { return std::toupper(c); });
   if (!unit.empty() && unit != "B") {

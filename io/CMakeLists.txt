@@ -23,4 +23,5 @@ add_library(halotile_io STATIC
   work_folder.cpp)
 target_link_libraries(halotile_io
   PUBLIC halotile_core
-  PRIVATE GDAL::GDAL TIFF::TIFF TBB::tbb PkgConfig::Deflate PkgConfig::Isal PkgConfig::Zstd)
+  PRIVATE GDAL::GDAL TIFF::TIFF TBB::tbb PkgConfig::Deflate PkgConfig::Isal
+    PkgConfig::Minizip PkgConfig::Zstd)

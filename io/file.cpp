@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -67,6 +68,20 @@ std::uint64_t free_disk(const std::filesystem::path& folder) {
 
 std::filesystem::path folder_of(const std::filesystem::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
+}
+
+bool is_there(const std::filesystem::path& path) {
+  std::error_code error;
+  return std::filesystem::exists(std::filesystem::symlink_status(path, error));
+}
+
+std::filesystem::path file_on_disk(std::string name) {
+  if (!name.starts_with("/vsi")) return name;
+  std::erase_if(name, [](char c) { return c == '{' || c == '}'; });
+  while (name.starts_with("/vsi")) name.erase(0, std::min(name.find('/', 1), name.size() - 1) + 1);
+  std::filesystem::path path = name;
+  while (path.has_relative_path() && !is_there(path)) path = path.parent_path();
+  return path;
 }
 
 }  // namespace halotile

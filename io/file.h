@@ -1,4 +1,4 @@
-// The owner of a local file's descriptor.
+// Local files: the owner of a descriptor, and questions about paths.
 #pragma once
 
 #include <cstddef>
@@ -39,5 +39,11 @@ std::uint64_t free_disk(const std::filesystem::path& folder);
 
 // The folder of `path`, which is "." for a bare name.
 std::filesystem::path folder_of(const std::filesystem::path& path);
+
+// Whether anything has that name, a broken link included.
+bool is_there(const std::filesystem::path& path);
+
+// The file on disk behind a name such as /vsizip/scenes.zip/b4.tif.
+std::filesystem::path file_on_disk(std::string name);
 
 }  // namespace halotile

@@ -43,7 +43,7 @@ bool has_extension(GDALDriverH driver, const std::string& extension) {
 void check_photo_format(const Target& target) {
   const Encoding& encoding = target.blocks.encoding;
   const bool png = target.driver == "PNG";
-  if (encoding.type != PixelType::uint8 && !(png && encoding.type == PixelType::uint16)) {
+  if (encoding.type != PixelType::uint8 && (!png || encoding.type != PixelType::uint16)) {
     refuse(target, fmt::format("cannot hold {} pixels", name_of(encoding.type)),
            png ? "write a .tif, or give --type uint16 if the values fit"
                : "write a .tif, or give --type uint8 if the values fit");
@@ -86,7 +86,7 @@ class TrialFolder {
 };
 
 // Copies a few blank pixels the way that the real ones will go, and looks at what comes back.
-void try_copy(const Target& target, CreationOptions options) {
+void try_copy(const Target& target, const CreationOptions& options) {
   const GdalScope gdal;
   const Encoding& encoding = target.blocks.encoding;
   GDALDriverH driver = GDALGetDriverByName(target.driver.c_str());

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <mutex>
+#include <ranges>
 
 #include "core/error.h"
 #include "io/gdal_process.h"
@@ -61,8 +62,7 @@ GdalScope::GdalScope() {
 }
 
 GdalScope::~GdalScope() {
-  for (auto entry = replaced_.rbegin(); entry != replaced_.rend(); ++entry) {
-    const auto& [key, value] = *entry;
+  for (const auto& [key, value] : std::views::reverse(replaced_)) {
     CPLSetThreadLocalConfigOption(key, value ? value->c_str() : nullptr);
   }
   CPLPopErrorHandler();

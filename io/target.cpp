@@ -33,7 +33,7 @@ void check_path(const Target& target) {
   if (!fs::is_directory(folder_of(path), error)) {
     throw JobError("{}: its folder {} does not exist", name, folder_of(path).string());
   }
-  if (!target.overwrite && fs::exists(fs::symlink_status(path, error))) throw_exists(path);
+  if (!target.overwrite && is_there(path)) throw_exists(path);
 }
 
 // The one nodata value of the output, if it should have one.

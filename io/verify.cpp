@@ -2,12 +2,14 @@
 
 #include <cpl_vsi.h>
 #include <tbb/parallel_for.h>
+#include <unzip.h>
 
 #include <cstdlib>
 
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/pool.h"
+#include "io/file.h"
 #include "io/read_traits.h"
 #include "io/tiff_file.h"
 #include "io/vrt_sources.h"
@@ -67,28 +69,71 @@ void verify_tiff(TiffFile& tiff, const Rect& region, bool checksums, const std::
   check_batch();
 }
 
-// GDAL takes what is missing from an ENVI file for zeros.
+// The bytes of all a classic netCDF file's variables, which is all of it but its header.
+std::uint64_t netcdf_bytes(const std::string& file) {
+  if (VsiFile(file).read(0, 3) != "CDF") return 0;
+  const Dataset dataset(GDALOpenEx(file.c_str(), GDAL_OF_MULTIDIM_RASTER, nullptr, nullptr, nullptr));
+  if (!dataset) return 0;
+  const std::shared_ptr<GDALGroupHS> root(GDALDatasetGetRootGroup(dataset.get()), GDALGroupRelease);
+  const CPLStringList names(GDALGroupGetMDArrayNames(root.get(), nullptr));
+  std::uint64_t bytes = 0;
+  for (const std::string& name : to_strings(names.List())) {
+    const std::shared_ptr<GDALMDArrayHS> array(GDALGroupOpenMDArray(root.get(), name.c_str(), nullptr), GDALMDArrayRelease);
+    if (!array) continue;
+    const std::shared_ptr<GDALExtendedDataTypeHS> type(GDALMDArrayGetDataType(array.get()), GDALExtendedDataTypeRelease);
+    // GDAL 3.6 widens signed bytes to Int16, so a variable of that type may have one byte a value.
+    const GDALDataType numeric = GDALExtendedDataTypeGetNumericDataType(type.get());
+    const bool maybe_bytes = numeric == GDT_Int16 && gdal_type(PixelType::int8) == GDT_Byte;
+    bytes += GDALMDArrayGetTotalElementsCount(array.get()) * (maybe_bytes ? 1 : GDALGetDataTypeSizeBytes(numeric));
+  }
+  return bytes;
+}
+
+// What is missing from an ENVI or a classic netCDF file reads as zeros.
 void verify_length(GDALDatasetH dataset) {
   const std::vector<std::string> files = files_of(dataset);
-  if (driver_of(dataset) != "ENVI" || files.empty() ||
-      item_of(dataset, "file_compression", "ENVI") == "1") {
-    return;
+  const std::string driver = driver_of(dataset);
+  if (files.empty() || (driver != "netCDF" && driver != "ENVI")) return;
+  std::uint64_t least = 0;
+  if (driver == "netCDF") {
+    least = netcdf_bytes(files[0]);
+  } else if (item_of(dataset, "file_compression", "ENVI") != "1") {
+    least = std::strtoull(item_of(dataset, "header_offset", "ENVI").c_str(), nullptr, 10) +
+            size_of_dataset(dataset).area() * GDALGetRasterCount(dataset) *
+                GDALGetDataTypeSizeBytes(GDALGetRasterDataType(GDALGetRasterBand(dataset, 1)));
   }
-  const std::uint64_t expected =
-      std::strtoull(item_of(dataset, "header_offset", "ENVI").c_str(), nullptr, 10) +
-      size_of_dataset(dataset).area() * GDALGetRasterCount(dataset) *
-          GDALGetDataTypeSizeBytes(GDALGetRasterDataType(GDALGetRasterBand(dataset, 1)));
   const std::uint64_t size = VsiFile(files[0]).size();
-  if (size < expected) {
-    throw JobError("{}: the file is cut short at byte {} of {}", files[0], size, expected);
+  if (size < least) {
+    throw JobError("{}: the file is cut short at byte {}, of at least {}", files[0], size, least);
   }
 }
 
-// GDAL checks a member's CRC only when it is read straight through, to the end.
+// GDAL never checks the CRC of a ZIP member that is stored uncompressed. Returns false if `path` is
+// no plain /vsizip/ARCHIVE/MEMBER.
+bool verify_zip_member(const std::string& path, std::span<std::byte> buffer, const std::stop_token& stop) {
+  constexpr std::string_view kPrefix = "/vsizip/";
+  const std::string archive = file_on_disk(path);
+  const size_t member = kPrefix.size() + archive.size() + 1;
+  if (!path.starts_with(std::string(kPrefix) + archive) || member >= path.size()) return false;
+  const std::unique_ptr<void, decltype(&unzClose)> zip(unzOpen64(archive.c_str()), unzClose);
+  if (!zip || unzLocateFile(zip.get(), path.substr(member).c_str(), 1) != UNZ_OK ||
+      unzOpenCurrentFile(zip.get()) != UNZ_OK) {
+    return false;
+  }
+  int count = 0;
+  while ((count = unzReadCurrentFile(zip.get(), buffer.data(), buffer.size())) > 0) throw_if_stopped(stop);
+  if (count < 0 || unzCloseCurrentFile(zip.get()) != UNZ_OK) {
+    throw JobError("{}: is damaged inside its archive: it fails its checksum", path);
+  }
+  return true;
+}
+
+// GDAL checks a compressed member's CRC only when it is read straight through, to the end.
 void verify_member(const std::string& path, const std::stop_token& stop) {
+  std::vector<std::byte> buffer(256_KiB);
+  if (verify_zip_member(path, buffer, stop)) return;
   const GdalScope gdal;
   const VsiFile file(path);
-  std::vector<std::byte> buffer(256_KiB);
   while (VSIFReadL(buffer.data(), 1, buffer.size(), file.handle()) > 0) throw_if_stopped(stop);
   gdal.check(path + ": is damaged inside its archive");
 }

@@ -18,21 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_there(const fs::path& path) {
-  std::error_code error;
-  return fs::exists(fs::symlink_status(path, error));
-}
-
-// The file on disk behind a name such as /vsizip/scenes.zip/b4.tif.
-fs::path file_on_disk(std::string name) {
-  if (!name.starts_with("/vsi")) return name;
-  std::erase_if(name, [](char c) { return c == '{' || c == '}'; });
-  while (name.starts_with("/vsi")) name.erase(0, std::min(name.find('/', 1), name.size() - 1) + 1);
-  fs::path path = name;
-  while (path.has_relative_path() && !is_there(path)) path = path.parent_path();
-  return path;
-}
-
 // Files that GDAL would read as part of `output`, and that no longer describe it.
 std::vector<fs::path> stale_sidecars(const fs::path& output) {
   std::vector<fs::path> sidecars;

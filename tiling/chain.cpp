@@ -1,6 +1,7 @@
 #include "tiling/chain.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "core/error.h"
 
@@ -65,8 +66,7 @@ Chain Chain::with_feather(int64_t feather) const {
 }
 
 Rect Chain::reads(Rect wanted) const {
-  for (auto link = links.rbegin(); link != links.rend(); ++link)
-    wanted = link->extents(wanted).known;
+  for (const Link& link : std::views::reverse(links)) wanted = link.extents(wanted).known;
   return wanted;
 }
 

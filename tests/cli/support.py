@@ -1,0 +1,133 @@
+"""Running the program, and making and reading images with GDAL."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from osgeo import gdal, gdal_array, osr
+
+gdal.UseExceptions()
+gdal.PushErrorHandler("CPLQuietErrorHandler")
+gdal.SetConfigOption("GDAL_TIFF_INTERNAL_MASK", "YES")
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("HALOTILE_BUILD", ROOT / "build"))
+PROGRAM = BUILD / "halotile"
+SCENE = ROOT / "datasets/L7_ETMs.tif"
+CAMERA = ROOT / "datasets/camera.png"
+GEOTRANSFORM = (500000.0, 30.0, 0.0, 4000000.0, 0.0, -30.0)
+
+# Every operation, with options that change the pixels of any image.
+RECIPES = ["blur --sigma 2", "denoise --weight 15 --iterations 12"]
+
+SANITIZED = os.environ.get("HALOTILE_SANITIZED") == "1"
+needs_true_memory = pytest.mark.skipif(SANITIZED, reason="sanitizers change the memory in use")
+
+
+def call(*words, program=PROGRAM, **options):
+    command = [program, *map(str, words)]
+    return subprocess.run(
+        command, capture_output=True, text=True, errors="replace", timeout=300, **options
+    )
+
+
+def halotile(*words):
+    """Runs a command that must succeed, and returns its JSON."""
+    done = call(*words, "--json")
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def refusal(status, *words, **options):
+    """Runs a command that must fail and leave the folder as it was, and returns its message."""
+    before = set(Path().iterdir())
+    done = call(*words, **options)
+    assert done.returncode == status, done.stderr
+    assert set(Path().iterdir()) == before
+    assert done.stderr.startswith("halotile: ")
+    assert "internal error" not in done.stderr
+    return done.stderr
+
+
+def mosaic(scene, path, size, *words):
+    done = call(scene, path, "--size", size, *words, program=BUILD / "halotile-mosaic")
+    assert done.returncode == 0, done.stderr
+    return path
+
+
+def creation(*options):
+    return [word for option in options for word in ("--co", option)]
+
+
+def read(path):
+    """Bands first, even if there is only one."""
+    dataset = gdal.Open(str(path))
+    return dataset.ReadAsArray().reshape(-1, dataset.RasterYSize, dataset.RasterXSize)
+
+
+def bands_of(dataset):
+    return [dataset.GetRasterBand(i + 1) for i in range(dataset.RasterCount)]
+
+
+def colours_of(path):
+    dataset = gdal.Open(str(path))
+    return [gdal.GetColorInterpretationName(b.GetColorInterpretation()) for b in bands_of(dataset)]
+
+
+def valid(path):
+    """Which pixels of each band GDAL takes for data."""
+    dataset = gdal.Open(str(path))
+    masks = np.stack([band.GetMaskBand().ReadAsArray() for band in bands_of(dataset)])
+    return (masks > 0) & np.isfinite(read(path))
+
+
+def scene(bands=1, dtype="uint8"):
+    return read(SCENE)[:bands, 100:230, 60:210].astype(dtype)
+
+
+def utm():
+    crs = osr.SpatialReference()
+    crs.ImportFromEPSG(32616)
+    return crs
+
+
+def write(path, pixels, *options, driver="GTiff", nodata=None, mask=None, place=True, edit=None):
+    """Writes an image. `edit` may change the dataset first."""
+    kind = gdal_array.NumericTypeCodeToGDALTypeCode(pixels.dtype)
+    count, height, width = pixels.shape
+    dataset = gdal.GetDriverByName("MEM").Create("", width, height, count, kind)
+    if place:
+        dataset.SetGeoTransform(GEOTRANSFORM)
+        dataset.SetSpatialRef(utm())
+    for band, values in zip(bands_of(dataset), pixels, strict=True):
+        band.WriteArray(values)
+        if nodata is not None:
+            band.SetNoDataValue(nodata)
+    if mask is not None:
+        dataset.CreateMaskBand(gdal.GMF_PER_DATASET)
+        dataset.GetRasterBand(1).GetMaskBand().WriteArray(mask.astype("uint8") * 255)
+    if edit:
+        edit(dataset)
+    gdal.GetDriverByName(driver).CreateCopy(str(path), dataset, strict=0, options=list(options))
+    return path
+
+
+def coloured(*names):
+    known = {gdal.GetColorInterpretationName(code): code for code in range(gdal.GCI_AlphaBand + 1)}
+
+    def edit(dataset):
+        for band, name in zip(bands_of(dataset), names, strict=True):
+            band.SetColorInterpretation(known[name])
+
+    return edit
+
+
+RGBA = coloured("Red", "Green", "Blue", "Alpha")
+
+
+def disc(shape=(130, 150), radius=50):
+    rows, columns = np.indices(shape)
+    return np.hypot(rows - shape[0] / 2, columns - shape[1] / 2) < radius

@@ -1,0 +1,98 @@
+"""The commands, and what they print."""
+
+import os
+import pty
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from osgeo import gdal
+from support import CAMERA, PROGRAM, RECIPES, SCENE, call, halotile, mosaic, read
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_tiles_and_threads_change_no_bit_of_the_file(recipe):
+    halotile("run", recipe, SCENE, "whole.tif", "--type", "float32", "--tile", 1000, "--threads", 1)
+    for tile, threads in [(64, 7), (100, 2), (257, 3)]:
+        halotile("run", recipe, SCENE, f"{tile}.tif", "--type", "float32", "--tile", tile, "--threads", threads)
+        assert read(f"{tile}.tif").tobytes() == read("whole.tif").tobytes()
+
+
+def test_recipes_cover_every_operation():
+    listed = re.search(r"Operations:\n(.*?)\n\n", call("--help").stdout, re.DOTALL)[1]
+    assert {line.split()[0] for line in listed.splitlines()} == {r.split()[0] for r in RECIPES}
+
+
+@pytest.mark.parametrize("recipe", RECIPES)
+def test_operation_is_a_recipe_of_one_step(recipe):
+    name, *options = recipe.split()
+    halotile(name, CAMERA, "command.tif", *options)
+    halotile("run", recipe, CAMERA, "recipe.tif")
+    assert Path("command.tif").read_bytes() == Path("recipe.tif").read_bytes()
+
+
+def test_summary_says_what_was_chosen():
+    summary = halotile("denoise", SCENE, "out.tif", "--weight", 12, "--tile", 128, "--device", "cpu")
+    assert summary["steps"] == [{"operation": "denoise", "parameters": {"weight": [12], "iterations": 50}}]
+    assert [summary[key] for key in ("width", "height", "bands", "type", "device")] == [349, 352, 6, "uint8", "cpu"]
+    plan = summary["plan"]["passes"][0]
+    assert (plan["tile"], plan["halo"], plan["tiles"], plan["feathered"]) == ([128, 128], 50, 9, False)
+    assert set(summary["seconds"]["stages"]) == {"read", "compute", "stitch", "encode", "write"}
+
+
+def test_summary_goes_to_stderr_unless_quiet():
+    done = call("blur", CAMERA, "out.tif")
+    assert (done.stdout, done.stderr.splitlines()[0]) == ("", "wrote out.tif: 512 x 512, 1 band of uint8, GTiff")
+    assert call("blur", CAMERA, "other.tif", "--quiet").stderr == ""
+
+
+def test_short_halo_warns_and_feathers():
+    summary = halotile("denoise", CAMERA, "out.tif", "--weight", 12, "--halo", 16, "--tile", 128)
+    assert "--halo 16 is short of a step's reach of 50" in summary["warnings"][0]
+    assert summary["plan"]["passes"][0]["feathered"]
+
+
+def test_dry_run_prints_the_plan_and_writes_nothing():
+    printed = call("denoise", SCENE, "out.tif", "--weight", 12, "--dry-run").stdout
+    assert "denoise --weight 12 --iterations 50" in printed
+    assert re.search(r"up to .* of memory and .* of disk", printed)
+    assert list(Path().iterdir()) == []
+
+
+def test_terminal_gets_a_progress_bar():
+    mosaic(CAMERA, "in.tif", 2048)
+    ours, theirs = pty.openpty()
+    words = ["denoise", "in.tif", "out.tif", "--weight", "9", "--tile", "16", "--device", "cpu"]
+    with subprocess.Popen([PROGRAM, *words], stderr=theirs) as job:
+        shown = b""
+        while b" left" not in shown and b"wrote" not in shown:
+            shown += os.read(ours, 1024)
+        job.terminate()
+    assert re.search(rb"processing \[[#-]+\] +\d+% +\d+ Mpixel/s +[\d.]+ (s|min \d+ s) left", shown)
+
+
+def test_devices_lists_the_cpu_first():
+    first = halotile("devices")["devices"][0]
+    assert first["device"] == "cpu"
+    assert 1 <= first["cores"] <= os.cpu_count()
+
+
+def test_mosaic_mirrors_the_scene():
+    mosaic(SCENE, "out.tif", "1000x800")
+    expected = np.pad(read(SCENE), [(0, 0), (0, 800 - 352), (0, 1000 - 349)], mode="symmetric")
+    np.testing.assert_array_equal(read("out.tif"), expected)
+    assert gdal.Open("out.tif").GetGeoTransform() == gdal.Open(str(SCENE)).GetGeoTransform()
+
+
+def test_mosaic_noise_is_white_and_depends_on_the_seed_alone():
+    def noisy(name, *options):
+        return read(mosaic(CAMERA, name, 512, "--noise", 10, "--type", "float32", *options))
+
+    noise = (noisy("a.tif") - read(CAMERA))[0]
+    assert (noise.mean(), noise.std()) == pytest.approx((0, 10), abs=0.1)
+    assert abs(np.mean(noise[1:] * noise[:-1])) < 1
+    assert abs(np.mean(noise[:, 1:] * noise[:, :-1])) < 1
+    np.testing.assert_array_equal(noisy("b.tif", "--tile", 50), read("a.tif"))
+    assert (noisy("c.tif", "--seed", 1) != read("a.tif")).mean() > 0.99

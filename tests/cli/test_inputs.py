@@ -1,0 +1,277 @@
+"""Every kind of input comes through, or is refused by name."""
+
+import functools
+import http.server
+import re
+import shlex
+import threading
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from faithful import assert_comes_through
+from osgeo import gdal
+from PIL import Image
+from support import (
+    CAMERA,
+    RGBA,
+    SCENE,
+    colours_of,
+    coloured,
+    disc,
+    halotile,
+    mosaic,
+    read,
+    refusal,
+    scene,
+    write,
+)
+
+TILES = ["TILED=YES", "BLOCKXSIZE=32", "BLOCKYSIZE=48"]
+
+TIFFS = {
+    "strips": (3, "uint8", []),
+    "one packbits strip": (1, "uint8", ["COMPRESS=PACKBITS", "BLOCKYSIZE=130"]),
+    "lzw tiles": (3, "uint8", [*TILES, "COMPRESS=LZW", "PREDICTOR=2"]),
+    "deflate tiles": (6, "int16", [*TILES, "COMPRESS=DEFLATE", "PREDICTOR=2"]),
+    "planar": (3, "uint32", ["INTERLEAVE=BAND", "COMPRESS=DEFLATE", "PREDICTOR=2"]),
+    "bigtiff": (1, "int32", ["BIGTIFF=YES"]),
+    "big-endian": (3, "uint16", ["ENDIANNESS=BIG", "COMPRESS=DEFLATE", "PREDICTOR=2"]),
+    "big-endian floats": (2, "float32", ["ENDIANNESS=BIG", "COMPRESS=DEFLATE"]),
+    "zstd": (1, "int64", [*TILES, "COMPRESS=ZSTD", "PREDICTOR=2"]),
+    "uint64": (2, "uint64", []),
+    "float predictor": (3, "float32", [*TILES, "COMPRESS=DEFLATE", "PREDICTOR=3"]),
+    "double predictor": (1, "float64", ["COMPRESS=ZSTD", "PREDICTOR=3"]),
+    "half floats": (1, "float32", ["NBITS=16", "COMPRESS=DEFLATE"]),
+    "lerc": (1, "float32", ["COMPRESS=LERC"]),
+    "jpeg": (3, "uint8", [*TILES, "COMPRESS=JPEG", "PHOTOMETRIC=YCBCR"]),
+    "webp": (3, "uint8", ["COMPRESS=WEBP"]),
+    "signed bytes": (1, "uint8", ["PIXELTYPE=SIGNEDBYTE"]),
+    "near infrared": (4, "uint8", ["PHOTOMETRIC=RGB", "ALPHA=UNSPECIFIED"]),
+}
+
+
+@pytest.mark.parametrize("kind", TIFFS)
+def test_tiff_comes_through(kind):
+    bands, dtype, options = TIFFS[kind]
+    pixels = scene(bands, dtype)
+    if kind == "signed bytes":
+        pixels += 50
+    assert assert_comes_through(write("in.tif", pixels, *options)) == ""
+
+
+@pytest.mark.parametrize(
+    ("name", "driver", "bands", "dtype"),
+    [
+        ("in.png", "PNG", 3, "uint8"),
+        ("in.png", "PNG", 1, "uint16"),
+        ("in.jpg", "JPEG", 3, "uint8"),
+        ("in.jp2", "JP2OpenJPEG", 1, "uint16"),
+        ("in.dat", "ENVI", 2, "float32"),
+        ("in.img", "HFA", 2, "int16"),
+        ("in.asc", "AAIGrid", 1, "int32"),
+    ],
+)
+def test_other_format_comes_through(name, driver, bands, dtype):
+    assert_comes_through(write(name, scene(bands, dtype), driver=driver))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "nodata"),
+    [("uint8", 0), ("int16", -1000), ("float32", -3.4e38), ("float32", np.nan), ("float64", -9999)],
+)
+def test_nodata_comes_through(dtype, nodata):
+    pixels = scene(2, dtype)
+    pixels[:, ~disc()] = nodata
+    pixels[1, 60, 60] = nodata
+    assert_comes_through(write("in.tif", pixels, nodata=nodata))
+
+
+def test_untagged_nan_and_infinity_come_through_as_invalid():
+    pixels = scene(1, "float32")
+    pixels[0, 10, 10:13] = [np.nan, np.inf, -np.inf]
+    assert_comes_through(write("in.tif", pixels))
+
+
+@pytest.mark.parametrize(("name", "driver"), [("in.tif", "GTiff"), ("in.jpg", "JPEG"), ("in.png", "PNG")])
+def test_mask_comes_through(name, driver):
+    assert_comes_through(write(name, scene(3), driver=driver, mask=disc()))
+
+
+@pytest.mark.parametrize(("dtype", "opaque"), [("uint8", 255), ("uint16", 65535)])
+@pytest.mark.parametrize("colours", [("Gray", "Alpha"), ("Red", "Green", "Blue", "Alpha")])
+def test_alpha_comes_through(dtype, opaque, colours):
+    pixels = scene(len(colours), dtype)
+    pixels[-1] = np.where(disc(radius=40), opaque, pixels[-1] * disc())
+    assert_comes_through(write("in.tif", pixels, edit=coloured(*colours)))
+
+
+def test_unwritten_blocks_come_through_as_nodata():
+    pixels = scene(1, "int16")
+    pixels[:, :96, :64] = -5
+    assert_comes_through(write("in.tif", pixels, *TILES, "SPARSE_OK=YES", nodata=-5))
+
+
+def test_twelve_bits_stay_twelve_bits():
+    assert_comes_through(write("in.tif", scene(1, "uint16") * 16, "NBITS=12", "COMPRESS=DEFLATE"))
+    result = gdal.Open("out.tif")
+    assert result.GetRasterBand(1).GetMetadataItem("NBITS", "IMAGE_STRUCTURE") == "12"
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "options", "note"),
+    [
+        ("in.png", "P", {}, "palette"),
+        ("in.png", "P", {"transparency": 3}, "palette"),
+        ("in.gif", "P", {}, "palette"),
+        ("in.tif", "1", {"compression": "group4"}, "1 bit"),
+        ("in.tif", "CMYK", {}, "CMYK"),
+        ("in.jpg", "RGB", {"progressive": True}, ""),
+    ],
+)
+def test_photo_comes_through_with_a_note_if_it_is_converted(name, mode, options, note):
+    photo = Image.fromarray(scene(3).transpose(1, 2, 0))
+    (photo.quantize(40) if mode == "P" else photo.convert(mode)).save(name, **options)
+    assert note in assert_comes_through(name)
+
+
+def test_one_bit_png_becomes_black_and_white():
+    Image.fromarray(disc()).save("in.png")
+    halotile("blur", "in.png", "out.png", "--sigma", 0)
+    np.testing.assert_array_equal(read("out.png")[0], disc() * 255)
+
+
+def test_transparent_colour_becomes_alpha_and_hides_only_that_colour():
+    pixels = np.zeros((20, 20, 3), "uint8")
+    pixels[:, 10:] = (255, 0, 0)
+    Image.fromarray(pixels).save("in.png", transparency=(0, 0, 0))
+    halotile("blur", "in.png", "out.png")
+    assert read("out.png")[:, 5, 9:11].T.tolist() == [[0, 0, 0, 0], [255, 0, 0, 255]]
+
+
+def test_premultiplied_alpha_becomes_straight():
+    pixels = np.full((4, 20, 20), 255, "uint8")
+    pixels[:, :, 10:] = 51
+    halotile("blur", write("in.tif", pixels, "ALPHA=PREMULTIPLIED", edit=RGBA), "out.tif")
+    assert (read("out.tif")[:3] == 255).all()
+    np.testing.assert_array_equal(read("out.tif")[3], pixels[3])
+
+
+def test_values_that_float32_rounds_get_a_note():
+    pixels = scene(1, "int32") + 2**26
+    assert "float32" in " ".join(halotile("blur", write("in.tif", pixels), "out.tif")["warnings"])
+
+
+@pytest.mark.parametrize(("extension", "options"), [("tif", ["TILED=YES"]), ("tif", []), ("png", [])])
+def test_vrt_mosaic_equals_the_uncut_scene(extension, options):
+    Path("sheets").mkdir()
+    sheets = []
+    for x, width in [(0, 100), (100, 249)]:
+        for y, height in [(0, 201), (201, 151)]:
+            sheets.append(f"sheets/{x}-{y}.{extension}")
+            window = [x, y, width, height]
+            gdal.Translate(sheets[-1], str(SCENE), srcWin=window, bandList=[1], creationOptions=options)
+    gdal.BuildVRT("sheets/mosaic.vrt", sheets)
+    halotile("blur", "sheets/mosaic.vrt", "out.tif", "--tile", 64)
+    halotile("blur", SCENE, "uncut.tif", "--bands", 1)
+    np.testing.assert_array_equal(read("out.tif"), read("uncut.tif"))
+
+
+def test_vrt_bands_may_differ_in_type_and_nodata():
+    first, second = scene(1), scene(1, "float32")
+    first[0, 5, 5], second[0, 9, 9] = 0, -9999
+    sources = [write("a.tif", first, nodata=0), write("b.tif", second, nodata=-9999)]
+    gdal.BuildVRT("in.vrt", sources, separate=True)
+    summary = halotile("blur", "in.vrt", "out.tif")
+    assert summary["type"] == "float32"
+    assert np.argwhere(read("out.tif") == 0).tolist() == [[0, 5, 5], [1, 9, 9]]
+
+
+@pytest.mark.parametrize("source", [SCENE, CAMERA], ids=lambda path: path.name)
+def test_member_of_a_zip_comes_through(source):
+    with zipfile.ZipFile("scenes.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(source, source.name)
+    halotile("blur", f"/vsizip/scenes.zip/{source.name}", "out.tif", "--tile", 64)
+    halotile("blur", source, "expected.tif")
+    np.testing.assert_array_equal(read("out.tif"), read("expected.tif"))
+
+
+class Ranges(http.server.SimpleHTTPRequestHandler):
+    def do_GET(self):
+        wanted = re.match(r"bytes=(\d+)-(\d+)", self.headers.get("Range", ""))
+        path = Path(self.translate_path(self.path))
+        if not wanted or not path.is_file():
+            return super().do_GET()
+        whole, first = path.read_bytes(), int(wanted[1])
+        part = whole[first : int(wanted[2]) + 1]
+        self.send_response(206)
+        self.send_header("Content-Range", f"bytes {first}-{first + len(part) - 1}/{len(whole)}")
+        self.send_header("Content-Length", str(len(part)))
+        self.end_headers()
+        return self.wfile.write(part)
+
+    def log_message(self, *_):
+        pass
+
+
+def test_file_on_a_server_comes_through_and_its_token_is_not_recorded(monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    mosaic(SCENE, "in.tif", 1100, "--bands", 1)
+    handler = functools.partial(Ranges, directory=Path.cwd())
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            address = f"/vsicurl/http://127.0.0.1:{server.server_port}"
+            halotile("blur", f"{address}/in.tif?token=secret", "out.tif")
+            assert "absent.tif" in refusal(1, "blur", f"{address}/absent.tif", "other.tif")
+        finally:
+            server.shutdown()
+    halotile("blur", "in.tif", "expected.tif")
+    np.testing.assert_array_equal(read("out.tif"), read("expected.tif"))
+    assert b"secret" not in Path("out.tif").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["in.png", "in.jpg", "in.tif"])
+def test_rows_are_decoded_once(name):
+    mosaic(CAMERA, name, "3000x1500", *(["--co", "TILED=NO"] if name == "in.tif" else []))
+    summary = halotile("blur", name, "out.tif", "--tile", 100, "--threads", 4)
+    assert summary["plan"]["passes"][0]["reads_per_block"] == 1
+
+
+def test_container_is_refused_with_names_that_can_be_pasted():
+    write("it's.nc", scene(2), driver="netCDF")
+    names = refusal(1, "blur", "it's.nc", "out.tif").splitlines()[1:]
+    assert len(names) == 2
+    assert halotile("blur", *shlex.split(names[1]), "out.tif")["bands"] == 1
+
+
+def test_complex_pixels_are_refused_with_a_way_to_their_amplitude():
+    message = refusal(1, "blur", write("in.tif", np.full((1, 9, 9), 3 + 4j, "complex64")), "out.tif")
+    halotile("blur", re.search("give '(.*)'", message)[1], "out.tif")
+    assert (read("out.tif") == 5).all()
+
+
+def test_multi_page_tiff_says_which_page_it_took():
+    with tifffile.TiffWriter("in.tif") as pages:
+        pages.write(np.full((20, 30), 7, "uint8"), compression="zlib")
+        pages.write(np.full((10, 10), 9, "uint8"), compression="zlib")
+    note = halotile("blur", "in.tif", "first.tif")["warnings"][0]
+    assert "page 1 was taken" in note
+    halotile("blur", shlex.split(note.split(" is ")[-1])[0], "second.tif")
+    assert (read("first.tif").mean(), read("second.tif").mean()) == (7, 9)
+
+
+@pytest.mark.parametrize(("width", "height"), [(2_000_000_000, 1), (90_000_000, 90_000_000)])
+def test_image_past_the_limits_is_refused(width, height):
+    band = '<VRTRasterBand dataType="Byte" band="1"/>'
+    Path("in.vrt").write_text(f'<VRTDataset rasterXSize="{width}" rasterYSize="{height}">{band}</VRTDataset>')
+    assert "past the limits" in refusal(1, "blur", "in.vrt", "out.tif")
+
+
+def test_bands_are_taken_in_the_order_given():
+    source = write("in.tif", scene(4), edit=RGBA)
+    halotile("blur", source, "out.tif", "--sigma", 0, "--bands", "3,4,1")
+    np.testing.assert_array_equal(read("out.tif"), scene(4)[[2, 3, 0]])
+    assert colours_of("out.tif") == ["Blue", "Alpha", "Red"]

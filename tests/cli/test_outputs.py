@@ -1,0 +1,221 @@
+"""Output formats, and the description that goes into them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from faithful import assert_comes_through, description
+from osgeo import gdal
+from osgeo_utils.samples.validate_cloud_optimized_geotiff import validate
+from PIL import Image, ImageCms, ImageOps
+from support import (
+    CAMERA,
+    RGBA,
+    SCENE,
+    bands_of,
+    colours_of,
+    coloured,
+    creation,
+    disc,
+    halotile,
+    mosaic,
+    read,
+    refusal,
+    scene,
+    utm,
+    valid,
+    write,
+)
+
+RPC = {
+    **{f"{name}_OFF": "50" for name in ("LINE", "SAMP", "LAT", "LONG", "HEIGHT")},
+    **{f"{name}_SCALE": "2" for name in ("LINE", "SAMP", "LAT", "LONG", "HEIGHT")},
+    **{f"{a}_{b}_COEFF": " ".join(["0.5"] * 20) for a in ("LINE", "SAMP") for b in ("NUM", "DEN")},
+}
+
+
+def annotate(dataset):
+    dataset.SetGeoTransform((1000, 20, 5, 9000, 4, 30))  # Rotated, and south-up.
+    dataset.SetMetadata({"AREA_OR_POINT": "Point", "SENSOR": "<a & b> \u00e9", "TIFFTAG_ARTIST": "A"})
+    dataset.SetMetadata(RPC, "RPC")
+    for number, band in enumerate(bands_of(dataset)):
+        band.SetDescription(f"band <{number}>")
+        band.SetUnitType("K")
+        band.SetScale(0.01 * (number + 1))
+        band.SetOffset(-273.15)
+        band.SetMetadata({"WAVELENGTH": str(number), "STATISTICS_MEAN": "1"})
+
+
+def locate_by_points(dataset):
+    points = [gdal.GCP(500000 + 30 * x, 4000000 - 30 * y, 7, x, y) for x, y in [(0, 0), (150, 0), (0, 130)]]
+    dataset.SetGCPs(points, utm())
+
+
+def test_description_carries_over_without_stale_statistics():
+    assert_comes_through(write("in.tif", scene(2, "int16"), nodata=-1, edit=annotate))
+    assert b"STATISTICS" not in Path("out.tif").read_bytes()
+    assert sorted(path.name for path in Path().glob("out*")) == ["out.tif"]
+
+
+def test_control_points_carry_over():
+    assert_comes_through(write("in.tif", scene(), place=False, edit=locate_by_points))
+    assert len(gdal.Open("out.tif").GetGCPs()) == 3
+
+
+@pytest.mark.parametrize("options", [["--format", "COG"], ["--co", "COMPRESS=LZMA"]])
+def test_description_carries_over_through_gdal_too(options):
+    source = write("in.tif", scene(2, "int16"), nodata=-1, edit=annotate)
+    halotile("blur", source, "out.tif", *options)
+    assert description("out.tif", with_bands=True) == description(source, with_bands=True)
+
+
+@pytest.mark.parametrize("edit", [annotate, locate_by_points])
+def test_window_is_placed_as_gdal_would_place_it(edit):
+    source = write("in.tif", scene(), place=edit is annotate, edit=edit)
+    halotile("blur", source, "out.tif", "--window", "30,20,70,60")
+    halotile("blur", source, "whole.tif")
+    gdal.Translate("expected.tif", "whole.tif", srcWin=[30, 20, 70, 60])
+    np.testing.assert_array_equal(read("out.tif"), read("expected.tif"))
+    assert description("out.tif", with_bands=False) == description("expected.tif", with_bands=False)
+
+
+def test_default_tiff_is_tiled_and_any_reader_can_decode_it():
+    halotile("blur", mosaic(SCENE, "in.tif", "700x600"), "out.tif", "--sigma", 0)
+    with tifffile.TiffFile("out.tif") as tiff:
+        page = tiff.pages[0]
+        assert (page.tilewidth, page.tilelength, page.compression, page.predictor) == (512, 512, 8, 2)
+        assert not tiff.is_bigtiff
+        np.testing.assert_array_equal(page.asarray().transpose(2, 0, 1), read("in.tif"))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int16", "float32", "float64"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["COMPRESS=NONE"],
+        ["compress=zstd", "ZSTD_LEVEL=9", "BLOCKXSIZE=64", "BLOCKYSIZE=16"],
+        ["COMPRESS=LZW", "INTERLEAVE=BAND"],
+        ["ZLEVEL=9", "PREDICTOR=1", "BIGTIFF=YES"],
+        ["TILED=NO", "BLOCKYSIZE=7"],
+        ["COMPRESS=PACKBITS"],
+        ["ENDIANNESS=BIG", "PREDICTOR=2"],
+    ],
+    ids=" ".join,
+)
+def test_creation_options_change_no_pixel(dtype, options):
+    pixels = (scene(3, dtype) * disc() * 0.875).astype(dtype)
+    halotile("blur", write("in.tif", pixels, mask=disc()), "out.tif", "--sigma", 0, *creation(*options))
+    np.testing.assert_array_equal(valid("out.tif")[0], disc())
+    np.testing.assert_array_equal(read("out.tif")[:, disc()], pixels[:, disc()])
+    asked = dict(option.upper().split("=") for option in options).get("COMPRESS", "DEFLATE")
+    assert (gdal.Open("out.tif").GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE") or "NONE") == asked
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_blocks_are_left_out_only_on_request(sparse):
+    pixels = np.zeros((1, 1024, 1024), "uint8")
+    pixels[0, :9, :9] = 5
+    options = creation("SPARSE_OK=YES") if sparse else []
+    halotile("blur", write("in.tif", pixels, nodata=0), "out.tif", *options)
+    with tifffile.TiffFile("out.tif") as tiff:
+        assert np.count_nonzero(tiff.pages[0].databytecounts) == (1 if sparse else 4)
+    np.testing.assert_array_equal(read("out.tif"), pixels)
+
+
+@pytest.mark.parametrize("kind", ["nodata", "mask", "alpha", "near infrared"])
+def test_cog_is_valid_and_its_overviews_have_no_fringe(kind):
+    inside = disc((1300, 1500), 500)
+    pixels = np.stack([inside * np.uint8(200)] * 3 + [inside * np.uint8(255)])
+    source = {
+        "nodata": lambda: write("in.tif", pixels[:1], nodata=0),
+        "mask": lambda: write("in.tif", pixels[:3], mask=inside, edit=coloured("Red", "Green", "Blue")),
+        "alpha": lambda: write("in.tif", pixels, edit=RGBA),
+        "near infrared": lambda: write("in.tif", pixels, nodata=0, edit=coloured("Red", "Green", "Blue", "Undefined")),
+    }[kind]()
+    halotile("blur", source, "out.tif", "--format", "COG")
+    assert validate("out.tif", full_check=True)[:2] == ([], [])
+    assert colours_of("out.tif") == colours_of(source)
+    np.testing.assert_array_equal(valid("out.tif")[0], inside)
+    result = gdal.Open("out.tif")
+    assert result.GetRasterBand(1).GetOverviewCount() == 2
+    smallest = result.GetRasterBand(1).GetOverview(1)
+    assert set(np.unique(smallest.ReadAsArray())) == {0, 200}
+
+
+@pytest.mark.parametrize("name", ["out.png", "out.img", "out.jp2", "out.nc", "out.gpkg"])
+def test_other_formats_hold_the_pixels_and_their_place(name):
+    source = write("in.tif", scene(1, "uint16") * 100)
+    halotile("blur", source, name, "--sigma", 0)
+    np.testing.assert_array_equal(read(name), read(source))
+    assert gdal.Open(name).GetGeoTransform() == pytest.approx(gdal.Open(source).GetGeoTransform())
+
+
+def test_jpeg_has_quality_95_by_default():
+    halotile("blur", CAMERA, "out.jpg")
+    Image.open(CAMERA).save("expected.jpg", quality=95)
+    assert Image.open("out.jpg").quantization == Image.open("expected.jpg").quantization
+
+
+@pytest.mark.parametrize(
+    ("pixels", "edit", "output", "way_out"),
+    [
+        (scene(1, "float32"), None, ["out.jpg"], "--type uint8"),
+        (scene(1, "uint16"), None, ["out.jpg"], "--type uint8"),
+        (scene(1, "int16"), None, ["out.png"], "--type uint16"),
+        (scene(4), coloured("Red", "Green", "Blue", "Undefined"), ["out.png"], "--bands"),
+        (scene(4), RGBA, ["out.jpg"], "--bands"),
+        (np.ones((1, 1, 70000), "uint8"), None, ["out.jpg"], ".tif"),
+        (scene(1, "float32"), None, ["out.bmp"], "--type"),
+        (scene(1, "float32"), None, ["out.tif", "--co", "COMPRESS=JPEG"], "--co"),
+    ],
+)
+def test_format_that_cannot_hold_the_result_is_refused_before_any_work(pixels, edit, output, way_out):
+    assert way_out in refusal(2, "blur", write("in.tif", pixels, edit=edit), *output, "--dry-run")
+
+
+@pytest.mark.parametrize("second", ["jpg", "png", "tif"])
+@pytest.mark.parametrize("first", ["jpg", "png", "tif"])
+def test_photo_keeps_its_exif_its_profile_and_its_way_up(first, second):
+    exif = Image.Exif()
+    exif.update({274: 6, 272: "Model 7", 34665: {33434: 1 / 250, 34855: 400}, 34853: {1: "N"}})
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    Image.fromarray(scene(3).transpose(1, 2, 0)).save("in.jpg", exif=exif, icc_profile=profile)
+    halotile("blur", "in.jpg", f"first.{first}")
+    halotile("blur", f"first.{first}", f"second.{second}")
+
+    photo = Image.open(f"second.{second}")
+    tags = photo.getexif()
+    assert (tags[274], tags[272]) == (6, "Model 7")
+    assert (tags.get_ifd(34665)[34855], tags.get_ifd(34853)[1]) == (400, "N")
+    assert float(tags.get_ifd(34665)[33434]) == pytest.approx(1 / 250)
+    assert photo.info["icc_profile"] == profile
+    if second != "tif":
+        assert ImageOps.exif_transpose(photo).size == (130, 150)
+
+
+def test_output_records_its_job_and_the_record_can_be_run():
+    halotile("run", "denoise --weight 9 ! blur", CAMERA, "first.tif", "--halo", 20)
+    record = json.loads(gdal.Open("first.tif").GetMetadataItem("HALOTILE_JOB"))
+    assert (record["version"], record["recipe"]) == (1, "denoise --weight 9 ! blur")
+    assert record["resolved"] == "denoise --weight 9 --iterations 50 ! blur --sigma 1 --border reflect"
+    assert record["options"] == {"halo": 20}
+    assert [grid["feather"] for grid in record["grid"]] == [10, 0]
+    assert (record["input"]["name"], record["input"]["bytes"]) == ("camera.png", CAMERA.stat().st_size)
+    assert halotile("run", "@first.tif", CAMERA, "second.tif")["recipe"] == record["resolved"]
+
+
+@pytest.mark.parametrize(
+    ("record", "fault"),
+    [("", "no record"), ("{", "no record"), ('{"version": 2, "resolved": "blur"}', "newer halotile")],
+)
+def test_record_that_cannot_be_run_is_refused(record, fault):
+    source = write("in.tif", scene(), edit=lambda d: d.SetMetadataItem("HALOTILE_JOB", record))
+    assert fault in refusal(2, "run", "@in.tif", source, "out.tif")
+
+
+def test_record_of_version_1_can_be_run():
+    record = '{"version":1,"resolved":"denoise --weight 4,5 --iterations 7 ! blur --sigma 2 --border zero"}'
+    source = write("in.tif", scene(2), edit=lambda d: d.SetMetadataItem("HALOTILE_JOB", record))
+    assert halotile("run", "@in.tif", source, "out.tif")["recipe"] == json.loads(record)["resolved"]
