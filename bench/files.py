@@ -12,11 +12,15 @@ from bench.harness import Command, Row, Setup, output_of, time_process
 
 SIGMA = 2
 RADIUS = 8
-GDAL_LAYOUT = (
-    "-co TILED=YES -co BLOCKXSIZE=512 -co BLOCKYSIZE=512 -co COMPRESS=DEFLATE -co ZLEVEL=1 "
-    "-co PREDICTOR=2 -co BIGTIFF=IF_SAFER -co NUM_THREADS=ALL_CPUS"
-).split()
-VIPS_LAYOUT = "[tile,tile-width=512,tile-height=512,compression=deflate,level=1,predictor=horizontal,bigtiff]"
+STRIPS = ["--co", "TILED=NO", "--co", "BLOCKYSIZE=1"]
+GDAL_OPTIONS = (
+    "TILED=YES BLOCKXSIZE=512 BLOCKYSIZE=512 COMPRESS=DEFLATE ZLEVEL=1 PREDICTOR=2 "
+    "BIGTIFF=IF_SAFER NUM_THREADS=ALL_CPUS"
+)
+GDAL_LAYOUT = [word for option in GDAL_OPTIONS.split() for word in ("-co", option)]
+VIPS_LAYOUT = (
+    "[tile,tile-width=512,tile-height=512,compression=deflate,level=1,predictor=horizontal,bigtiff]"
+)
 
 
 def make_mosaic(setup: Setup, name: str, size: str, *options: str) -> Path:
@@ -27,17 +31,30 @@ def make_mosaic(setup: Setup, name: str, size: str, *options: str) -> Path:
     return path
 
 
-def square_mosaic(setup: Setup) -> Path:
-    return make_mosaic(setup, "mosaic.tif", str(setup.side))
+def recipes(setup: Setup) -> dict[str, str]:
+    """Blur is last, so that its output is still there for its peers' to be compared with."""
+    return {"denoise": f"denoise --weight {setup.weight}", "blur": f"blur --sigma {SIGMA}"}
 
 
 def halotile(setup: Setup, recipe: str, source: Path, output: Path, *options: str) -> Command:
-    return ["halotile", "run", recipe, source, output, "--device", setup.device, "--quiet", *options]
+    return [
+        "halotile",
+        "run",
+        recipe,
+        source,
+        output,
+        "--device",
+        setup.device,
+        "--quiet",
+        *options,
+    ]
 
 
 def difference(ours: Path, theirs: Path, window: str) -> tuple[float, float]:
     """The largest difference within a window, and the image's range there."""
-    result = json.loads(output_of(["halotile", "compare", ours, theirs, "--window", window, "--json", "--quiet"]))
+    result = json.loads(
+        output_of(["halotile", "compare", ours, theirs, "--window", window, "--json", "--quiet"])
+    )
     return float(result["largest_difference"]), float(result["range"])
 
 
@@ -61,11 +78,15 @@ def blur_peers(setup: Setup, source: Path, output: Path) -> Iterator[tuple[str, 
             # Its own default cuts the Gaussian off at a fifth of its height.
             yield f"{name}, 7 taps", [vips, "gaussblur", source, saved, SIGMA], 0.5
     if importlib.util.find_spec("cv2"):
-        yield "OpenCV + tifffile", [sys.executable, "-m", "bench.opencv_blur", source, output, SIGMA], 1e-3
+        yield (
+            "OpenCV + tifffile",
+            [sys.executable, "-m", "bench.opencv_blur", source, output, SIGMA],
+            1e-3,
+        )
 
 
 def time_files(setup: Setup) -> Iterator[Row]:
-    source = square_mosaic(setup)
+    source = make_mosaic(setup, "mosaic.tif", str(setup.side))
     ours, theirs = setup.folder / "ours.tif", setup.folder / "theirs.tif"
     # Peers treat the border in their own ways. A few thousand pixels hold every part of the scene.
     inside = min(setup.side - 2 * RADIUS, 4096)
@@ -73,11 +94,13 @@ def time_files(setup: Setup) -> Iterator[Row]:
 
     copy = None
     if shutil.which("gdal_translate"):
-        copy = time_process(["gdal_translate", "-q", *GDAL_LAYOUT, source, theirs], theirs, setup.runs)
+        copy = time_process(
+            ["gdal_translate", "-q", *GDAL_LAYOUT, source, theirs], theirs, setup.runs
+        )
 
-    for workload, recipe in [("denoise", f"denoise --weight {setup.weight}"), ("blur", f"blur --sigma {SIGMA}")]:
+    for workload, recipe in recipes(setup).items():
         timing = time_process(halotile(setup, recipe, source, ours), ours, setup.runs)
-        # The same job on the CPU with libdeflate checks the pixels, and the size that they should have.
+        # The same job on the CPU, with libdeflate, checks the pixels and the size of the file.
         theirs.unlink(missing_ok=True)
         plain = ["--device", "cpu", "--co", "ZLEVEL=1", "--quiet"]
         output_of(["halotile", "run", recipe, source, theirs, *plain])
@@ -91,21 +114,52 @@ def time_files(setup: Setup) -> Iterator[Row]:
     for name, command, tolerance in blur_peers(setup, source, theirs):
         timing = time_process(command, theirs, setup.runs)
         largest, span = difference(ours, theirs, window)
-        yield Row("blur", name, *timing, f"within {largest:g} of halotile's", largest <= max(1, tolerance * span))
+        yield Row(
+            "blur",
+            name,
+            *timing,
+            f"within {largest:g} of halotile's",
+            largest <= max(1, tolerance * span),
+        )
+
+
+def time_layouts(setup: Setup) -> Iterator[Row]:
+    """The same jobs from strips and without compression, and what a GPU did meanwhile."""
+    output = setup.folder / "ours.tif"
+    raw = ["--co", "COMPRESS=NONE"]
+    layouts = [("tiles", [], []), ("strips", STRIPS, []), ("uncompressed", raw, raw)]
+    for name, stored, written in layouts:
+        source = make_mosaic(setup, "layout.tif", str(setup.side), *stored)
+        for workload, recipe in recipes(setup).items():
+            command = halotile(setup, recipe, source, output, *written)
+            timing = time_process(command, output, setup.runs)
+            remark = ""
+            if setup.device == "gpu":
+                busy = json.loads(output_of([*command, "--overwrite", "--json"]))["seconds"]["gpu"]
+                remark = ", ".join(f"{key} {1000 * value:.0f} ms" for key, value in busy.items())
+            yield Row(
+                workload, "halotile" if name == "tiles" else f"halotile, {name}", *timing, remark
+            )
+        source.unlink()
 
 
 def time_shapes(setup: Setup) -> Iterator[Row]:
     """The time per pixel and the memory under a small budget, as the image grows and widens."""
     output = setup.folder / "ours.tif"
-    strips = ["--co", "TILED=NO", "--co", "BLOCKYSIZE=1"]
-    shapes = [(8192, 8192, []), (32768, 32768, []), (32768, 32768, strips), (500_000, 2048, []), (500_000, 2048, strips)]
+    shapes = [
+        (8192, 8192, []),
+        (32768, 32768, []),
+        (32768, 32768, STRIPS),
+        (500_000, 2048, []),
+        (500_000, 2048, STRIPS),
+    ]
     for width, height, layout in shapes:
         source = make_mosaic(setup, "shape.tif", f"{width}x{height}", *layout)
         name = f"{width} x {height}, {'strips' if layout else 'tiles'}"
-        for recipe in [f"blur --sigma {SIGMA}", f"denoise --weight {setup.weight}"]:
+        for workload, recipe in recipes(setup).items():
             command = halotile(setup, recipe, source, output, "--memory", "256M")
             seconds, peak = time_process(command, output, setup.runs)
             remark = f"{seconds / (width * height) * 1e9:.1f} ns a pixel"
             bounded = setup.device != "cpu" or peak <= 256 * 2**20
-            yield Row(f"{recipe.split()[0]}, 256M", name, seconds, peak, remark, bounded)
+            yield Row(f"{workload}, 256M", name, seconds, peak, remark, bounded)
         source.unlink()

@@ -11,6 +11,9 @@ from pathlib import Path
 
 Command = Sequence[str | Path | int | float]
 
+# libvips would warn of every GeoTIFF tag, once a thread.
+QUIET_VIPS = {**os.environ, "VIPS_WARNING": "0"}
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -48,7 +51,7 @@ def time_process(command: Command, output: Path, runs: int) -> tuple[float, int]
         output.unlink(missing_ok=True)
         os.sync()  # No run pays for the writes that the one before left in the page cache.
         start = time.perf_counter()
-        process = subprocess.Popen([str(word) for word in command])
+        process = subprocess.Popen([str(word) for word in command], env=QUIET_VIPS)
         _, status, usage = os.wait4(process.pid, 0)
         seconds.append(time.perf_counter() - start)
         if status != 0:
@@ -60,12 +63,10 @@ def time_process(command: Command, output: Path, runs: int) -> tuple[float, int]
 def print_table(rows: Sequence[Row]) -> None:
     """Each time, with its ratio to halotile's on the same workload."""
     ours = {row.workload: row.seconds for row in rows if row.program == "halotile"}
-    print(f"\n{'workload':<20}{'program':<30}{'seconds':>10}{'ratio':>8}{'MiB':>7}  check")
+    print(f"\n{'workload':<20}{'program':<30}{'seconds':>10}{'ratio':>10}{'MiB':>7}  check")
     for row in rows:
         ratio = f"{row.seconds / ours[row.workload]:.2f}" if row.workload in ours else ""
         memory = f"{row.peak_bytes / 2**20:.0f}" if row.peak_bytes else ""
         verdict = row.remark if row.agrees else f"FAILS: {row.remark}"
-        print(
-            f"{row.workload:<20}{row.program:<30}{row.seconds:>10.4g}{ratio:>8}{memory:>7}  {verdict}",
-            flush=True,
-        )
+        names = f"{row.workload:<20}{row.program:<30}"
+        print(f"{names}{row.seconds:>10.4g}{ratio:>10}{memory:>7}  {verdict}", flush=True)

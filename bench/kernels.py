@@ -18,6 +18,11 @@ Pixels = npt.NDArray[np.float32]
 Timed = tuple[float, Pixels]
 ITERATIONS = 50
 
+# Keeps torch.compile from writing values that it uses several times to memory.
+FUSE_ALL = dict.fromkeys(
+    ["realize_reads_threshold", "realize_acc_reads_threshold", "realize_opcount_threshold"], 1000
+)
+
 
 def median_seconds(work: Callable[[], Any], runs: int) -> float:
     work()
@@ -32,12 +37,14 @@ def median_seconds(work: Callable[[], Any], runs: int) -> float:
 def halotile(setup: Setup, recipe: str, image: Pixels) -> Timed:
     source, result = setup.folder / "in.f32", setup.folder / "out.f32"
     image.tofile(source)
-    seconds = float(output_of(["halotile-kernels", recipe, setup.device, len(image), source, result]))
+    seconds = float(
+        output_of(["halotile-kernels", recipe, setup.device, len(image), source, result])
+    )
     return seconds, np.fromfile(result, np.float32).reshape(image.shape)
 
 
-def torch_tv(image: Pixels, weight: float) -> Timed:
-    """The same iteration, which torch.compile fuses."""
+def torch_tv(image: Pixels, weight: float, options: dict[str, Any]) -> Timed:
+    """The same iteration, through torch.compile."""
     import torch
     from torch.nn.functional import pad
 
@@ -52,7 +59,8 @@ def torch_tv(image: Pixels, weight: float) -> Timed:
         qx, qy = qx * shrink, qy * shrink
         return qx + beta * (qx - px), qy + beta * (qy - py), qx, qy
 
-    compiled = torch.compile(iterate)
+    torch.compiler.reset()
+    compiled = torch.compile(iterate, options=options)
     f = torch.from_numpy(image).cuda()
     t = [1.0]
     for _ in range(ITERATIONS):
@@ -114,7 +122,14 @@ def time_kernels(setup: Setup) -> Iterator[Row]:
     Peer = tuple[str, str, bool, Callable[[], Timed], float]
     workloads: dict[tuple[str, str], list[Peer]] = {
         ("TV kernel", f"denoise --weight {setup.weight} --iterations {ITERATIONS}"): [
-            ("torch.compile", "torch", on_gpu, lambda: torch_tv(image, setup.weight), 1e-4),
+            ("torch.compile", "torch", on_gpu, lambda: torch_tv(image, setup.weight, {}), 1e-4),
+            (
+                "torch.compile, fully fused",
+                "torch",
+                on_gpu,
+                lambda: torch_tv(image, setup.weight, FUSE_ALL),
+                1e-4,
+            ),
             ("scikit-image", "skimage", not on_gpu, lambda: skimage_tv(image, setup.weight), 2e-2),
         ],
         ("blur kernel", f"blur --sigma {SIGMA}"): [
@@ -129,4 +144,11 @@ def time_kernels(setup: Setup) -> Iterator[Row]:
             if wanted and importlib.util.find_spec(module):
                 seconds, theirs = run()
                 error = float(np.abs(ours - theirs).max() / (high - low))
-                yield Row(workload, name, seconds, 0, f"within {error:.1e} of the range", error < tolerance)
+                yield Row(
+                    workload,
+                    name,
+                    seconds,
+                    0,
+                    f"within {error:.1e} of the range",
+                    error < tolerance,
+                )

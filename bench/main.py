@@ -8,11 +8,16 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench.files import time_files, time_shapes
+from bench.files import time_files, time_layouts, time_shapes
 from bench.harness import Setup, output_of, print_table
 from bench.kernels import time_kernels
 
-SUITES = {"files": time_files, "kernels": time_kernels, "shapes": time_shapes}
+SUITES = {
+    "files": time_files,
+    "kernels": time_kernels,
+    "layouts": time_layouts,
+    "shapes": time_shapes,
+}
 
 
 def main() -> int:

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <cerrno>
 #include <stdexcept>
 #include <stop_token>
 #include <string>
@@ -53,5 +54,11 @@ inline void throw_if_stopped(const std::stop_token& stop) {
 }
 
 inline std::string describe_errno(int code) { return std::generic_category().message(code); }
+
+// Whether errno tells of a disk that is full or failing, which libraries report in words of their
+// own.
+inline bool is_disk_failure(int code) {
+  return code == ENOSPC || code == EDQUOT || code == EFBIG || code == EIO;
+}
 
 }  // namespace halotile

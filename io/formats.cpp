@@ -69,7 +69,9 @@ class TrialFolder {
  public:
   explicit TrialFolder(GDALDriverH driver) {
     static std::atomic<int> count = 0;
-    const bool in_memory = item_of(driver, GDAL_DCAP_VIRTUALIO) == "YES";
+    // netCDF's claim to virtual files holds for reading only.
+    const bool in_memory = item_of(driver, GDAL_DCAP_VIRTUALIO) == "YES" &&
+                           std::string_view(GDALGetDriverShortName(driver)) != "netCDF";
     const std::filesystem::path root =
         in_memory ? "/vsimem" : std::filesystem::temp_directory_path();
     path_ = root / fmt::format("halotile-trial-{}-{}", getpid(), count++);

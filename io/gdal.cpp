@@ -59,6 +59,7 @@ GdalScope::GdalScope() {
   // A truncated JPEG is otherwise only a warning.
   constexpr const char* kStrictJpeg = "GDAL_ERROR_ON_LIBJPEG_WARNING";
   set(kStrictJpeg, CPLGetConfigOption(kStrictJpeg, "TRUE"));
+  errno = 0;
 }
 
 GdalScope::~GdalScope() {
@@ -80,8 +81,11 @@ void GdalScope::check(const std::string& what, bool succeeded) const {
 }
 
 void CPL_STDCALL GdalScope::on_error(CPLErr level, CPLErrorNum /*number*/, const char* message) {
+  const int cause = errno;
   auto& scope = *static_cast<GdalScope*>(CPLGetErrorHandlerUserData());
-  if (level >= CE_Failure && !scope.failed()) scope.failure_ = as_clause(message);
+  if (level >= CE_Failure && !scope.failed()) {
+    scope.failure_ = is_disk_failure(cause) ? describe_errno(cause) : as_clause(message);
+  }
   if (level == CE_Warning && scope.warnings_.size() < kMaxWarnings) {
     scope.warnings_.push_back(as_clause(message));
   }

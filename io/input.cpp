@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "io/gdal_reader.h"
 #include "io/palette_reader.h"
+#include "io/tiff_file.h"
 #include "io/tiff_reader.h"
 #include "io/verify.h"
 #include "io/vrt_sources.h"
@@ -226,8 +227,8 @@ class Opener {
       const int magnitude = stored.bits > 0 ? stored.bits : full - (is_unsigned ? 0 : 1);
       stored.opaque = std::ldexp(1.0F, magnitude) - 1;
     }
-    if (stored.alpha && !is_float(stored.type) && full <= 16 &&
-        item_of(band(chosen[*stored.alpha]), "ALPHA", "IMAGE_STRUCTURE") == "PREMULTIPLIED") {
+    const auto tiff = stored.alpha ? TiffFile::behind(band(1)) : nullptr;
+    if (tiff && tiff->layout().premultiplied && (full <= 16 || is_float(stored.type))) {
       stored.premultiplied = true;
       input_.notes.push_back(input_.path + " has premultiplied alpha, which became straight alpha");
     }

@@ -77,7 +77,7 @@ void Output::copy(const CreationOptions& options, const std::stop_token& stop,
   copy.reset();  // A failed write is reported only now.
   const int cause = errno;
   throw_if_stopped(stop);
-  if (cause == ENOSPC || cause == EDQUOT || cause == EFBIG) {
+  if (is_disk_failure(cause)) {
     throw JobError("{}: {}", failure, describe_errno(cause));
   }
   gdal.check(failure, made);

@@ -2,6 +2,7 @@
 
 #include <tiffio.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdio>
@@ -139,6 +140,10 @@ void TiffFile::read_layout() {
   const int photometric = word(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
   layout_.plain_samples =
       known_predictor && (photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_RGB);
+  std::uint16_t extras = 0;
+  const std::uint16_t* kinds = nullptr;
+  TIFFGetField(tiff_, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
+  layout_.premultiplied = std::count(kinds, kinds + extras, EXTRASAMPLE_ASSOCALPHA) > 0;
   layout_.has_chromaticities =
       field<float*>(tiff_, TIFFTAG_PRIMARYCHROMATICITIES, nullptr) != nullptr;
 }
@@ -206,8 +211,7 @@ int TiffFile::on_error(tiff* /*handle*/, void* self, const char* /*module*/, con
   std::array<char, 256> message{};
   static_cast<void>(std::vsnprintf(message.data(), message.size(), format, arguments));
   std::string& failure = static_cast<TiffFile*>(self)->failure_;
-  const bool from_disk = cause == ENOSPC || cause == EDQUOT || cause == EFBIG || cause == EIO;
-  if (failure.empty()) failure = from_disk ? describe_errno(cause) : message.data();
+  if (failure.empty()) failure = is_disk_failure(cause) ? describe_errno(cause) : message.data();
   return 1;
 }
 

@@ -28,6 +28,7 @@ struct TiffLayout {
   bool big = false;
   bool plain_samples = false;  // No colour conversion or bit reversal stands before the values.
   bool has_chromaticities = false;
+  bool premultiplied = false;  // Its colours are multiplied by its alpha, which GDAL does not say.
 
   int block_planes() const { return planar ? bands : 1; }
   SampleLayout samples() const {

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 
 #include "core/bytes.h"
@@ -33,7 +32,6 @@ void create_empty_tiff(const std::string& path, Size size, const Encoding& encod
   const GdalScope gdal;
   options["SPARSE_OK"] = "TRUE";  // Else GDAL would fill the file with blank blocks.
   CPLStringList list = to_list(as_pairs(options));
-  errno = 0;
   Dataset dataset(GDALCreate(GDALGetDriverByName("GTiff"), path.c_str(),
                              static_cast<int>(size.width), static_cast<int>(size.height),
                              encoding.planes(), gdal_type(encoding.type), list.List()));

@@ -72,19 +72,23 @@ void verify_tiff(TiffFile& tiff, const Rect& region, bool checksums, const std::
 // The bytes of all a classic netCDF file's variables, which is all of it but its header.
 std::uint64_t netcdf_bytes(const std::string& file) {
   if (VsiFile(file).read(0, 3) != "CDF") return 0;
-  const Dataset dataset(GDALOpenEx(file.c_str(), GDAL_OF_MULTIDIM_RASTER, nullptr, nullptr, nullptr));
+  const Dataset dataset(
+      GDALOpenEx(file.c_str(), GDAL_OF_MULTIDIM_RASTER, nullptr, nullptr, nullptr));
   if (!dataset) return 0;
   const std::shared_ptr<GDALGroupHS> root(GDALDatasetGetRootGroup(dataset.get()), GDALGroupRelease);
   const CPLStringList names(GDALGroupGetMDArrayNames(root.get(), nullptr));
   std::uint64_t bytes = 0;
   for (const std::string& name : to_strings(names.List())) {
-    const std::shared_ptr<GDALMDArrayHS> array(GDALGroupOpenMDArray(root.get(), name.c_str(), nullptr), GDALMDArrayRelease);
+    const std::shared_ptr<GDALMDArrayHS> array(
+        GDALGroupOpenMDArray(root.get(), name.c_str(), nullptr), GDALMDArrayRelease);
     if (!array) continue;
-    const std::shared_ptr<GDALExtendedDataTypeHS> type(GDALMDArrayGetDataType(array.get()), GDALExtendedDataTypeRelease);
+    const std::shared_ptr<GDALExtendedDataTypeHS> type(GDALMDArrayGetDataType(array.get()),
+                                                       GDALExtendedDataTypeRelease);
     // GDAL 3.6 widens signed bytes to Int16, so a variable of that type may have one byte a value.
     const GDALDataType numeric = GDALExtendedDataTypeGetNumericDataType(type.get());
     const bool maybe_bytes = numeric == GDT_Int16 && gdal_type(PixelType::int8) == GDT_Byte;
-    bytes += GDALMDArrayGetTotalElementsCount(array.get()) * (maybe_bytes ? 1 : GDALGetDataTypeSizeBytes(numeric));
+    bytes += GDALMDArrayGetTotalElementsCount(array.get()) *
+             (maybe_bytes ? 1 : GDALGetDataTypeSizeBytes(numeric));
   }
   return bytes;
 }
@@ -110,7 +114,8 @@ void verify_length(GDALDatasetH dataset) {
 
 // GDAL never checks the CRC of a ZIP member that is stored uncompressed. Returns false if `path` is
 // no plain /vsizip/ARCHIVE/MEMBER.
-bool verify_zip_member(const std::string& path, std::span<std::byte> buffer, const std::stop_token& stop) {
+bool verify_zip_member(const std::string& path, std::span<std::byte> buffer,
+                       const std::stop_token& stop) {
   constexpr std::string_view kPrefix = "/vsizip/";
   const std::string archive = file_on_disk(path);
   const size_t member = kPrefix.size() + archive.size() + 1;
@@ -121,7 +126,8 @@ bool verify_zip_member(const std::string& path, std::span<std::byte> buffer, con
     return false;
   }
   int count = 0;
-  while ((count = unzReadCurrentFile(zip.get(), buffer.data(), buffer.size())) > 0) throw_if_stopped(stop);
+  while ((count = unzReadCurrentFile(zip.get(), buffer.data(), buffer.size())) > 0)
+    throw_if_stopped(stop);
   if (count < 0 || unzCloseCurrentFile(zip.get()) != UNZ_OK) {
     throw JobError("{}: is damaged inside its archive: it fails its checksum", path);
   }

@@ -10,9 +10,10 @@ add_executable(halotile-tests
   engine_test.cpp
   gpu_test.cpp
   host_test.cpp
+  job_test.cpp
   promises_test.cpp
   recipe_test.cpp)
-target_link_libraries(halotile-tests PRIVATE halotile_jobs GTest::gtest_main)
+target_link_libraries(halotile-tests PRIVATE halotile_jobs GDAL::GDAL GTest::gtest_main)
 
 # Both suites run from the source folder, where they find datasets/.
 add_test(NAME engine COMMAND halotile-tests --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,10 +1,9 @@
 // What only a job on a GPU has: several streams, mixed devices, and memory that can run out.
-#include <unistd.h>
-
 #include <filesystem>
 
 #include "core/error.h"
 #include "src/job.h"
+#include "tests/support/folder.h"
 #include "tests/support/in_memory.h"
 
 #if HALOTILE_HAS_CUDA
@@ -18,31 +17,27 @@ namespace fs = std::filesystem;
 
 class Gpu : public DeviceTest {
  protected:
-  void SetUp() override {
-    use("gpu");
-    fs::create_directory(folder_);
-  }
-  void TearDown() override { fs::remove_all(folder_); }
+  void SetUp() override { use("gpu"); }
 
   // Heavy enough that --device auto takes the GPU.
   Summary denoise(Options options) const {
     options.threads = 1;
     return run(parse_recipe("denoise --weight 9 --iterations 3000"), "datasets/L7_ETMs.tif",
-               folder_ / "out.tif", options);
+               folder_.path() / "out.tif", options);
   }
 
   std::string failure_of(const Options& options) const {
     try {
       denoise(options);
     } catch (const JobError& error) {
-      EXPECT_TRUE(fs::is_empty(folder_));
+      EXPECT_TRUE(fs::is_empty(folder_.path()));
       return error.what();
     }
     return "it did not fail";
   }
 
  private:
-  fs::path folder_ = fs::path(testing::TempDir()) / fmt::format("halotile-gpu-{}", getpid());
+  TemporaryFolder folder_;
 };
 
 TEST_F(Gpu, ListedTwiceGivesTheSameBits) {

@@ -1,11 +1,11 @@
 // Amounts of memory, and the limits of containers.
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <fstream>
 
 #include "core/bytes.h"
 #include "core/machine.h"
+#include "tests/support/folder.h"
 
 namespace halotile {
 namespace {
@@ -31,7 +31,6 @@ TEST(Bytes, AreRoundedUpForAnOption) {
 
 class Container : public testing::Test {
  protected:
-  void TearDown() override { fs::remove_all(root_); }
   void put(const fs::path& name, const char* text) const {
     fs::create_directories((root_ / name).parent_path());
     std::ofstream(root_ / name) << text;
@@ -39,7 +38,8 @@ class Container : public testing::Test {
   ContainerLimits limits() const { return container_limits(root_ / "membership", root_); }
 
  private:
-  fs::path root_ = fs::path(testing::TempDir()) / ("halotile-cgroup-" + std::to_string(getpid()));
+  test::TemporaryFolder folder_;
+  fs::path root_ = folder_.path();
 };
 
 TEST_F(Container, IsBoundByTheTightestOfItsAncestors) {

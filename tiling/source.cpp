@@ -34,7 +34,7 @@ std::vector<ChunkLayout> layouts_of(const Layers& layers) {
 
 Source::Source(const Layers& layers, const Rect& area, std::span<const InputPlan> plans,
                int threads, const Control& control)
-    : layers_(layers), area_(area) {
+    : layers_(layers), area_(area), spooled_(plans.front().spooled) {
   for (size_t i = 0; i < plans.size(); ++i) {
     const auto& reader = layers.readers[i];
     caches_.emplace_back(plans[i].spooled ? spool(*reader, area, threads, control) : reader,
@@ -81,6 +81,7 @@ void Source::abort(const std::exception_ptr& failure) {
 }
 
 double Source::reads_per_chunk() const {
+  if (spooled_) return 1;
   const ChunkCache& cache = caches_.front();
   return static_cast<double>(cache.chunks_read()) /
          static_cast<double>(cache.layout().grid.touched_by(area_).area());

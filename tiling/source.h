@@ -43,6 +43,7 @@ class Source {
  private:
   Layers layers_;
   Rect area_;
+  bool spooled_;  // Of the first layer.
   std::deque<ChunkCache> caches_;
 };
 

@@ -21,7 +21,10 @@ def decode(path, size):
         entries = np.array([table.GetColorEntry(i) for i in range(table.GetCount())], "float64")
         colours = entries[pixels[0]].transpose(2, 0, 1)
         grey = (entries[:, :3] == entries[:, :1]).all()
-        values, alpha = colours[: 1 if grey else 3], colours[3] if entries[:, 3].min() < 255 else None
+        values, alpha = (
+            colours[: 1 if grey else 3],
+            colours[3] if entries[:, 3].min() < 255 else None,
+        )
     else:
         for band, plane in zip(bands, values, strict=True):
             if band.GetMaskFlags() != gdal.GMF_ALL_VALID:
@@ -38,7 +41,9 @@ def write_plain(path, values, alpha, opaque):
     if alpha is None:
         return write(path, values.astype("float32"))
     planes = np.concatenate([values, [alpha.astype("float32") / np.float32(opaque)]])
-    return write(path, planes.astype("float32"), edit=coloured(*["Undefined"] * len(values), "Alpha"))
+    return write(
+        path, planes.astype("float32"), edit=coloured(*["Undefined"] * len(values), "Alpha")
+    )
 
 
 def description(path, with_bands):
@@ -95,7 +100,9 @@ def assert_comes_through(path):
     window = ["--window", f"0,0,{size[0]},{size[1]}"] if size != whole else []
     first = dataset.GetRasterBand(1)
     values, alpha = decode(path, size)
-    plain = write_plain("plain.tif", values, alpha, 65535 if first.DataType == gdal.GDT_UInt16 else 255)
+    plain = write_plain(
+        "plain.tif", values, alpha, 65535 if first.DataType == gdal.GDT_UInt16 else 255
+    )
 
     for recipe in RECIPES:
         summary = halotile("run", recipe, path, "out.tif", "--overwrite", *window)

@@ -16,7 +16,18 @@ from support import CAMERA, PROGRAM, RECIPES, SCENE, call, halotile, mosaic, rea
 def test_tiles_and_threads_change_no_bit_of_the_file(recipe):
     halotile("run", recipe, SCENE, "whole.tif", "--type", "float32", "--tile", 1000, "--threads", 1)
     for tile, threads in [(64, 7), (100, 2), (257, 3)]:
-        halotile("run", recipe, SCENE, f"{tile}.tif", "--type", "float32", "--tile", tile, "--threads", threads)
+        halotile(
+            "run",
+            recipe,
+            SCENE,
+            f"{tile}.tif",
+            "--type",
+            "float32",
+            "--tile",
+            tile,
+            "--threads",
+            threads,
+        )
         assert read(f"{tile}.tif").tobytes() == read("whole.tif").tobytes()
 
 
@@ -34,17 +45,35 @@ def test_operation_is_a_recipe_of_one_step(recipe):
 
 
 def test_summary_says_what_was_chosen():
-    summary = halotile("denoise", SCENE, "out.tif", "--weight", 12, "--tile", 128, "--device", "cpu")
-    assert summary["steps"] == [{"operation": "denoise", "parameters": {"weight": [12], "iterations": 50}}]
-    assert [summary[key] for key in ("width", "height", "bands", "type", "device")] == [349, 352, 6, "uint8", "cpu"]
+    summary = halotile(
+        "denoise", SCENE, "out.tif", "--weight", 12, "--tile", 128, "--device", "cpu"
+    )
+    assert summary["steps"] == [
+        {"operation": "denoise", "parameters": {"weight": [12], "iterations": 50}}
+    ]
+    assert [summary[key] for key in ("width", "height", "bands", "type", "device")] == [
+        349,
+        352,
+        6,
+        "uint8",
+        "cpu",
+    ]
     plan = summary["plan"]["passes"][0]
-    assert (plan["tile"], plan["halo"], plan["tiles"], plan["feathered"]) == ([128, 128], 50, 9, False)
+    assert (plan["tile"], plan["halo"], plan["tiles"], plan["feathered"]) == (
+        [128, 128],
+        50,
+        9,
+        False,
+    )
     assert set(summary["seconds"]["stages"]) == {"read", "compute", "stitch", "encode", "write"}
 
 
 def test_summary_goes_to_stderr_unless_quiet():
     done = call("blur", CAMERA, "out.tif")
-    assert (done.stdout, done.stderr.splitlines()[0]) == ("", "wrote out.tif: 512 x 512, 1 band of uint8, GTiff")
+    assert (done.stdout, done.stderr.splitlines()[0]) == (
+        "",
+        "wrote out.tif: 512 x 512, 1 band of uint8, GTiff",
+    )
     assert call("blur", CAMERA, "other.tif", "--quiet").stderr == ""
 
 

@@ -37,7 +37,9 @@ def damage_block(path, index, page=0):
 )
 def test_damaged_deflate_block_is_named(options):
     damage_block(write("in.tif", landsat(2), *DEFLATE, *options), 8)
-    assert "in.tif: the block at column 128, row 64 is damaged" in refusal(1, "blur", "in.tif", "out.tif")
+    assert "in.tif: the block at column 128, row 64 is damaged" in refusal(
+        1, "blur", "in.tif", "out.tif"
+    )
 
 
 def test_damaged_giant_strip_is_named():

@@ -18,8 +18,8 @@ from support import (
     CAMERA,
     RGBA,
     SCENE,
-    colours_of,
     coloured,
+    colours_of,
     disc,
     halotile,
     mosaic,
@@ -95,7 +95,9 @@ def test_untagged_nan_and_infinity_come_through_as_invalid():
     assert_comes_through(write("in.tif", pixels))
 
 
-@pytest.mark.parametrize(("name", "driver"), [("in.tif", "GTiff"), ("in.jpg", "JPEG"), ("in.png", "PNG")])
+@pytest.mark.parametrize(
+    ("name", "driver"), [("in.tif", "GTiff"), ("in.jpg", "JPEG"), ("in.png", "PNG")]
+)
 def test_mask_comes_through(name, driver):
     assert_comes_through(write(name, scene(3), driver=driver, mask=disc()))
 
@@ -164,7 +166,9 @@ def test_values_that_float32_rounds_get_a_note():
     assert "float32" in " ".join(halotile("blur", write("in.tif", pixels), "out.tif")["warnings"])
 
 
-@pytest.mark.parametrize(("extension", "options"), [("tif", ["TILED=YES"]), ("tif", []), ("png", [])])
+@pytest.mark.parametrize(
+    ("extension", "options"), [("tif", ["TILED=YES"]), ("tif", []), ("png", [])]
+)
 def test_vrt_mosaic_equals_the_uncut_scene(extension, options):
     Path("sheets").mkdir()
     sheets = []
@@ -172,7 +176,9 @@ def test_vrt_mosaic_equals_the_uncut_scene(extension, options):
         for y, height in [(0, 201), (201, 151)]:
             sheets.append(f"sheets/{x}-{y}.{extension}")
             window = [x, y, width, height]
-            gdal.Translate(sheets[-1], str(SCENE), srcWin=window, bandList=[1], creationOptions=options)
+            gdal.Translate(
+                sheets[-1], str(SCENE), srcWin=window, bandList=[1], creationOptions=options
+            )
     gdal.BuildVRT("sheets/mosaic.vrt", sheets)
     halotile("blur", "sheets/mosaic.vrt", "out.tif", "--tile", 64)
     halotile("blur", SCENE, "uncut.tif", "--bands", 1)
@@ -248,7 +254,9 @@ def test_container_is_refused_with_names_that_can_be_pasted():
 
 
 def test_complex_pixels_are_refused_with_a_way_to_their_amplitude():
-    message = refusal(1, "blur", write("in.tif", np.full((1, 9, 9), 3 + 4j, "complex64")), "out.tif")
+    message = refusal(
+        1, "blur", write("in.tif", np.full((1, 9, 9), 3 + 4j, "complex64")), "out.tif"
+    )
     halotile("blur", re.search("give '(.*)'", message)[1], "out.tif")
     assert (read("out.tif") == 5).all()
 
@@ -266,7 +274,9 @@ def test_multi_page_tiff_says_which_page_it_took():
 @pytest.mark.parametrize(("width", "height"), [(2_000_000_000, 1), (90_000_000, 90_000_000)])
 def test_image_past_the_limits_is_refused(width, height):
     band = '<VRTRasterBand dataType="Byte" band="1"/>'
-    Path("in.vrt").write_text(f'<VRTDataset rasterXSize="{width}" rasterYSize="{height}">{band}</VRTDataset>')
+    Path("in.vrt").write_text(
+        f'<VRTDataset rasterXSize="{width}" rasterYSize="{height}">{band}</VRTDataset>'
+    )
     assert "past the limits" in refusal(1, "blur", "in.vrt", "out.tif")
 
 

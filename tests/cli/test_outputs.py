@@ -15,8 +15,8 @@ from support import (
     RGBA,
     SCENE,
     bands_of,
-    colours_of,
     coloured,
+    colours_of,
     creation,
     disc,
     halotile,
@@ -38,7 +38,9 @@ RPC = {
 
 def annotate(dataset):
     dataset.SetGeoTransform((1000, 20, 5, 9000, 4, 30))  # Rotated, and south-up.
-    dataset.SetMetadata({"AREA_OR_POINT": "Point", "SENSOR": "<a & b> \u00e9", "TIFFTAG_ARTIST": "A"})
+    dataset.SetMetadata(
+        {"AREA_OR_POINT": "Point", "SENSOR": "<a & b> \u00e9", "TIFFTAG_ARTIST": "A"}
+    )
     dataset.SetMetadata(RPC, "RPC")
     for number, band in enumerate(bands_of(dataset)):
         band.SetDescription(f"band <{number}>")
@@ -49,7 +51,10 @@ def annotate(dataset):
 
 
 def locate_by_points(dataset):
-    points = [gdal.GCP(500000 + 30 * x, 4000000 - 30 * y, 7, x, y) for x, y in [(0, 0), (150, 0), (0, 130)]]
+    points = [
+        gdal.GCP(500000 + 30 * x, 4000000 - 30 * y, 7, x, y)
+        for x, y in [(0, 0), (150, 0), (0, 130)]
+    ]
     dataset.SetGCPs(points, utm())
 
 
@@ -85,7 +90,12 @@ def test_default_tiff_is_tiled_and_any_reader_can_decode_it():
     halotile("blur", mosaic(SCENE, "in.tif", "700x600"), "out.tif", "--sigma", 0)
     with tifffile.TiffFile("out.tif") as tiff:
         page = tiff.pages[0]
-        assert (page.tilewidth, page.tilelength, page.compression, page.predictor) == (512, 512, 8, 2)
+        assert (page.tilewidth, page.tilelength, page.compression, page.predictor) == (
+            512,
+            512,
+            8,
+            2,
+        )
         assert not tiff.is_bigtiff
         np.testing.assert_array_equal(page.asarray().transpose(2, 0, 1), read("in.tif"))
 
@@ -106,11 +116,15 @@ def test_default_tiff_is_tiled_and_any_reader_can_decode_it():
 )
 def test_creation_options_change_no_pixel(dtype, options):
     pixels = (scene(3, dtype) * disc() * 0.875).astype(dtype)
-    halotile("blur", write("in.tif", pixels, mask=disc()), "out.tif", "--sigma", 0, *creation(*options))
+    halotile(
+        "blur", write("in.tif", pixels, mask=disc()), "out.tif", "--sigma", 0, *creation(*options)
+    )
     np.testing.assert_array_equal(valid("out.tif")[0], disc())
     np.testing.assert_array_equal(read("out.tif")[:, disc()], pixels[:, disc()])
     asked = dict(option.upper().split("=") for option in options).get("COMPRESS", "DEFLATE")
-    assert (gdal.Open("out.tif").GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE") or "NONE") == asked
+    assert (
+        gdal.Open("out.tif").GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE") or "NONE"
+    ) == asked
 
 
 @pytest.mark.parametrize("sparse", [False, True])
@@ -130,9 +144,13 @@ def test_cog_is_valid_and_its_overviews_have_no_fringe(kind):
     pixels = np.stack([inside * np.uint8(200)] * 3 + [inside * np.uint8(255)])
     source = {
         "nodata": lambda: write("in.tif", pixels[:1], nodata=0),
-        "mask": lambda: write("in.tif", pixels[:3], mask=inside, edit=coloured("Red", "Green", "Blue")),
+        "mask": lambda: write(
+            "in.tif", pixels[:3], mask=inside, edit=coloured("Red", "Green", "Blue")
+        ),
         "alpha": lambda: write("in.tif", pixels, edit=RGBA),
-        "near infrared": lambda: write("in.tif", pixels, nodata=0, edit=coloured("Red", "Green", "Blue", "Undefined")),
+        "near infrared": lambda: write(
+            "in.tif", pixels, nodata=0, edit=coloured("Red", "Green", "Blue", "Undefined")
+        ),
     }[kind]()
     halotile("blur", source, "out.tif", "--format", "COG")
     assert validate("out.tif", full_check=True)[:2] == ([], [])
@@ -171,7 +189,9 @@ def test_jpeg_has_quality_95_by_default():
         (scene(1, "float32"), None, ["out.tif", "--co", "COMPRESS=JPEG"], "--co"),
     ],
 )
-def test_format_that_cannot_hold_the_result_is_refused_before_any_work(pixels, edit, output, way_out):
+def test_format_that_cannot_hold_the_result_is_refused_before_any_work(
+    pixels, edit, output, way_out
+):
     assert way_out in refusal(2, "blur", write("in.tif", pixels, edit=edit), *output, "--dry-run")
 
 
@@ -199,16 +219,25 @@ def test_output_records_its_job_and_the_record_can_be_run():
     halotile("run", "denoise --weight 9 ! blur", CAMERA, "first.tif", "--halo", 20)
     record = json.loads(gdal.Open("first.tif").GetMetadataItem("HALOTILE_JOB"))
     assert (record["version"], record["recipe"]) == (1, "denoise --weight 9 ! blur")
-    assert record["resolved"] == "denoise --weight 9 --iterations 50 ! blur --sigma 1 --border reflect"
+    assert (
+        record["resolved"] == "denoise --weight 9 --iterations 50 ! blur --sigma 1 --border reflect"
+    )
     assert record["options"] == {"halo": 20}
     assert [grid["feather"] for grid in record["grid"]] == [10, 0]
-    assert (record["input"]["name"], record["input"]["bytes"]) == ("camera.png", CAMERA.stat().st_size)
+    assert (record["input"]["name"], record["input"]["bytes"]) == (
+        "camera.png",
+        CAMERA.stat().st_size,
+    )
     assert halotile("run", "@first.tif", CAMERA, "second.tif")["recipe"] == record["resolved"]
 
 
 @pytest.mark.parametrize(
     ("record", "fault"),
-    [("", "no record"), ("{", "no record"), ('{"version": 2, "resolved": "blur"}', "newer halotile")],
+    [
+        ("", "no record"),
+        ("{", "no record"),
+        ('{"version": 2, "resolved": "blur"}', "newer halotile"),
+    ],
 )
 def test_record_that_cannot_be_run_is_refused(record, fault):
     source = write("in.tif", scene(), edit=lambda d: d.SetMetadataItem("HALOTILE_JOB", record))
@@ -216,6 +245,7 @@ def test_record_that_cannot_be_run_is_refused(record, fault):
 
 
 def test_record_of_version_1_can_be_run():
-    record = '{"version":1,"resolved":"denoise --weight 4,5 --iterations 7 ! blur --sigma 2 --border zero"}'
+    recipe = "denoise --weight 4,5 --iterations 7 ! blur --sigma 2 --border zero"
+    record = json.dumps({"version": 1, "resolved": recipe})
     source = write("in.tif", scene(2), edit=lambda d: d.SetMetadataItem("HALOTILE_JOB", record))
-    assert halotile("run", "@in.tif", source, "out.tif")["recipe"] == json.loads(record)["resolved"]
+    assert halotile("run", "@in.tif", source, "out.tif")["recipe"] == recipe

@@ -9,9 +9,23 @@ from support import CAMERA, SCENE, disc, halotile, read, refusal, scene, write
 
 
 @pytest.mark.parametrize("sigma", [0.4, 2, 20])
-@pytest.mark.parametrize(("border", "mode"), [("reflect", "reflect"), ("nearest", "nearest"), ("zero", "constant")])
+@pytest.mark.parametrize(
+    ("border", "mode"), [("reflect", "reflect"), ("nearest", "nearest"), ("zero", "constant")]
+)
 def test_blur_matches_scipy(sigma, border, mode):
-    halotile("blur", SCENE, "out.tif", "--sigma", sigma, "--border", border, "--type", "float32", "--tile", 100)
+    halotile(
+        "blur",
+        SCENE,
+        "out.tif",
+        "--sigma",
+        sigma,
+        "--border",
+        border,
+        "--type",
+        "float32",
+        "--tile",
+        100,
+    )
     expected = gaussian_filter(read(SCENE).astype("float64"), (0, sigma, sigma), mode=mode)
     assert np.abs(read("out.tif") - expected).max() < 1e-5 * 255
 
@@ -47,7 +61,9 @@ def test_compare_matches_scikit_image(dtype):
 
 
 def test_compare_measures_only_what_is_valid_in_both():
-    result = halotile("compare", write("a.tif", scene() * disc(), nodata=0), write("b.tif", scene()))
+    result = halotile(
+        "compare", write("a.tif", scene() * disc(), nodata=0), write("b.tif", scene())
+    )
     assert (result["rmse"], result["psnr"], result["ssim"]) == (0, None, pytest.approx(1))
     assert (result["pixels"], result["valid_in_one"]) == (disc().sum(), (~disc()).sum())
 

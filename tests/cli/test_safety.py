@@ -51,14 +51,20 @@ def test_wrong_command_is_named():
     assert "smudge is no command" in refusal(2, "smudge", CAMERA, "out.tif")
     assert "a command is missing" in refusal(2)
     assert "OUT is required" in refusal(2, "blur", CAMERA)
-    assert "3 values, but the image has 1 band" in refusal(2, "denoise", CAMERA, "out.tif", "--weight", "1,2,3")
+    assert "3 values, but the image has 1 band" in refusal(
+        2, "denoise", CAMERA, "out.tif", "--weight", "1,2,3"
+    )
     assert "extension" in refusal(2, "blur", CAMERA, "out.unknown")
 
 
 def test_input_that_is_no_image_is_named():
     Path("notes.tif").write_text("These are not pixels.")
-    assert "absent.tif: cannot be opened: No such file" in refusal(1, "blur", "absent.tif", "out.tif")
-    assert "notes.tif: cannot be opened: it is in no image format" in refusal(1, "blur", "notes.tif", "out.tif")
+    assert "absent.tif: cannot be opened: No such file" in refusal(
+        1, "blur", "absent.tif", "out.tif"
+    )
+    assert "notes.tif: cannot be opened: it is in no image format" in refusal(
+        1, "blur", "notes.tif", "out.tif"
+    )
     assert "its folder absent does not exist" in refusal(1, "blur", CAMERA, "absent/out.tif")
 
 
@@ -119,14 +125,18 @@ def test_output_that_is_an_input_by_any_name_is_refused():
 
 def test_sidecar_of_the_input_is_never_replaced():
     write("scene.dat", scene(), driver="ENVI")
-    assert "scene.hdr" in refusal(2, "blur", "scene.dat", "scene.bin", "--format", "ENVI", "--overwrite")
+    assert "scene.hdr" in refusal(
+        2, "blur", "scene.dat", "scene.bin", "--format", "ENVI", "--overwrite"
+    )
 
 
 def limit_files_to(size):
     return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
 
 
-@pytest.mark.parametrize("output", [["out.tif"], ["out.png"], ["out.tif", "--format", "COG"]], ids=" ".join)
+@pytest.mark.parametrize(
+    "output", [["out.tif"], ["out.png"], ["out.tif", "--format", "COG"]], ids=" ".join
+)
 @pytest.mark.parametrize("limit", [100, 30_000])
 def test_failed_write_is_reported(output, limit):
     message = refusal(1, "blur", CAMERA, *output, preexec_fn=limit_files_to(limit))
@@ -148,7 +158,11 @@ def small_disk(monkeypatch):
 
 @pytest.mark.parametrize(
     "output",
-    [["out.tif", "--type", "float32"], ["out.png", "--bands", "1,2,3"], ["out.tif", "--format", "COG", "--bands", "1,2"]],
+    [
+        ["out.tif", "--type", "float32"],
+        ["out.png", "--bands", "1,2,3"],
+        ["out.tif", "--format", "COG", "--bands", "1,2"],
+    ],
     ids=" ".join,
 )
 def test_full_disk_is_reported(small_disk, output):
@@ -157,9 +171,13 @@ def test_full_disk_is_reported(small_disk, output):
 
 def test_job_that_plainly_cannot_fit_the_disk_says_so_first():
     band = '<VRTRasterBand dataType="Float64" band="1"/>'
-    Path("in.vrt").write_text(f'<VRTDataset rasterXSize="9000000" rasterYSize="9000000">{band}</VRTDataset>')
+    Path("in.vrt").write_text(
+        f'<VRTDataset rasterXSize="9000000" rasterYSize="9000000">{band}</VRTDataset>'
+    )
     options = ["--co", "COMPRESS=NONE", "--memory", "1T"]
-    assert "out.tif needs at least 589 TiB of disk" in refusal(1, "blur", "in.vrt", "out.tif", *options)
+    assert "out.tif needs at least 589 TiB of disk" in refusal(
+        1, "blur", "in.vrt", "out.tif", *options
+    )
 
 
 def start_long_job(*options):

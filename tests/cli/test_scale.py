@@ -10,6 +10,7 @@ from support import CAMERA, SCENE, creation, halotile, mosaic, needs_true_memory
 
 pytestmark = needs_true_memory
 MIB = 2**20
+ONE_STRIP = creation("TILED=NO", "BLOCKYSIZE=6000")
 FAST = creation("COMPRESS=NONE")
 
 
@@ -36,10 +37,14 @@ def test_budget_holds_on_a_square_mosaic_with_many_threads(recipe):
     assert summary["peak_memory"] <= summary["plan"]["memory"] <= 256 * MIB
 
 
-@pytest.mark.parametrize("layout", [[], creation("TILED=NO", "BLOCKYSIZE=1")], ids=["tiles", "strips"])
+@pytest.mark.parametrize(
+    "layout", [[], creation("TILED=NO", "BLOCKYSIZE=1")], ids=["tiles", "strips"]
+)
 def test_budget_holds_on_an_image_500000_pixels_wide(layout):
     mosaic(CAMERA, "in.tif", "500000x600", "--type", "uint16", *FAST, *layout)
-    summary = halotile("blur", "in.tif", "out.tif", "--sigma", 2, "--memory", "256M", "--device", "cpu", *FAST)
+    summary = halotile(
+        "blur", "in.tif", "out.tif", "--sigma", 2, "--memory", "256M", "--device", "cpu", *FAST
+    )
     assert summary["peak_memory"] <= 256 * MIB
     assert summary["plan"]["passes"][0]["reads_per_block"] < 1.1
     halotile("blur", CAMERA, "small.tif", "--sigma", 2)
@@ -50,13 +55,14 @@ def test_budget_holds_on_an_image_500000_pixels_wide(layout):
 @pytest.mark.parametrize(
     ("name", "options", "least"),
     [
-        ("in.tif", creation("TILED=NO", "BLOCKYSIZE=6000"), 36 * 3),
-        ("in.tif", creation("TILED=NO", "BLOCKYSIZE=6000", "COMPRESS=LZW") + ["--type", "uint16"], 2 * 36 * 3),
+        ("in.tif", [*ONE_STRIP, "--type", "uint16"], 2 * 36 * 3),
+        ("in.tif", ONE_STRIP, 0),
+        ("in.tif", [*ONE_STRIP, "--type", "uint16", "--co", "COMPRESS=LZW"], 2 * 36 * 3),
         ("in.jpg", creation("PROGRESSIVE=YES"), 36 * 3),
         ("in.jpg", [], 0),
         ("in.png", creation("ZLEVEL=1"), 0),
     ],
-    ids=["deflate strip", "lzw strip", "progressive", "baseline", "png"],
+    ids=["deflate strip", "strip read by rows", "lzw strip", "progressive", "baseline", "png"],
 )
 def test_codecs_memory_counts_against_the_budget(name, options, least):
     mosaic(SCENE, name, 6000, "--bands", "1,2,3", *options)
@@ -66,7 +72,13 @@ def test_codecs_memory_counts_against_the_budget(name, options, least):
 
 @pytest.mark.parametrize(
     "output",
-    [["out.jpg"], ["out.png", "--co", "ZLEVEL=1"], ["out.tif", "--format", "COG"], ["out.tif", "--co", "COMPRESS=JPEG"], ["out.img"]],
+    [
+        ["out.jpg"],
+        ["out.png", "--co", "ZLEVEL=1"],
+        ["out.tif", "--format", "COG"],
+        ["out.tif", "--co", "COMPRESS=JPEG"],
+        ["out.img"],
+    ],
     ids=" ".join,
 )
 def test_formats_memory_counts_against_the_budget(output):
@@ -87,7 +99,17 @@ def test_pattern_beyond_4_gib_comes_out_as_in_a_small_image():
     pattern = read(CAMERA)[0, :300, :300].astype("uint16") * 200 + 1
     for name, side in [("large", 50000), ("small", 1000)]:
         blank(f"{name}.tif", side, side).WriteArray(pattern, side - 300, side - 300)
-        summary = halotile("blur", f"{name}.tif", f"{name}-out.tif", "--sigma", 3, "--memory", "256M", "--device", "cpu")
+        summary = halotile(
+            "blur",
+            f"{name}.tif",
+            f"{name}-out.tif",
+            "--sigma",
+            3,
+            "--memory",
+            "256M",
+            "--device",
+            "cpu",
+        )
         assert summary["peak_memory"] <= 256 * MIB
         with tifffile.TiffFile(f"{name}-out.tif") as tiff:
             assert tiff.is_bigtiff == (name == "large")
@@ -98,7 +120,9 @@ def test_pattern_beyond_4_gib_comes_out_as_in_a_small_image():
 
 def test_output_larger_than_4_gib_reads_back():
     side = 23552
-    blank("in.tif", side, side, gdal.GDT_Float64).WriteArray(np.full((9, 9), 7.0), side - 9, side - 9)
+    blank("in.tif", side, side, gdal.GDT_Float64).WriteArray(
+        np.full((9, 9), 7.0), side - 9, side - 9
+    )
     halotile("blur", "in.tif", "out.tif", *FAST)
     with tifffile.TiffFile("out.tif") as tiff:
         assert tiff.pages[0].dataoffsets[-1] > 2**32
