@@ -15,9 +15,10 @@ namespace {
 
 // Domains that describe how the input was stored, not what it shows.
 bool is_structural(const std::string& domain) {
-  constexpr std::array kDomains = {"IMAGE_STRUCTURE", "SUBDATASETS", "DERIVED_SUBDATASETS", "TIFF",
-                                   "xml:VRT",         "vrt_sources", "LocationInfo",        "ENVI",
-                                   "JPEG2000",        "_temporary_", "ProxyOverviewRequest"};
+  constexpr std::array kDomains = {
+      "IMAGE_STRUCTURE", "SUBDATASETS",         "DERIVED_SUBDATASETS", "TIFF",
+      "xml:VRT",         "vrt_sources",         "LocationInfo",        "JPEG2000",
+      "_temporary_",     "ProxyOverviewRequest"};
   return std::ranges::find(kDomains, domain) != kDomains.end();
 }
 
@@ -26,6 +27,35 @@ bool is_stale(const std::string& line) {
       "STATISTICS_",    "TIFFTAG_MINSAMPLEVALUE", "TIFFTAG_MAXSAMPLEVALUE",
       "NODATA_VALUES=", "OVR_RESAMPLING_ALG=",    "HALOTILE_JOB="};
   return std::ranges::any_of(kKeys, [&](const char* key) { return line.starts_with(key); });
+}
+
+// The fields of an ENVI header that its writer makes anew.
+bool is_envi_layout(const std::string& line) {
+  constexpr std::array kKeys = {"samples",
+                                "lines",
+                                "bands",
+                                "header_offset",
+                                "file_type",
+                                "data_type",
+                                "interleave",
+                                "byte_order",
+                                "file_compression",
+                                "map_info",
+                                "projection_info",
+                                "coordinate_system_string",
+                                "band_names",
+                                "data_ignore_value",
+                                "data_gain_values",
+                                "data_offset_values",
+                                "default_bands",
+                                "description",
+                                "rpc_info",
+                                "geo_points",
+                                "classes",
+                                "class_lookup",
+                                "class_names",
+                                "major_frame_offsets"};
+  return std::ranges::count(kKeys, line.substr(0, line.find('='))) > 0;
 }
 
 std::vector<std::string> domains_of(GDALMajorObjectH object) {
@@ -40,6 +70,7 @@ Metadata read_metadata(GDALMajorObjectH object, std::vector<std::string> domains
     if (is_structural(domain)) continue;
     std::vector<std::string> lines = to_strings(GDALGetMetadata(object, domain.c_str()));
     std::erase_if(lines, is_stale);
+    if (domain == "ENVI") std::erase_if(lines, is_envi_layout);
     if (!lines.empty()) metadata[domain] = std::move(lines);
   }
   return metadata;
@@ -71,7 +102,8 @@ BandDescription read_band(GDALRasterBandH band) {
 
 void write_band(const BandDescription& description, GDALRasterBandH band) {
   const auto colour = static_cast<GDALColorInterp>(description.colour);
-  if (colour != GDALGetRasterColorInterpretation(band)) {
+  const GDALColorInterp present = GDALGetRasterColorInterpretation(band);
+  if (colour != present && present != GCI_PaletteIndex) {  // The latter is min-is-white.
     GDALSetRasterColorInterpretation(band, colour);
   }
   if (!description.name.empty()) GDALSetDescription(band, description.name.c_str());
@@ -81,15 +113,22 @@ void write_band(const BandDescription& description, GDALRasterBandH band) {
   for (const auto& [domain, lines] : description.metadata) write_domain(band, domain, lines);
 }
 
-Exif read_exif(GDALDatasetH dataset, const TiffFile* tiff) {
-  const std::string driver = driver_of(dataset);
-  if (driver == "JPEG") return Exif::from_blob(jpeg_exif(GDALGetDescription(dataset)));
-  if (driver == "PNG") return Exif::from_blob(png_exif(GDALGetDescription(dataset)));
-  if (tiff == nullptr) return {};
-  const VsiFile file(tiff->name());
-  return Exif::from_tiff(
-      [&](std::uint64_t offset, size_t count) { return file.read(offset, count); },
-      tiff->directory_offset());
+void read_photo_tags(GDALDatasetH dataset, const TiffFile* tiff, Description& description) {
+  if (tiff != nullptr) {
+    const VsiFile file(tiff->name());
+    description.exif = Exif::from_tiff(
+        [&](std::uint64_t offset, size_t count) { return file.read(offset, count); },
+        tiff->directory_offset());
+    return;
+  }
+  const PhotoTags tags = read_photo_segments(GDALGetDescription(dataset), driver_of(dataset));
+  description.exif = Exif::from_blob(tags.exif);
+  description.jpeg_segments = tags.jpeg_segments;
+  if (tags.resolution) {
+    description.set_item("TIFFTAG_XRESOLUTION", fmt::format("{:.6g}", tags.resolution->at(0)));
+    description.set_item("TIFFTAG_YRESOLUTION", fmt::format("{:.6g}", tags.resolution->at(1)));
+    description.set_item("TIFFTAG_RESOLUTIONUNIT", "2 (pixels/inch)");
+  }
 }
 
 // Replaces the number v of one item, if it is there, by v * factor + shift.
@@ -155,6 +194,20 @@ void Description::derive(int band_count) {
   bands.assign(band_count, {});
   bands[0].colour = GCI_GrayIndex;
   metadata.erase("COLOR_PROFILE");
+  metadata.erase("ENVI");
+  zero_is_white = false;
+}
+
+std::optional<std::array<double, 2>> Description::resolution() const {
+  if (!metadata.contains("")) return std::nullopt;
+  const CPLStringList items = to_list(metadata.at(""));
+  const auto number = [&](const char* key) { return CPLAtof(items.FetchNameValueDef(key, "0")); };
+  const double unit = number("TIFFTAG_RESOLUTIONUNIT");
+  const double factor = unit == 3 ? 2.54 : (unit == 2 ? 1 : 0);  // Centimetres, inches or none.
+  const std::array both = {factor * number("TIFFTAG_XRESOLUTION"),
+                           factor * number("TIFFTAG_YRESOLUTION")};
+  const auto usable = [](double value) { return value >= 1 && value <= UINT16_MAX; };
+  return std::ranges::all_of(both, usable) ? std::optional(both) : std::nullopt;
 }
 
 void Description::set_item(const std::string& key, const std::string& value) {
@@ -187,7 +240,7 @@ Description read_description(GDALDatasetH dataset) {
   description.metadata = read_metadata(
       dataset, dangerous ? std::vector<std::string>{"RPC", "IMD", "EXIF", "xml:XMP", "GEOLOCATION"}
                          : domains_of(dataset));
-  description.exif = read_exif(dataset, tiff.get());
+  read_photo_tags(dataset, tiff.get(), description);
 
   for (int band = 1; band <= GDALGetRasterCount(dataset); ++band) {
     description.bands.push_back(read_band(GDALGetRasterBand(dataset, band)));

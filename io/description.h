@@ -40,6 +40,8 @@ struct Description {
   std::vector<ControlPoint> control_points;
   Metadata metadata;
   Exif exif;
+  std::string jpeg_segments;  // A JPEG's IPTC record and comments, as it has them.
+  bool zero_is_white = false;
   std::vector<BandDescription> bands;  // One for each plane, alpha too.
 
   bool georeferenced() const;
@@ -51,6 +53,9 @@ struct Description {
 
   // For pixels that are no longer the input's quantity, such as gradients: only the place remains.
   void derive(int band_count);
+
+  // Pixels an inch, across and down. They are kept as GDAL keeps a TIFF's, in the metadata.
+  std::optional<std::array<double, 2>> resolution() const;
 
   void set_item(const std::string& key, const std::string& value);
 };

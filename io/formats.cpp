@@ -39,6 +39,24 @@ bool has_extension(GDALDriverH driver, const std::string& extension) {
   throw UsageError("{}: {} {}; {}", target.path.string(), target.driver, fault, way_out);
 }
 
+int64_t number_or(const CreationOptions& options, const char* key, int64_t fallback) {
+  const int64_t value = std::strtoll(option_or(options, key, "").c_str(), nullptr, 10);
+  return value > 0 ? std::min<int64_t>(value, 1 << 20) : fallback;
+}
+
+// libtiff does not tell ZSTD or LZMA how small a block is, so they make their largest tables.
+size_t codec_memory(const CreationOptions& options) {
+  const std::string codec = option_or(options, "COMPRESS", "");
+  if (codec.ends_with("ZSTD")) {
+    const int64_t level = number_or(options, "LEVEL", number_or(options, "ZSTD_LEVEL", 9));
+    if (level > 19) return 200_MiB << std::min<int64_t>(level - 20, 2);
+    return level > 9 ? 100_MiB : (level > 3 ? 24_MiB : 4_MiB);
+  }
+  if (codec != "LZMA") return 0;
+  const int64_t level = number_or(options, "LEVEL", number_or(options, "LZMA_PRESET", 6));
+  return 100_MiB << std::clamp<int64_t>(level - 6, 0, 3);
+}
+
 // The photo formats would take most of what they cannot hold, and quietly change it.
 void check_photo_format(const Target& target) {
   const Encoding& encoding = target.blocks.encoding;
@@ -104,20 +122,27 @@ void try_copy(const Target& target, const CreationOptions& options) {
                                          encoding.planes() == 1 ? "" : "s", name_of(encoding.type));
   const char* way_out = "write a plain .tif, or change --co, --type or --bands";
   if (!made || gdal.failed()) {
-    refuse(target, fmt::format("cannot write {} this way ({})", pixels, gdal.reason()), way_out);
+    std::string reason = gdal.reason();
+    if (const size_t at = reason.find(trial); at != std::string::npos) {
+      reason.replace(at, trial.size(), target.path.filename());
+    }
+    refuse(target, fmt::format("cannot write {} this way ({})", pixels, reason), way_out);
   }
   const Dataset copy(GDALOpenEx(trial.c_str(), GDAL_OF_RASTER, nullptr, nullptr, nullptr));
   if (!copy || GDALGetRasterCount(copy.get()) == 0) return;  // Some formats are only written.
 
   const std::optional<PixelType> type = type_of(GDALGetRasterBand(copy.get(), 1));
   const auto holds = [&](PixelValue value) { return type && as_stored(*type, value) == value; };
-  if (GDALGetRasterCount(copy.get()) < encoding.planes() ||
+  // A COG of JPEG tiles turns alpha into a mask.
+  const int planes = GDALGetRasterCount(copy.get());
+  const bool masked = GDALGetMaskFlags(GDALGetRasterBand(copy.get(), 1)) == GMF_PER_DATASET;
+  if (planes < (masked ? encoding.bands() : encoding.planes()) ||
       (type != encoding.type &&
        (is_float(encoding.type) || !holds(nearest_value(encoding.type, 0x1p70L)) ||
         !holds(nearest_value(encoding.type, -0x1p70L))))) {
     refuse(target, "cannot hold " + pixels, way_out);
   }
-  for (int plane = 0; plane < encoding.planes(); ++plane) {
+  for (int plane = 0; plane < std::min(planes, encoding.planes()); ++plane) {
     if (encoding.alpha != plane && !options.contains("ALPHA") &&
         GDALGetRasterColorInterpretation(GDALGetRasterBand(copy.get(), plane + 1)) ==
             GCI_AlphaBand) {
@@ -151,6 +176,10 @@ std::string choose_driver(const std::filesystem::path& path, const std::string& 
 }
 
 void check_creation_options(const std::string& driver, const CreationOptions& options) {
+  if (options.contains("APPEND_SUBDATASET")) {
+    throw UsageError(
+        "--co APPEND_SUBDATASET: an output is always a new file, and cannot be added to");
+  }
   for (const std::string& pair : as_pairs(options)) {
     const GdalScope gdal;
     CPLStringList list = to_list({pair});
@@ -169,6 +198,7 @@ bool is_lossy(const std::string& driver, const CreationOptions& options) {
   if (driver == "WEBP" || codec == "WEBP") return !asked("LOSSLESS") && !asked("WEBP_LOSSLESS");
   if (driver == "JP2OpenJPEG") return !asked("REVERSIBLE");
   return driver == "JPEG" || codec == "JPEG" ||
+         !is_one_of(option_or(options, "TILE_FORMAT", "PNG"), {"PNG", "TIFF"}) ||
          CPLAtof(option_or(options, "MAX_Z_ERROR", "0").c_str()) > 0;
 }
 
@@ -189,6 +219,8 @@ CreationOptions with_copy_defaults(CreationOptions options, const Target& target
     if (!target.description.exif.empty()) options["WRITE_EXIF_METADATA"] = "NO";
   } else if (target.driver == "PNG") {
     if (encoding.bits > 0) options.emplace("NBITS", std::to_string(encoding.bits));
+  } else if (target.driver == "GPKG" && encoding.type == PixelType::uint8) {
+    options.emplace("TILE_FORMAT", "PNG");  // GDAL would mix in JPEG tiles.
   } else if (target.driver == "JP2OpenJPEG" && !options.contains("QUALITY")) {
     options.emplace("QUALITY", "100");
     options.emplace("REVERSIBLE", "YES");
@@ -196,9 +228,20 @@ CreationOptions with_copy_defaults(CreationOptions options, const Target& target
   return options;
 }
 
-void check_format_holds(const Target& target, const CreationOptions& copy_options) {
+void check_format_holds(Target& target, const CreationOptions& copy_options) {
   if (is_one_of(target.driver, {"JPEG", "PNG", "WEBP"})) check_photo_format(target);
-  try_copy(target, copy_options);
+  if (target.driver == "GPKG" && !target.description.geotransform) {
+    refuse(target, "holds only images that have a geotransform", "write a .tif");
+  }
+  try {
+    try_copy(target, copy_options);
+  } catch (const UsageError&) {
+    // libpng, for one, rejects some colour profiles that other formats carry without a look.
+    if (target.description.metadata.erase("COLOR_PROFILE") == 0) throw;
+    try_copy(target, copy_options);
+    target.notes.push_back(target.driver +
+                           " rejects the input's colour profile, which is left out");
+  }
 }
 
 size_t driver_memory(const Target& target, const CreationOptions& copy_options) {
@@ -206,24 +249,27 @@ size_t driver_memory(const Target& target, const CreationOptions& copy_options) 
   const Size size = target.blocks.grid.area.size();
   const size_t row = encoding.bytes({size.width, 1});
   const size_t image = encoding.bytes(size);
-  const size_t tile = encoding.bytes({1024, 1024});
   if (target.driver == "JPEG") {
     // GDAL optimises the Huffman tables, for which libjpeg keeps two bytes for every sample. Each
     // of the two colour differences has a quarter of the pixels.
     const size_t per_pixel = encoding.bands() == 1 ? 2 : 3;
     return size.grown(8).area() * per_pixel + encoding.masks * size.area() / 4 + 64 * row;
   }
-  if (target.driver == "COG") return 48_MiB + 8 * tile;
+  if (target.driver == "COG") {
+    const int64_t side = number_or(copy_options, "BLOCKSIZE", 512);
+    return 48_MiB + 32 * encoding.bytes({side, side}) + codec_memory(copy_options);
+  }
   if (target.driver == "GTiff") {
     const bool tiled = CPLTestBool(option_or(copy_options, "TILED", "YES").c_str());
-    const size_t rows =
-        std::strtoull(option_or(copy_options, "BLOCKYSIZE", "").c_str(), nullptr, 10);
-    const size_t columns =
-        tiled ? std::strtoull(option_or(copy_options, "BLOCKXSIZE", "").c_str(), nullptr, 10)
-              : size.width;
-    return 16_MiB + 8 * rows * columns * encoding.bytes({1, 1});
+    const Size block{tiled ? number_or(copy_options, "BLOCKXSIZE", 512) : size.width,
+                     number_or(copy_options, "BLOCKYSIZE", 512)};
+    return 16_MiB + 8 * encoding.bytes(block) + codec_memory(copy_options);
   }
-  if (target.driver == "JP2OpenJPEG") return 16_MiB + 16 * tile;
+  if (target.driver == "JP2OpenJPEG") {
+    const Size block{number_or(copy_options, "BLOCKXSIZE", 1024),
+                     number_or(copy_options, "BLOCKYSIZE", 1024)};
+    return 16_MiB + 16 * encoding.bytes(block.clipped(size));
+  }
   if (is_one_of(target.driver, {"PNG", "ENVI", "EHdr", "HFA", "BMP", "PNM", "AAIGrid", "XYZ",
                                 "netCDF", "GPKG", "PCIDSK", "RST", "SAGA", "ERS", "NITF"})) {
     return 32_MiB + 8 * row;

@@ -40,7 +40,7 @@ class GdalReader final : public ChunkReader {
             .planes = count,
             .sequential = traits_.sequential,
             .fixed_bytes = traits_.fixed_bytes,
-            .thread_bytes = traits_.handle_bytes,
+            .thread_bytes = traits_.handle_bytes + chunk.area() * traits_.buffered_pixel_bytes,
             .gdal_cache_bytes = only_chunk ? cached : 2 * cached};
   }
 

@@ -99,15 +99,20 @@ class Opener {
 
   Input open() && {
     std::optional<Palette> palette;
-    if (GDALGetRasterCount(dataset_.get()) == 1) palette = palette_of(band(1), nodata_for(1));
+    // GDAL shows min-is-white as a palette of 256 greys, which would crush deeper pixels.
+    input_.description.zero_is_white = is_min_white() && type_of(band(1)) != PixelType::uint8;
+    if (GDALGetRasterCount(dataset_.get()) == 1 && !input_.description.zero_is_white) {
+      palette = palette_of(band(1), nodata_for(1));
+    }
     if (palette) {
       add_palette(*palette);
     } else {
       add_values();
     }
     if (!options_.mask.empty()) add_mask_file();
-    if (item_of(dataset_.get(), "SOURCE_COLOR_SPACE", "IMAGE_STRUCTURE").starts_with("CMYK")) {
-      input_.notes.push_back(input_.path + " is CMYK, and was converted to RGB");
+    const std::string space = item_of(dataset_.get(), "SOURCE_COLOR_SPACE", "IMAGE_STRUCTURE");
+    if (!space.empty() && space != "YCbCr" && space != "RGB") {
+      input_.notes.push_back(fmt::format("{} is {}, and was converted to RGB", input_.path, space));
       input_.description.metadata.erase("COLOR_PROFILE");
     }
     return std::move(input_);
@@ -115,6 +120,9 @@ class Opener {
 
  private:
   GDALRasterBandH band(int number) const { return GDALGetRasterBand(dataset_.get(), number); }
+  bool is_min_white() const {
+    return item_of(dataset_.get(), "MINISWHITE", "IMAGE_STRUCTURE") == "YES";
+  }
   Encoding& encoding() { return input_.layers.encoding; }
 
   std::optional<PixelValue> nodata_for(int number) const {
@@ -162,6 +170,7 @@ class Opener {
       }
     }
     all = std::move(picked);
+    if (!options_.bands.empty()) input_.description.metadata.erase("ENVI");  // It lists all bands.
     if (was_rgb != input_.description.is_rgb()) input_.description.metadata.erase("COLOR_PROFILE");
     encoding().nodata.resize(chosen.size() - (alpha != 0 ? 1 : 0));
     return chosen;
@@ -179,10 +188,10 @@ class Opener {
     input_.layers.readers.push_back(make_palette_reader(
         make_gdal_reader(input_.path, dataset_.get(), {PixelType::uint16, {1}}), chosen));
     input_.to_verify.emplace_back(input_.path, false);
-    input_.notes.push_back(fmt::format(
-        "{} has {}, and was expanded to 8-bit {}", input_.path,
-        item_of(band(1), "NBITS", "IMAGE_STRUCTURE") == "1" ? "1 bit a pixel" : "a palette",
-        palette.channels.size() < 3 ? "grey" : "colour"));
+    const char* trait = is_min_white() ? "zero for white" : "a palette";
+    if (item_of(band(1), "NBITS", "IMAGE_STRUCTURE") == "1") trait = "1 bit a pixel";
+    input_.notes.push_back(fmt::format("{} has {}, and became ordinary 8-bit {}", input_.path,
+                                       trait, palette.channels.size() < 3 ? "grey" : "colour"));
     add_own_masks({1});
   }
 

@@ -73,7 +73,12 @@ void Output::copy(const CreationOptions& options, const std::stop_token& stop,
   Dataset copy(GDALCreateCopy(GDALGetDriverByName(target_.driver.c_str()), folder_.result().c_str(),
                               staging.get(), FALSE, list.List(), on_progress, &report));
   const bool made = copy != nullptr;
-  if (made && target_.driver == "GTiff") write_other_domains(target_.description, copy.get());
+  if (made && (target_.driver == "GTiff" || target_.driver == "ENVI")) {
+    write_other_domains(target_.description, copy.get());
+  }
+  // An ENVI header names its file, and should not name the work folder.
+  if (made && target_.driver == "ENVI")
+    GDALSetDescription(copy.get(), target_.path.filename().c_str());
   copy.reset();  // A failed write is reported only now.
   const int cause = errno;
   throw_if_stopped(stop);
@@ -88,12 +93,14 @@ void Output::copy(const CreationOptions& options, const std::stop_token& stop,
 
 void Output::add_photo_tags() const {
   const Description& description = target_.description;
-  const std::string exif = description.exif.empty() ? "" : description.exif.to_blob();
-  const auto packet = description.metadata.find("xml:XMP");
-  const std::string xmp = packet != description.metadata.end() ? packet->second[0] : "";
-  if (target_.driver == "JPEG") add_to_jpeg(folder_.result(), exif, xmp, target_.path);
-  if (target_.driver == "PNG") add_to_png(folder_.result(), exif, xmp, target_.path);
-  if (target_.driver == "GTiff" && !exif.empty()) {
+  const auto xmp = description.metadata.find("xml:XMP");
+  const PhotoTags tags{.exif = description.exif.empty() ? "" : description.exif.to_blob(),
+                       .xmp = xmp != description.metadata.end() ? xmp->second[0] : "",
+                       .jpeg_segments = description.jpeg_segments,
+                       .resolution = description.resolution()};
+  if (target_.driver == "JPEG") add_to_jpeg(folder_.result(), tags, target_.path);
+  if (target_.driver == "PNG") add_to_png(folder_.result(), tags, target_.path);
+  if (target_.driver == "GTiff" && !tags.exif.empty()) {
     description.exif.add_to_tiff(folder_.result(), target_.path);
   }
 }

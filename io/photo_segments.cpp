@@ -4,6 +4,7 @@
 #include <libdeflate.h>
 
 #include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "core/bytes.h"
@@ -20,6 +21,9 @@ constexpr std::string_view kExifMark = "Exif\0\0"sv;
 constexpr std::string_view kXmpMark = "http://ns.adobe.com/xap/1.0/\0"sv;
 constexpr size_t kPngSignatureBytes = 8;
 constexpr size_t kPngHeaderEnd = 33;
+constexpr size_t kJfifUnit = 7;  // Within that segment. The two densities follow it.
+constexpr size_t kMostTagBytes = 1_MiB;
+constexpr double kMetresPerInch = 0.0254;
 
 enum Marker : std::uint8_t {
   kProgressive = 0xC2,
@@ -27,6 +31,8 @@ enum Marker : std::uint8_t {
   kStartOfScan = 0xDA,
   kJfif = 0xE0,
   kApp1 = 0xE1,
+  kIptc = 0xED,
+  kComment = 0xFE,
 };
 
 size_t number_at(std::string_view bytes, size_t at, size_t count) {
@@ -79,10 +85,10 @@ void insert(const std::filesystem::path& path, size_t at, const std::string& byt
   file.write(at, std::as_bytes(std::span(bytes)));
 }
 
-std::string jpeg_segment(std::string_view mark, const std::string& contents) {
+std::string jpeg_segment(size_t marker, std::string_view mark, const std::string& contents) {
   const size_t length = 2 + mark.size() + contents.size();
   if (contents.empty() || length > UINT16_MAX) return {};
-  return "\xFF"s + static_cast<char>(kApp1) + big_endian(length, 2) + std::string(mark) + contents;
+  return "\xFF"s + big_endian(marker, 1) + big_endian(length, 2) + std::string(mark) + contents;
 }
 
 std::string png_chunk(const std::string& type, const std::string& prefix,
@@ -93,24 +99,66 @@ std::string png_chunk(const std::string& type, const std::string& prefix,
          big_endian(libdeflate_crc32(0, body.data(), body.size()), 4);
 }
 
-}  // namespace
-
-std::string jpeg_exif(const std::string& path) {
-  std::string segment = find_jpeg_segment(path, [](size_t marker, const std::string& contents) {
-    return marker == kApp1 && contents.starts_with(kExifMark);
-  });
-  return segment.erase(0, kExifMark.size());
+std::array<double, 2> densities(std::string_view bytes, size_t at, size_t width, double factor) {
+  return {factor * static_cast<double>(number_at(bytes, at, width)),
+          factor * static_cast<double>(number_at(bytes, at + width, width))};
 }
 
-std::string png_exif(const std::string& path) {
-  const VsiFile file(path);
+std::string density_bytes(const std::array<double, 2>& resolution, size_t width, double factor) {
+  return big_endian(std::llround(resolution[0] * factor), width) +
+         big_endian(std::llround(resolution[1] * factor), width);
+}
+
+PhotoTags read_jpeg(const std::string& path) {
+  PhotoTags tags;
+  find_jpeg_segment(path, [&](size_t marker, const std::string& contents) {
+    const size_t unit = number_at(contents, kJfifUnit, 1);
+    if (marker == kApp1 && contents.starts_with(kExifMark) && tags.exif.empty()) {
+      tags.exif = contents.substr(kExifMark.size());
+    } else if (marker == kJfif && contents.starts_with("JFIF") && (unit == 1 || unit == 2)) {
+      tags.resolution = densities(contents, kJfifUnit + 1, 2, unit == 1 ? 1 : 2.54);
+    } else if ((marker == kIptc || marker == kComment) &&
+               tags.jpeg_segments.size() < kMostTagBytes) {
+      tags.jpeg_segments += jpeg_segment(marker, "", contents);
+    }
+    return false;
+  });
+  return tags;
+}
+
+PhotoTags read_png(const VsiFile& file) {
+  PhotoTags tags;
   for (std::uint64_t at = kPngSignatureBytes;;) {
     const std::string head = file.read(at, 8);
-    if (head.size() < 8 || head.ends_with("IDAT")) return {};
+    if (head.size() < 8 || head.ends_with("IDAT")) return tags;
     const size_t length = number_at(head, 0, 4);
-    if (head.ends_with("eXIf") && length <= 1_MiB) return file.read(at + 8, length);
+    if (head.ends_with("eXIf") && length <= kMostTagBytes) tags.exif = file.read(at + 8, length);
+    if (head.ends_with("pHYs") && file.read(at + 16, 1) == "\1") {
+      tags.resolution = densities(file.read(at + 8, 8), 0, 4, kMetresPerInch);
+    }
     at += 12 + length;
   }
+}
+
+PhotoTags read_webp(const VsiFile& file) {
+  for (std::uint64_t at = 12;;) {
+    const std::string head = file.read(at, 8);
+    if (head.size() < 8) return {};
+    const size_t length = number_at(std::string(head.rbegin(), head.rend()), 0, 4);
+    if (head.starts_with("EXIF") && length <= kMostTagBytes) {
+      const std::string exif = file.read(at + 8, length);
+      return {.exif = exif.substr(exif.starts_with(kExifMark) ? kExifMark.size() : 0)};
+    }
+    at += 8 + length + length % 2;
+  }
+}
+
+}  // namespace
+
+PhotoTags read_photo_segments(const std::string& path, const std::string& driver) {
+  if (driver == "JPEG") return read_jpeg(path);
+  if (driver == "PNG") return read_png(VsiFile(path));
+  return driver == "WEBP" ? read_webp(VsiFile(path)) : PhotoTags{};
 }
 
 size_t jpeg_coefficient_bytes(const std::string& path) {
@@ -134,17 +182,27 @@ bool is_interlaced_png(const std::string& path) {
   return VsiFile(path).read(kInterlaceByte, 1) == "\1";
 }
 
-void add_to_jpeg(const std::filesystem::path& path, const std::string& exif, const std::string& xmp,
+void add_to_jpeg(const std::filesystem::path& path, const PhotoTags& tags,
                  const std::string& label) {
   const std::string head = VsiFile(path).read(2, 4);
-  const size_t at = number_at(head, 1, 1) == kJfif ? 4 + number_at(head, 2, 2) : 2;
-  insert(path, at, jpeg_segment(kExifMark, exif) + jpeg_segment(kXmpMark, xmp), label);
+  const bool has_jfif = number_at(head, 1, 1) == kJfif;
+  if (has_jfif && tags.resolution) {
+    const std::string density = "\1"s + density_bytes(*tags.resolution, 2, 1);
+    File(path, O_RDWR, label).write(6 + kJfifUnit, std::as_bytes(std::span(density)));
+  }
+  insert(path, has_jfif ? 4 + number_at(head, 2, 2) : 2,
+         jpeg_segment(kApp1, kExifMark, tags.exif) + jpeg_segment(kApp1, kXmpMark, tags.xmp) +
+             tags.jpeg_segments,
+         label);
 }
 
-void add_to_png(const std::filesystem::path& path, const std::string& exif, const std::string& xmp,
+void add_to_png(const std::filesystem::path& path, const PhotoTags& tags,
                 const std::string& label) {
+  const std::string density =
+      tags.resolution ? density_bytes(*tags.resolution, 4, 1 / kMetresPerInch) + "\1" : "";
   insert(path, kPngHeaderEnd,
-         png_chunk("eXIf", "", exif) + png_chunk("iTXt", "XML:com.adobe.xmp\0\0\0\0\0"s, xmp),
+         png_chunk("eXIf", "", tags.exif) + png_chunk("pHYs", "", density) +
+             png_chunk("iTXt", "XML:com.adobe.xmp\0\0\0\0\0"s, tags.xmp),
          label);
 }
 

@@ -1,26 +1,33 @@
-// The parts of JPEG and PNG files that GDAL does not show or cannot write.
+// The parts of JPEG, PNG and WebP files that GDAL does not show or cannot write.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <filesystem>
+#include <optional>
 #include <string>
 
 namespace halotile {
 
-// The embedded EXIF structure, or "".
-std::string jpeg_exif(const std::string& path);
-std::string png_exif(const std::string& path);
+// Any of these may be empty.
+struct PhotoTags {
+  std::string exif;           // The embedded TIFF structure.
+  std::string xmp;            // For writing only, since GDAL reads it.
+  std::string jpeg_segments;  // The IPTC record and the comments, with their markers.
+  std::optional<std::array<double, 2>> resolution;  // Pixels an inch.
+};
+
+// `driver` is GDAL's for the file. Other formats than these three have none.
+PhotoTags read_photo_segments(const std::string& path, const std::string& driver);
 
 // What libjpeg holds to decode a progressive file. It is zero for one that decodes row by row.
 std::size_t jpeg_coefficient_bytes(const std::string& path);
 
 bool is_interlaced_png(const std::string& path);
 
-// These rewrite a finished file with an EXIF structure and an XMP packet, either of which may be
-// empty. Errors name `label`.
-void add_to_jpeg(const std::filesystem::path& path, const std::string& exif, const std::string& xmp,
+// These rewrite a finished file. Errors name `label`.
+void add_to_jpeg(const std::filesystem::path& path, const PhotoTags& tags,
                  const std::string& label);
-void add_to_png(const std::filesystem::path& path, const std::string& exif, const std::string& xmp,
-                const std::string& label);
+void add_to_png(const std::filesystem::path& path, const PhotoTags& tags, const std::string& label);
 
 }  // namespace halotile

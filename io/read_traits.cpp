@@ -55,11 +55,20 @@ void add_sources(GDALDatasetH dataset, int nesting, ReadTraits& traits) {
     const Dataset opened = open_dataset(source.path);
     if (GDALGetRasterCount(opened.get()) == 0) continue;
     const ReadTraits inner = traits_at(opened.get(), nesting + 1);
-    traits.block = seen.size() == 1 ? inner.block
-                                    : Size{std::max(traits.block.width, inner.block.width),
-                                           std::max(traits.block.height, inner.block.height)};
+    const bool scaled =
+        source.from.size() != source.to.size() && !source.from.empty() && !source.to.empty();
+    const Size shrink = scaled ? Size{ceil_div(source.from.width, source.to.width),
+                                      ceil_div(source.from.height, source.to.height)}
+                               : Size{1, 1};
+    if (seen.size() == 1) traits.block = {1, 1};
+    traits.block = {std::max(traits.block.width, ceil_div(inner.block.width, shrink.width)),
+                    std::max(traits.block.height, ceil_div(inner.block.height, shrink.height))};
     traits.sequential = traits.sequential || inner.sequential;
     traits.fixed_bytes = std::max(traits.fixed_bytes, inner.fixed_bytes);
+    // A source that is scaled is read at its own size first, as doubles at worst, with a mask.
+    traits.buffered_pixel_bytes =
+        std::max(traits.buffered_pixel_bytes,
+                 shrink.area() * (inner.buffered_pixel_bytes + (scaled ? 9 : 0)));
     traits.cached_pixel_bytes = std::max(traits.cached_pixel_bytes, inner.cached_pixel_bytes);
     traits.cached_block_bytes = std::max(traits.cached_block_bytes, inner.cached_block_bytes);
     source_bytes = std::max(source_bytes, inner.handle_bytes);

@@ -13,10 +13,11 @@ struct ReadTraits {
   Size block;  // The least that is decoded at once.
   bool sequential = false;
   size_t fixed_bytes = 0;
-  size_t handle_bytes = 0;        // For each open handle.
-  size_t cached_pixel_bytes = 0;  // What one pixel read puts in GDAL's cache.
-  size_t cached_block_bytes = 0;  // Likewise one block.
-  int open_sources = 0;           // How many of a VRT's sources GDAL should keep open.
+  size_t handle_bytes = 0;          // For each open handle.
+  size_t buffered_pixel_bytes = 0;  // What one pixel read takes in buffers, as to resample it.
+  size_t cached_pixel_bytes = 0;    // What one pixel read puts in GDAL's cache.
+  size_t cached_block_bytes = 0;    // Likewise one block.
+  int open_sources = 0;             // How many of a VRT's sources GDAL should keep open.
 };
 
 ReadTraits read_traits(GDALDatasetH dataset);

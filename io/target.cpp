@@ -121,13 +121,42 @@ void stage(Target& target, const Rect& region, const Encoding& encoding, Creatio
   target.copy_bytes = target.copy_cache_bytes + driver_memory(target, options) +
                       2 * target.blocks.fixed_bytes + target.blocks.buffer_bytes;
   target.copy_options = std::move(options);
+}
 
-  if (target.description.exif.orientation() != 1 && target.driver != "GTiff" &&
-      target.driver != "JPEG" && target.driver != "PNG") {
-    target.notes.push_back(fmt::format(
-        "the photo is stored turned or mirrored, and {} cannot say so; .tif, .jpg and .png can",
-        target.driver));
-  }
+// Says what the output's type or format will not keep.
+void note_losses(Target& target, const Encoding& from, const Encoding& to, bool derived) {
+  const auto note = [&](bool applies, const std::string& text) {
+    if (applies) target.notes.push_back(text);
+  };
+  const auto highest = [](const Encoding& encoding) {
+    return encoding.bits > 0 ? std::ldexp(1.0L, encoding.bits) - 1
+                             : nearest_value(encoding.type, 0x1p200L);
+  };
+  note(!derived && size_of(to.type) <= 2 && highest(to) < highest(from),
+       fmt::format("values are not rescaled, so any above {} will saturate",
+                   static_cast<double>(highest(to))));
+  note(to.alpha && from.opaque == 1 && size_of(to.type) <= 2,
+       fmt::format("alpha is not rescaled from {}, and opaque may come out faint",
+                   name_of(from.type)));
+  note(from.has_nodata() && !to.has_nodata() && to.bands() > 1 && !is_float(to.type),
+       "the output marks nodata with a mask, which hides a pixel in all bands if one is nodata");
+
+  Description& description = target.description;
+  const std::string& driver = target.driver;
+  note(description.geotransform && !description.control_points.empty(),
+       "the input has a geotransform and GCPs, and only the first is kept");
+  note(description.exif.orientation() != 1 && driver != "GTiff" && driver != "JPEG" &&
+           driver != "PNG",
+       fmt::format(
+           "the photo is stored turned or mirrored, and {} cannot say so; .tif, .jpg and .png can",
+           driver));
+  note(description.jpeg_segments.find("Photoshop 3.0") != std::string::npos && driver != "JPEG",
+       "the photo's IPTC record is kept only in a JPEG");
+  note(
+      description.zero_is_white && driver != "GTiff",
+      fmt::format("the input has zero for white, which {} will show as a negative; a .tif will not",
+                  driver));
+  if (driver != "GTiff") description.zero_is_white = false;
 }
 
 void estimate_disk(Target& target, const Input& input) {
@@ -165,15 +194,14 @@ Target choose_target(const std::string& path, const OutputOptions& options, cons
   check_creation_options(target.driver, creation);
 
   const PixelType type = options.type.value_or(result.type);
+  target.blocks.encoding.type = type;
   const bool lossy = is_lossy(target.driver, with_copy_defaults(creation, target));
   Encoding encoding = choose_encoding(input, result, type, lossy, target);
   encoding.bits = choose_bits(input, result, type, target, creation);
   Description& description = target.description;
   if (result.derived) description.derive(result.bands);
   description.bands.resize(encoding.planes());  // An alpha that was not chosen is the last.
-  if (description.geotransform && !description.control_points.empty()) {
-    target.notes.emplace_back("the input has a geotransform and GCPs, and only the first is kept");
-  }
+  note_losses(target, input.layers.encoding, encoding, result.derived);
 
   std::optional<TiffOptions> direct;
   if (target.driver == "GTiff") {

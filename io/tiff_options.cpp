@@ -125,6 +125,7 @@ CreationOptions with_tiff_defaults(CreationOptions options, Size size, const Enc
   }
   add_layout(options, size, encoding);
 
+  if (description.zero_is_white) options.emplace("PHOTOMETRIC", "MINISWHITE");
   options.emplace("PHOTOMETRIC", description.is_rgb() ? "RGB" : "MINISBLACK");
   if (encoding.alpha == (description.is_rgb() ? 3 : 1)) options.emplace("ALPHA", "YES");
   if (encoding.type == PixelType::int8 && gdal_type(encoding.type) == GDT_Byte) {
@@ -158,7 +159,7 @@ std::optional<TiffOptions> TiffOptions::from(const CreationOptions& options, Siz
   const bool understood = std::ranges::all_of(options, [&](const auto& option) {
     return std::ranges::find(kUnderstood, option.first) != kUnderstood.end();
   });
-  if (!codec || !understood || (photometric != "RGB" && photometric != "MINISBLACK")) {
+  if (!codec || !understood || (photometric != "RGB" && !photometric.starts_with("MINIS"))) {
     return std::nullopt;
   }
   return TiffOptions{

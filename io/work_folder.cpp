@@ -28,16 +28,24 @@ std::vector<fs::path> stale_sidecars(const fs::path& output) {
   const std::string extension = output.extension();
   if (!is_there(output) || extension.size() < 3) return sidecars;
 
-  // These go by the stem alone, and may as well belong to another image of that stem.
-  const std::string stem = fs::path(output).replace_extension();
-  for (const char* other : {".tif", ".tiff", ".jpg", ".jpeg", ".png", ".jp2", ".img", ".shp"}) {
-    if (other != extension && is_there(stem + other)) return sidecars;
-  }
+  // These go by the stem alone, and may as well belong to any other file of that stem.
+  const std::string stem = output.stem();
   const std::string world{'.', extension[1], extension.back(), 'w'};
+  std::vector<fs::path> shared;
   for (const std::string& suffix : std::initializer_list<std::string>{
            world, extension + "w", ".wld", ".RPB", "_RPC.TXT", ".IMD"}) {
-    sidecars.emplace_back(stem + suffix);
+    const fs::path path = fs::path(output).replace_filename(stem + suffix);
+    if (is_there(path)) shared.push_back(path);
   }
+  if (shared.empty()) return sidecars;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_of(output))) {
+    const fs::path name = entry.path().filename();
+    if (name.stem() == stem && name != output.filename() &&
+        std::ranges::count(shared, name, &fs::path::filename) == 0) {
+      return sidecars;
+    }
+  }
+  sidecars.insert(sidecars.end(), shared.begin(), shared.end());
   return sidecars;
 }
 

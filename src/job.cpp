@@ -157,8 +157,9 @@ class Job {
     summary_.reports =
         run_job(input_.layers, summary_.plan, output.sink(), summary_.devices, control_);
     if (summary_.reports.front().rounded) {
-      warn(fmt::format("{} has {} values that were rounded, since the work is done in float32",
-                       input_.path, name_of(input_.layers.encoding.type)));
+      warn(fmt::format(
+          "{} has {} values that were rounded or limited to float32, in which the work is done",
+          input_.path, name_of(input_.layers.encoding.type)));
     }
     summary_.pass_seconds = watch_.lap();
 

@@ -285,3 +285,13 @@ def test_bands_are_taken_in_the_order_given():
     halotile("blur", source, "out.tif", "--sigma", 0, "--bands", "3,4,1")
     np.testing.assert_array_equal(read("out.tif"), scene(4)[[2, 3, 0]])
     assert colours_of("out.tif") == ["Blue", "Alpha", "Red"]
+
+
+def test_deep_min_is_white_keeps_its_values_and_its_tag():
+    pixels = scene(1, "uint16")[0] * 20 + 1
+    tifffile.imwrite("in.tif", pixels, photometric="miniswhite")
+    halotile("blur", "in.tif", "out.tif", "--sigma", 0)
+    with tifffile.TiffFile("out.tif") as tiff:
+        assert tiff.pages[0].photometric == tifffile.PHOTOMETRIC.MINISWHITE
+        np.testing.assert_array_equal(tiff.asarray(), pixels)
+    assert "negative" in halotile("blur", "in.tif", "out.png")["warnings"][0]

@@ -249,3 +249,59 @@ def test_record_of_version_1_can_be_run():
     record = json.dumps({"version": 1, "resolved": recipe})
     source = write("in.tif", scene(2), edit=lambda d: d.SetMetadataItem("HALOTILE_JOB", record))
     assert halotile("run", "@in.tif", source, "out.tif")["recipe"] == recipe
+
+
+def test_geopackage_of_bytes_is_lossless():
+    pixels = np.tile(scene(3), (1, 5, 5))
+    halotile("blur", write("in.tif", pixels), "out.gpkg", "--sigma", 0)
+    np.testing.assert_array_equal(read("out.gpkg")[:3], pixels)
+
+
+def test_cog_of_jpeg_tiles_turns_alpha_into_a_mask():
+    source = write("in.tif", np.concatenate([scene(3), [disc() * np.uint8(255)]]), edit=RGBA)
+    halotile("blur", source, "out.tif", "--format", "COG", "--co", "COMPRESS=JPEG")
+    np.testing.assert_array_equal(valid("out.tif")[0], disc())
+
+
+def test_envi_header_keeps_its_spectral_fields():
+    write("in.dat", scene(2), driver="ENVI")
+    with Path("in.hdr").open("a") as header:
+        header.write("fwhm = {9.5, 11}\nsensor type = ETM\n")
+    halotile("blur", "in.dat", "between.tif")
+    halotile("blur", "between.tif", "out.dat", "--format", "ENVI")
+    header = Path("out.hdr").read_text()
+    assert "fwhm = {9.5, 11}" in header
+    assert "sensor type = ETM" in header
+    assert "halotile" not in header
+    assert json.loads(gdal.Open("out.dat").GetMetadataItem("HALOTILE_JOB"))["recipe"] == "blur"
+
+
+@pytest.mark.parametrize("second", ["jpg", "png", "tif"])
+@pytest.mark.parametrize("first", ["jpg", "png", "tif"])
+def test_photo_keeps_its_resolution(first, second):
+    Image.open(CAMERA).save(f"in.{first}", dpi=(300, 150))
+    halotile("blur", f"in.{first}", f"out.{second}")
+    assert [round(dpi) for dpi in Image.open(f"out.{second}").info["dpi"]] == [300, 150]
+
+
+def test_jpeg_keeps_its_iptc_record_and_comment():
+    segments = b"\xff\xed\x00\x10Photoshop 3.0\x00" + b"\xff\xfe\x00\x07hello"
+    Image.open(CAMERA).save("in.jpg")
+    plain = Path("in.jpg").read_bytes()
+    Path("in.jpg").write_bytes(plain[:20] + segments + plain[20:])
+    halotile("blur", "in.jpg", "out.jpg")
+    assert segments in Path("out.jpg").read_bytes()
+    assert "IPTC" in halotile("blur", "in.jpg", "out.tif")["warnings"][0]
+
+
+def test_webp_keeps_its_way_up():
+    exif = Image.Exif()
+    exif[274] = 6
+    Image.open(CAMERA).save("in.webp", exif=exif)
+    halotile("blur", "in.webp", "out.jpg")
+    assert Image.open("out.jpg").getexif()[274] == 6
+
+
+def test_narrower_type_gets_a_warning():
+    summary = halotile("blur", write("in.tif", scene(1, "uint16")), "out.png", "--type", "uint8")
+    assert summary["warnings"] == ["values are not rescaled, so any above 255 will saturate"]

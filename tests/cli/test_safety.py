@@ -37,6 +37,7 @@ from support import CAMERA, PROGRAM, SCENE, call, halotile, mosaic, read, refusa
         (["--co", "TILE=YES"], "--co TILE=YES"),
         (["--co", "BLOCKXSIZE=100"], "multiples of 16"),
         (["--co", "PREDICTOR=3"], "PREDICTOR=2"),
+        (["--co", "APPEND_SUBDATASET=YES"], "cannot be added to"),
         (["--scratch", "absent"], "--scratch absent"),
     ],
     ids=lambda value: " ".join(value) if isinstance(value, list) else "",
@@ -223,3 +224,10 @@ def test_output_has_one_writer_and_a_killed_one_is_cleared_away():
     halotile("blur", CAMERA, "out.tif", "--sigma", 0)
     np.testing.assert_array_equal(read("out.tif"), read(CAMERA))
     assert sorted(path.name for path in Path().iterdir()) == ["in.tif", "out.tif"]
+
+
+def test_sidecar_that_may_be_another_images_is_left_alone():
+    for name in ["scene.NTF", "scene.RPB", "scene.png"]:
+        Path(name).write_text("precious")
+    halotile("blur", CAMERA, "scene.png", "--overwrite")
+    assert Path("scene.RPB").read_text() == "precious"

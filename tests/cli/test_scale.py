@@ -127,3 +127,30 @@ def test_output_larger_than_4_gib_reads_back():
     with tifffile.TiffFile("out.tif") as tiff:
         assert tiff.pages[0].dataoffsets[-1] > 2**32
     assert gdal.Open("out.tif").ReadAsArray(side - 10, side - 1, 2, 1).tolist() == [[0, 7]]
+
+
+def test_vrt_that_shrinks_its_source_stays_within_the_budget():
+    mosaic(SCENE, "whole.tif", 5000, "--bands", 1, "--type", "uint16", *FAST)
+    gdal.Translate("in.vrt", "whole.tif", width=500, height=500, resampleAlg="average")
+    assert run_with_the_least_memory("blur", "in.vrt", "out.tif", "--device", "cpu") < 256
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        [
+            "out.tif",
+            "--format",
+            "COG",
+            *creation("COMPRESS=ZSTD", "LEVEL=22"),
+            "--window",
+            "0,0,600,600",
+        ],
+        ["out.tif", "--format", "COG", *creation("BLOCKSIZE=4096")],
+        ["out.jp2", *creation("BLOCKXSIZE=4096", "BLOCKYSIZE=4096"), "--window", "0,0,2000,2000"],
+    ],
+    ids=" ".join,
+)
+def test_creation_options_count_against_the_budget(output):
+    mosaic(SCENE, "in.tif", 5000, "--bands", "1,2,3", *FAST)
+    assert run_with_the_least_memory("blur", "in.tif", *output, "--device", "cpu") > 128
