@@ -12,6 +12,9 @@ from bench.harness import Command, Row, Setup, output_of, time_process
 
 SIGMA = 2
 RADIUS = 8
+
+# A mirrored row repeats itself, so without noise a strip would compress and decode unfairly well.
+NOISE = ["--noise", "20"]
 STRIPS = ["--co", "TILED=NO", "--co", "BLOCKYSIZE=1"]
 GDAL_OPTIONS = (
     "TILED=YES BLOCKXSIZE=512 BLOCKYSIZE=512 COMPRESS=DEFLATE ZLEVEL=1 PREDICTOR=2 "
@@ -92,10 +95,22 @@ def time_files(setup: Setup) -> Iterator[Row]:
     inside = min(setup.side - 2 * RADIUS, 4096)
     window = f"{RADIUS},{RADIUS},{inside},{inside}"
 
+    # GDAL decodes and encodes on all cores, with whichever size of cache suits it best.
     copy = None
     if shutil.which("gdal_translate"):
-        copy = time_process(
-            ["gdal_translate", "-q", *GDAL_LAYOUT, source, theirs], theirs, setup.runs
+        threaded = [
+            "gdal_translate",
+            "-q",
+            "--config",
+            "GDAL_NUM_THREADS",
+            "ALL_CPUS",
+            *GDAL_LAYOUT,
+        ]
+        copy = min(
+            time_process(
+                [*threaded, "--config", "GDAL_CACHEMAX", cache, source, theirs], theirs, setup.runs
+            )
+            for cache in ["5%", "256"]
         )
 
     for workload, recipe in recipes(setup).items():
@@ -129,7 +144,7 @@ def time_layouts(setup: Setup) -> Iterator[Row]:
     raw = ["--co", "COMPRESS=NONE"]
     layouts = [("tiles", [], []), ("strips", STRIPS, []), ("uncompressed", raw, raw)]
     for name, stored, written in layouts:
-        source = make_mosaic(setup, "layout.tif", str(setup.side), *stored)
+        source = make_mosaic(setup, "layout.tif", str(setup.side), *NOISE, *stored)
         for workload, recipe in recipes(setup).items():
             command = halotile(setup, recipe, source, output, *written)
             timing = time_process(command, output, setup.runs)
@@ -154,7 +169,7 @@ def time_shapes(setup: Setup) -> Iterator[Row]:
         (500_000, 2048, STRIPS),
     ]
     for width, height, layout in shapes:
-        source = make_mosaic(setup, "shape.tif", f"{width}x{height}", *layout)
+        source = make_mosaic(setup, "shape.tif", f"{width}x{height}", *NOISE, *layout)
         name = f"{width} x {height}, {'strips' if layout else 'tiles'}"
         for workload, recipe in recipes(setup).items():
             command = halotile(setup, recipe, source, output, "--memory", "256M")

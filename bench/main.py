@@ -12,11 +12,13 @@ from bench.files import time_files, time_layouts, time_shapes
 from bench.harness import Setup, output_of, print_table
 from bench.kernels import time_kernels
 
+# In the order in which they run. The kernels are last because they make this process large, and
+# Linux would count that in the peak memory of every process that it then started.
 SUITES = {
     "files": time_files,
-    "kernels": time_kernels,
     "layouts": time_layouts,
     "shapes": time_shapes,
+    "kernels": time_kernels,
 }
 
 
@@ -46,7 +48,7 @@ def main() -> int:
             weight=arguments.weight,
             vips=arguments.vips or ["vips"],
         )
-        for suite in arguments.suite or ["files", "kernels"]:
+        for suite in sorted(arguments.suite or ["files", "kernels"], key=list(SUITES).index):
             rows = list(SUITES[suite](setup))
             print_table(rows)
             agreed = agreed and all(row.agrees for row in rows)
