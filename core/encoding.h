@@ -16,7 +16,7 @@ struct Encoding {
   std::vector<std::optional<PixelValue>> nodata;  // An entry for each band, alpha not counted.
   std::optional<int> alpha;                       // The place of alpha among the planes.
   float opaque = 1;                               // The alpha of an opaque pixel.
-  bool premultiplied = false;                     // Bands are times alpha. Only inputs may be.
+  bool premultiplied = false;                     // The bands are stored times alpha.
   int masks = 0;                                  // Planes of uint8: none, one, or one a band.
 
   // Float32 with NaN for invalid and alpha from 0 to 1, which is how stages see an image.

@@ -237,10 +237,8 @@ class Opener {
       stored.opaque = std::ldexp(1.0F, magnitude) - 1;
     }
     const auto tiff = stored.alpha ? TiffFile::behind(band(1)) : nullptr;
-    if (tiff && tiff->layout().premultiplied && (full <= 16 || is_float(stored.type))) {
-      stored.premultiplied = true;
-      input_.notes.push_back(input_.path + " has premultiplied alpha, which became straight alpha");
-    }
+    stored.premultiplied =
+        tiff && tiff->layout().premultiplied && (full <= 16 || is_float(stored.type));
   }
 
   // Nodata is compared in the band's own type. A tag that no pixel could equal means nothing.

@@ -68,6 +68,9 @@ Encoding choose_encoding(const Input& input, const Result& result, PixelType typ
   } else {
     if (!lossy) nodata = choose_nodata(from, type, target);
     if (input.alpha_chosen) encoding.alpha = from.alpha;
+    // Only a TIFF can say so, of the band that follows its colours, and in the input's scale.
+    encoding.premultiplied = from.premultiplied && target.driver == "GTiff" && type == from.type &&
+                             encoding.alpha == (target.description.is_rgb() ? 3 : 1);
     // Opaque stays opaque: alpha is rescaled between the types whose whole range it spans.
     const bool spans = size_of(type) <= 2 && from.opaque != 1;
     encoding.opaque =
@@ -138,6 +141,8 @@ void note_losses(Target& target, const Encoding& from, const Encoding& to, bool 
   note(to.alpha && from.opaque == 1 && size_of(to.type) <= 2,
        fmt::format("alpha is not rescaled from {}, and opaque may come out faint",
                    name_of(from.type)));
+  note(from.premultiplied && !to.premultiplied && !derived,
+       "the input's colours are premultiplied by alpha, and the output's are not");
   note(from.has_nodata() && !to.has_nodata() && to.bands() > 1 && !is_float(to.type),
        "the output marks nodata with a mask, which hides a pixel in all bands if one is nodata");
 

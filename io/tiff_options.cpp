@@ -127,6 +127,7 @@ CreationOptions with_tiff_defaults(CreationOptions options, Size size, const Enc
 
   if (description.zero_is_white) options.emplace("PHOTOMETRIC", "MINISWHITE");
   options.emplace("PHOTOMETRIC", description.is_rgb() ? "RGB" : "MINISBLACK");
+  if (encoding.premultiplied) options["ALPHA"] = "PREMULTIPLIED";
   if (encoding.alpha == (description.is_rgb() ? 3 : 1)) options.emplace("ALPHA", "YES");
   if (encoding.type == PixelType::int8 && gdal_type(encoding.type) == GDT_Byte) {
     options["PIXELTYPE"] = "SIGNEDBYTE";

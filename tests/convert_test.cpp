@@ -91,7 +91,7 @@ TEST_P(Convert, HidesAPixelWhoseBandCannotSayThatItIsInvalid) {
             (Values{255, 0, 255}));
 }
 
-TEST_P(Convert, DividesPremultipliedColoursByAlpha) {
+TEST_P(Convert, DividesPremultipliedColoursByAlphaAndMultipliesThemBack) {
   Encoding straight{.type = PixelType::uint8, .nodata = {{}}, .alpha = 1, .opaque = 255};
   Encoding premultiplied = straight;
   premultiplied.premultiplied = true;
@@ -100,6 +100,7 @@ TEST_P(Convert, DividesPremultipliedColoursByAlpha) {
   image.set(1, 0, 0, 51);
   const Image result = run_stages({}, image, on_device({.output = straight})).image;
   EXPECT_EQ((Values{result.at(0, 0, 0), result.at(1, 0, 0)}), (Values{200, 51}));
+  EXPECT_TRUE(same_bits(run_stages({}, result, on_device({.output = premultiplied})).image, image));
 }
 
 INSTANTIATE_ON_EACH_DEVICE(Convert);

@@ -30,6 +30,15 @@ struct Store {
 };
 
 template <typename T>
+struct StoreMultiplied {
+  Store<T> store;
+  Plane<const float> alpha;
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    *store.to.at(x, y) = store.codec.store(*store.from.at(x, y) * *alpha.at(x, y));
+  }
+};
+
+template <typename T>
 struct LoadAlpha {
   Plane<T> from;
   Plane<float> to;
@@ -141,8 +150,13 @@ void pack(const Loop& loop, const Planes<const float>& bands, const Plane<const 
   visit_type(encoding.type, [&]<typename T>(T) {
     const RawPlanes values = stored.values();
     for (int band = 0; band < encoding.bands(); ++band) {
-      loop(rect, Store<T>{bands[band], values.plane<T>(encoding.plane_of(band)),
-                          PixelCodec<T>::of_band(encoding, band)});
+      const Store<T> store{bands[band], values.plane<T>(encoding.plane_of(band)),
+                           PixelCodec<T>::of_band(encoding, band)};
+      if (encoding.premultiplied) {
+        loop(rect, StoreMultiplied<T>{store, alpha});
+      } else {
+        loop(rect, store);
+      }
     }
     if (encoding.alpha) {
       loop(rect, StoreAlpha<T>{alpha, values.plane<T>(*encoding.alpha),

@@ -1,6 +1,9 @@
 """The test of any input: it gives what a plain float32 copy of it gives, with its description."""
 
+from pathlib import Path
+
 import numpy as np
+import tifffile
 from osgeo import gdal
 from support import RECIPES, bands_of, coloured, halotile, read, write
 
@@ -37,13 +40,21 @@ def decode(path, size):
     return values, alpha
 
 
-def write_plain(path, values, alpha, opaque):
+def is_premultiplied(path):
+    if Path(path).suffix != ".tif":
+        return False
+    with tifffile.TiffFile(path) as tiff:
+        return tifffile.EXTRASAMPLE.ASSOCALPHA in tiff.pages[0].extrasamples
+
+
+def write_plain(path, values, alpha, opaque, premultiplied):
     if alpha is None:
         return write(path, values.astype("float32"))
     planes = np.concatenate([values, [alpha.astype("float32") / np.float32(opaque)]])
-    return write(
-        path, planes.astype("float32"), edit=coloured(*["Undefined"] * len(values), "Alpha")
-    )
+    colours = ["Gray"] if len(values) == 1 else ["Red", "Green", "Blue"]
+    options = ["PHOTOMETRIC=RGB"] if len(values) == 3 else []
+    options.append("ALPHA=PREMULTIPLIED" if premultiplied else "ALPHA=YES")
+    return write(path, planes.astype("float32"), *options, edit=coloured(*colours, "Alpha"))
 
 
 def description(path, with_bands):
@@ -60,6 +71,7 @@ def description(path, with_bands):
     found = {
         "size": (dataset.RasterXSize, dataset.RasterYSize),
         "geotransform": [float(f"{term:.13g}") for term in dataset.GetGeoTransform()],
+        "premultiplied": is_premultiplied(path),
         "crs": proj(dataset.GetSpatialRef()),
         "gcps": [(p.GCPPixel, p.GCPLine, p.GCPX, p.GCPY, p.GCPZ) for p in dataset.GetGCPs()],
         "gcp crs": proj(dataset.GetGCPSpatialRef()) if dataset.GetGCPs() else None,
@@ -100,9 +112,8 @@ def assert_comes_through(path):
     window = ["--window", f"0,0,{size[0]},{size[1]}"] if size != whole else []
     first = dataset.GetRasterBand(1)
     values, alpha = decode(path, size)
-    plain = write_plain(
-        "plain.tif", values, alpha, 65535 if first.DataType == gdal.GDT_UInt16 else 255
-    )
+    opaque = 65535 if first.DataType == gdal.GDT_UInt16 else 255
+    plain = write_plain("plain.tif", values, alpha, opaque, is_premultiplied(path))
 
     for recipe in RECIPES:
         summary = halotile("run", recipe, path, "out.tif", "--overwrite", *window)

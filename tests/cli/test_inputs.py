@@ -153,12 +153,14 @@ def test_transparent_colour_becomes_alpha_and_hides_only_that_colour():
     assert read("out.png")[:, 5, 9:11].T.tolist() == [[0, 0, 0, 0], [255, 0, 0, 255]]
 
 
-def test_premultiplied_alpha_becomes_straight():
+def test_premultiplied_white_stays_white():
     pixels = np.full((4, 20, 20), 255, "uint8")
     pixels[:, :, 10:] = 51
-    halotile("blur", write("in.tif", pixels, "ALPHA=PREMULTIPLIED", edit=RGBA), "out.tif")
-    assert (read("out.tif")[:3] == 255).all()
-    np.testing.assert_array_equal(read("out.tif")[3], pixels[3])
+    assert assert_comes_through(write("in.tif", pixels, "ALPHA=PREMULTIPLIED", edit=RGBA)) == ""
+    np.testing.assert_array_equal(read("out.tif"), pixels)
+    assert "premultiplied" in halotile("blur", "in.tif", "out.png")["warnings"][0]
+    assert (read("out.png")[:3] == 255).all()
+    np.testing.assert_array_equal(read("out.png")[3], pixels[3])
 
 
 def test_values_that_float32_rounds_get_a_note():
