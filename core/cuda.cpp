@@ -29,6 +29,7 @@ GpuBuffer::GpuBuffer(std::size_t bytes) {
 }
 
 Stream::Stream() {
+  check_cuda(cudaGetDevice(&gpu_), "create a stream");
   cudaStream_t stream = nullptr;
   check_cuda(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "create a stream");
   stream_.reset(stream);

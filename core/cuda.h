@@ -40,12 +40,14 @@ class GpuBuffer {
   std::unique_ptr<void, decltype(&cudaFree)> memory_{nullptr, cudaFree};
 };
 
+// On the GPU that the thread has selected.
 class Stream {
  public:
   Stream();
-  Queue queue() const { return {stream_.get()}; }
+  Queue queue() const { return {stream_.get(), gpu_}; }
 
  private:
+  int gpu_ = 0;
   std::unique_ptr<CUstream_st, decltype(&cudaStreamDestroy)> stream_{nullptr, cudaStreamDestroy};
 };
 

@@ -14,6 +14,7 @@ inline constexpr bool kHasCuda = HALOTILE_HAS_CUDA != 0;
 // that it is given belongs to that device.
 struct Queue {
   CUstream_st* stream = nullptr;
+  int gpu = 0;
 
   bool on_gpu() const { return stream != nullptr; }
 };
@@ -25,6 +26,9 @@ struct GpuCount {
 
 // The first call starts the CUDA driver, which takes a good part of a second.
 const GpuCount& count_gpus();
+
+// Makes its context ahead of time. A failure is left for its first use to report.
+void try_to_start_gpu(int index) noexcept;
 
 struct GpuInfo {
   std::string name;

@@ -58,7 +58,8 @@ struct Planes {
   constexpr Plane<T> operator[](int band) const {
     return {first.data + band * spacing, first.stride, first.rect};
   }
-  constexpr Planes cropped(const Rect& part) const { return {first.cropped(part), spacing, count}; }
+  constexpr Planes part(int from, int bands) const { return {(*this)[from], spacing, bands}; }
+  constexpr Planes cropped(const Rect& area) const { return {first.cropped(area), spacing, count}; }
   constexpr Planes<const T> view() const { return {first.view(), spacing, count}; }
 };
 

@@ -4,17 +4,10 @@
 #include <numbers>
 
 #include "core/error.h"
+#include "kernels/noise/noise.h"
 
 namespace halotile {
 namespace {
-
-// The output function of the SplitMix64 generator.
-std::uint64_t scramble(std::uint64_t bits) {
-  bits += 0x9E3779B97F4A7C15;
-  bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ (bits >> 27U)) * 0x94D049BB133111EB;
-  return bits ^ (bits >> 31U);
-}
 
 // Box and Muller's transform of two uniform numbers.
 float standard_normal(std::uint64_t bits) {
@@ -25,7 +18,7 @@ float standard_normal(std::uint64_t bits) {
 
 class NoiseStage final : public Stage {
  public:
-  NoiseStage(double sigma, int seed) : sigma_(static_cast<float>(sigma)), seed_(scramble(seed)) {}
+  NoiseStage(double sigma, int seed) : sigma_(static_cast<float>(sigma)), seed_(random_bits(0, seed, 0)) {}
 
   Footprint footprint() const override { return {}; }
   size_t scratch_bytes(Size /*input*/, Size /*output*/, bool /*on_gpu*/) const override {
@@ -38,10 +31,9 @@ class NoiseStage final : public Stage {
     const Rect& rect = call.output.rect();
     for (int band = 0; band < call.input.count; ++band) {
       for (int64_t y = rect.y; y < rect.bottom(); ++y) {
-        const std::uint64_t row = scramble(scramble(seed_ + band) + y);
         for (int64_t x = rect.x; x < rect.right(); ++x) {
           *call.output[band].at(x, y) =
-              *call.input[band].at(x, y) + sigma_ * standard_normal(scramble(row + x));
+              *call.input[band].at(x, y) + sigma_ * standard_normal(random_bits(seed_ + band, x, y));
         }
       }
     }

@@ -7,6 +7,7 @@ add_library(halotile_io STATIC
   gdal.cpp
   gdal_reader.cpp
   input.cpp
+  matrix_text.cpp
   output.cpp
   palette_reader.cpp
   photo_segments.cpp

@@ -1,15 +1,31 @@
 add_library(halotile_kernels STATIC
   convert/census.cpp
   convert/convert.cpp
+  deblur/deblur.cpp
+  deblur/psf.cpp
+  deblur/reach.cpp
+  denoise/dct.cpp
   denoise/tv.cpp
+  denoise/tv_general.cpp
+  fft/fft.cpp
+  fft/fftw.cpp
   filter/gaussian.cpp
   metrics/difference.cpp
+  noise/fit.cpp
+  noise/noise.cpp
   simd.cpp)
-target_link_libraries(halotile_kernels PUBLIC halotile_core PRIVATE PkgConfig::Highway)
+target_link_libraries(halotile_kernels PUBLIC halotile_core PRIVATE PkgConfig::Fftw PkgConfig::Highway)
 
 if(HALOTILE_HAS_CUDA)
   target_sources(halotile_kernels PRIVATE
     convert/convert.cu
+    deblur/deblur.cu
+    denoise/dct.cu
     denoise/tv.cu
+    denoise/tv_general.cu
+    fft/cufft.cpp
     filter/gaussian.cu)
+  set_property(SOURCE fft/cufft.cpp PROPERTY COMPILE_DEFINITIONS
+    HALOTILE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
+  target_link_libraries(halotile_kernels PRIVATE ${CMAKE_DL_LIBS})
 endif()

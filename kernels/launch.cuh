@@ -7,6 +7,7 @@
 
 #include "core/cuda.h"
 #include "core/rect.h"
+#include "kernels/portable.h"
 
 namespace halotile {
 
@@ -62,7 +63,7 @@ struct PixelLoop {
 };
 
 template <typename PerPixel>
-__global__ void pixel_loop_kernel(PixelLoop<PerPixel> loop) {
+__global__ void pixel_loop_kernel(const __grid_constant__ PixelLoop<PerPixel> loop) {
   const int64_t x = loop.rect.x + int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (x >= loop.rect.right()) return;
   for (int64_t y = loop.rect.y + int64_t{blockIdx.y} * blockDim.y + threadIdx.y;
@@ -71,9 +72,27 @@ __global__ void pixel_loop_kernel(PixelLoop<PerPixel> loop) {
   }
 }
 
-// Calls body(x, y) on the GPU for every pixel of a rectangle.
+template <typename PerSite>
+struct OnTorus {
+  Size size;
+  PerSite body;
+
+  __device__ void operator()(int64_t x, int64_t y) const {
+    const int64_t width = size.width;
+    body(Site{static_cast<int>(x), static_cast<int>(y), y * width + x, x > 0 ? -1 : width - 1,
+              x + 1 < width ? 1 : 1 - width, y > 0 ? -width : size.area() - width,
+              y + 1 < size.height ? width : width - size.area()});
+  }
+};
+
+// The GPU's side of CpuPixelLoop.
 struct GpuPixelLoop {
   Queue queue;
+
+  template <typename PerSite>
+  void torus(Size size, const PerSite& body) const {
+    (*this)(Rect::of(size), OnTorus<PerSite>{size, body});
+  }
 
   template <typename PerPixel>
   void operator()(const Rect& rect, const PerPixel& body) const {

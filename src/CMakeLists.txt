@@ -3,14 +3,24 @@ add_library(halotile_jobs STATIC
   compare.cpp
   job.cpp
   job_record.cpp
+  matrix_option.cpp
   options.cpp
   parameter.cpp
   percentiles.cpp
+  psf_option.cpp
   recipe.cpp
   resources.cpp
+  tune.cpp
   operations/blur.cpp
+  operations/deblur.cpp
+  operations/deblur_stage.cpp
   operations/denoise.cpp
-  operations/list.cpp)
+  operations/denoise_stages.cpp
+  operations/list.cpp
+  survey/line_search.cpp
+  survey/noise_survey.cpp
+  survey/survey.cpp
+  survey/trials.cpp)
 target_link_libraries(halotile_jobs PUBLIC halotile_tiling PRIVATE nlohmann_json::nlohmann_json)
 
 add_library(halotile_cli STATIC

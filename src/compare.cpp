@@ -30,10 +30,10 @@ void check_alike(const Input& a, const Input& b) {
 
 class Comparer {
  public:
-  Comparer(const std::string& reference, const std::string& other, const Options& options)
+  Comparer(Input reference, Input other, const Options& options)
       : options_(options),
-        a_(open_input(reference, options.input)),
-        b_(open_input(other, options.input)),
+        a_(std::move(reference)),
+        b_(std::move(other)),
         region_(options.window.value_or(Rect::of(a_.size))),
         memory_(options),
         control_{options.stop, options.on_progress,
@@ -56,19 +56,24 @@ class Comparer {
     const double range = size_of(a_.layers.encoding.type) == 1 ? 255 : find_range();
 
     Difference total;
-    std::vector<Difference> parts(both.slots());
+    std::vector<double> band_errors(a_.layers.encoding.bands());
+    std::vector parts(both.slots(), std::vector<Difference>(band_errors.size()));
     both.run(
         "comparing", control_,
         [&](const ScanTile& tile) {
-          Difference& part = parts[tile.slot] = {};
           const std::span scratch(reinterpret_cast<double*>(tile.scratch.data()),
                                   tile.scratch.size() / sizeof(double));
           for (int band = 0; band < tile.images[0].count; ++band) {
-            part.add(measure_difference(tile.images[0][band], tile.images[1][band], tile.core,
-                                        range, scratch));
+            parts[tile.slot][band] = measure_difference(tile.images[0][band], tile.images[1][band], tile.core,
+                                        range, scratch);
           }
         },
-        [&](size_t slot) { total.add(parts[slot]); });
+        [&](size_t slot) {
+for (size_t band = 0; band < band_errors.size(); ++band) {
+total.add(parts[slot][band]);
+band_errors[band] += parts[slot][band].squared_error;
+}
+});
     if (total.pixels == 0)
       throw JobError("{} and {} have no valid pixel in common", a_.path, b_.path);
 
@@ -81,7 +86,8 @@ class Comparer {
             .largest_difference = total.largest_error,
             .range = range,
             .pixels = total.pixels,
-            .valid_in_one = total.mismatched};
+            .valid_in_one = total.mismatched,
+.band_errors = band_errors};
   }
 
  private:
@@ -125,7 +131,12 @@ class Comparer {
 
 Comparison compare(const std::string& reference, const std::string& other, const Options& options) {
   options.validate();
-  return Comparer(reference, other, options).run();
+  Input first = open_input(reference, options.input);
+  return compare(std::move(first), open_input(other, options.input), options);
+}
+
+Comparison compare(Input reference, Input other, const Options& options) {
+  return Comparer(std::move(reference), std::move(other), options).run();
 }
 
 }  // namespace halotile

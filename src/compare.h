@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "src/options.h"
 
@@ -17,10 +18,12 @@ struct Comparison {
   double range = 0;  // The reference's: 255 if it has 8 bits, else from its percentiles.
   int64_t pixels = 0;
   int64_t valid_in_one = 0;
+  std::vector<double> band_errors;  // Each band's sum of squares.
 };
 
 // Of the options, those on memory, threads, scratch, bands, window and validity apply.
 Comparison compare(const std::string& reference, const std::string& other,
                    const Options& options = {});
+Comparison compare(Input reference, Input other, const Options& options);
 
 }  // namespace halotile

@@ -1,6 +1,7 @@
 #include "src/job.h"
 
 #include <algorithm>
+#include <thread>
 
 #include "core/bytes.h"
 #include "core/error.h"
@@ -11,6 +12,7 @@
 #include "src/collar.h"
 #include "src/job_record.h"
 #include "src/resources.h"
+#include "src/survey/survey.h"
 
 namespace halotile {
 namespace {
@@ -38,14 +40,20 @@ Result describe_result(const Input& input, const ImageShape& shape,
   return result;
 }
 
+// A file that the recipe reads is an input too, and must not be overwritten.
+Input with_files(Input input, const Recipe& recipe) {
+  std::ranges::copy(recipe.files(), std::back_inserter(input.files));
+  return input;
+}
+
 class Job {
  public:
   Job(const Recipe& recipe, const std::function<Input()>& open, const std::string& output,
       const Options& options)
       : options_(options),
         request_(options.device),
-        input_(open()),
-        chains_(chains_for(recipe)),
+        input_(with_files(open(), recipe)),
+        chains_(chains_for(settled(recipe, std::nullopt))),
         target_(choose_target(
             output, options.output, input_,
             describe_result(input_, chains_.back().output(), chains_, options.window))),
@@ -62,6 +70,10 @@ class Job {
                  .type = target_.blocks.encoding.type} {}
 
   Summary run() && {
+    const std::jthread early_start([this, seconds = cpu_seconds(), chains = chains_] {
+      if (!options_.dry_run) start_gpus(seconds, chains);
+    });
+    survey();
     plan(request_.choose(cpu_seconds()));
     give_notes();
     if (!options_.dry_run) {
@@ -83,10 +95,47 @@ class Job {
   }
 
  private:
+  ImageShape shape() const {
+    return {input_.size, input_.layers.encoding.bands(), input_.layers.encoding.type};
+  }
+
+  Recipe settled(const Recipe& recipe, std::optional<Survey::Means> means) const {
+    Survey survey(shape(), input_.description.is_rgb(), std::move(means));
+    return recipe.settled(survey);
+  }
+
   std::vector<Chain> chains_for(const Recipe& recipe) const {
-    const Encoding& encoding = input_.layers.encoding;
-    const ImageShape shape{input_.size, encoding.bands(), encoding.type};
-    return make_chains(recipe.make_stages(shape), shape, options_.halo);
+    return make_chains(recipe.make_stages(shape()), shape(), options_.halo);
+  }
+
+  // CUDA takes most of a second to start, which the survey can hide. Any failure here comes again
+  // when the job needs the GPU, and is reported then.
+  void start_gpus(double seconds, const std::vector<Chain>& chains) const noexcept try {
+    const Devices devices = request_.choose(seconds);
+    if (devices.gpus.empty()) return;
+    const std::jthread starter([&] {
+      for (const int gpu : devices.gpus) try_to_start_gpu(gpu);
+    });
+    for (const Chain& chain : chains) {
+      for (const Link& link : chain.links) link.stage->prepare_for_gpu();
+    }
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+  }
+
+  // Until now, the chains have had values chosen without a look at the pixels.
+  void survey() {
+    const auto reserve = [&](size_t bytes, size_t gdal_cache) {
+      survey_memory_ = std::max(survey_memory_, bytes);
+      if (bytes > memory_.for_buffers()) plan(Devices{});  // It names what the whole job needs.
+      if (options_.owns_process) set_gdal_cache(std::max(gdal_cache, 1_MiB));
+    };
+    summary_.open_seconds += watch_.lap();
+    summary_.recipe = settled(
+        summary_.recipe,
+        Survey::Means{input_.layers, control_, options_.threads.value_or(usable_cores()),
+                      memory_.for_buffers(), reserve, [&](const std::string& text) { warn(text); }});
+    chains_ = chains_for(summary_.recipe);
+    summary_.survey_seconds = watch_.lap();
   }
 
   double cpu_seconds() const {
@@ -105,7 +154,7 @@ class Job {
   void plan(const Devices& devices) {
     const Budget budget = make_budget(options_, memory_, devices);
     const JobPlan& plan = summary_.plan = plan_job(input_.layers, chains_, target_.blocks, budget);
-    const size_t buffers = std::max(plan.memory, target_.copy_bytes);
+    const size_t buffers = std::max({plan.memory, target_.copy_bytes, survey_memory_});
     summary_.devices = devices;
     summary_.planned_memory = memory_.total_with(buffers);
     summary_.most_disk = target_.most_disk + plan.scratch_disk;
@@ -181,6 +230,7 @@ class Job {
   MemoryLimit memory_;
   Control control_;
   Summary summary_;
+  size_t survey_memory_ = 0;
 };
 
 }  // namespace

@@ -1,4 +1,4 @@
-// A job, from an input file to an output file: open -> plan -> pass, pass, ... -> commit.
+// A job, from an input file to an output file: open -> survey -> plan -> pass, pass, ... -> commit.
 #pragma once
 
 #include <string>
@@ -27,12 +27,13 @@ struct Summary {
 
   std::vector<PassReport> reports;
   double open_seconds = 0;
+  double survey_seconds = 0;
   double pass_seconds = 0;
   double commit_seconds = 0;
   size_t peak_memory = 0;  // Of the whole process.
   std::vector<std::string> warnings;
 
-  double seconds() const { return open_seconds + pass_seconds + commit_seconds; }
+  double seconds() const { return open_seconds + survey_seconds + pass_seconds + commit_seconds; }
 };
 
 // Throws a UsageError, a JobError or Interrupted, and then nothing new is under the output's name.

@@ -20,6 +20,8 @@ std::optional<double> parse_number(std::string_view text) {
   return value;
 }
 
+double rounded(double value) { return parse_number(fmt::format("{:.2e}", value)).value_or(0); }
+
 std::vector<std::string> split_commas(std::string_view text) {
   std::vector<std::string> parts;
   for (size_t start = 0; start <= text.size();) {
@@ -34,6 +36,8 @@ std::vector<std::string> split_commas(std::string_view text) {
 
 std::string Parameter::expectation() const {
   if (kind == Kind::choice) return fmt::format("one of {}", fmt::join(choices, ", "));
+  if (kind == Kind::flag) return fmt::format("--{0} or --{0}=no", name);
+  if (kind == Kind::matrix) return forms;
   return fmt::format("a {} from {} to {}{}", kind == Kind::integer ? "whole number" : "number",
                      lowest, highest, kind == Kind::per_band ? ", or one a band with commas" : "");
 }
@@ -43,6 +47,15 @@ std::string Parameter::checked(const std::string& text, const std::string& conte
     return UsageError("{}--{} {}: give {}", context, name, text.empty() ? "\"\"" : text,
                       expectation());
   };
+  if (text == kAuto && fallback == kAuto) return text;
+  if (kind == Kind::flag) {
+    if (text != "yes" && text != "no") throw wrong();
+    return text;
+  }
+  if (kind == Kind::matrix) {
+    if (text.empty()) throw wrong();
+    return text;
+  }
   if (kind == Kind::choice) {
     if (std::ranges::count(choices, text) == 0) throw wrong();
     return text;
@@ -58,6 +71,18 @@ std::string Parameter::checked(const std::string& text, const std::string& conte
   }
   if (values.size() > 1 && kind != Kind::per_band) throw wrong();
   return fmt::format("{}", fmt::join(values, ","));
+}
+
+void Arguments::choose(const std::string& name, const std::string& text) {
+  if (is_auto(name)) values_[name] = text;
+}
+
+void Arguments::choose(const std::string& name, const std::vector<double>& numbers) {
+  std::vector<double> values(numbers.size());
+  std::ranges::transform(numbers, values.begin(),
+                         [](double value) { return rounded(std::min(value, kLargestValue)); });
+  if (std::ranges::count(values, values.front()) == std::ssize(values)) values.resize(1);
+  choose(name, fmt::format("{}", fmt::join(values, ",")));
 }
 
 std::vector<double> Arguments::numbers(const std::string& name) const {

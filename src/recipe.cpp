@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <cctype>
-#include <span>
 
 #include "core/error.h"
 #include "src/job_record.h"
+#include "src/survey/survey.h"
 
 namespace halotile {
 namespace {
@@ -56,6 +56,11 @@ std::string names_of(const std::vector<Named>& all, const char* prefix) {
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
+bool is_flag(const Operation& operation, const std::string& name) {
+  const auto parameter = std::ranges::find(operation.parameters, name, &Parameter::name);
+  return parameter != operation.parameters.end() && parameter->kind == Parameter::Kind::flag;
+}
+
 Step parse_step(const Words& words) {
   const auto operation = std::ranges::find(operations(), words[0], &Operation::name);
   if (operation == operations().end()) {
@@ -74,6 +79,8 @@ Step parse_step(const Words& words) {
     std::string value;
     if (equals != std::string::npos) {
       value = word.substr(equals + 1);
+    } else if (is_flag(*operation, name)) {
+      value = "yes";
     } else if (i + 1 < words.size() && !words[i + 1].starts_with("--")) {
       value = words[++i];
     }
@@ -84,32 +91,93 @@ Step parse_step(const Words& words) {
   return make_step(*operation, values);
 }
 
-std::string spell(const Recipe& recipe, bool with_defaults) {
+// As split_steps() and a shell read it back.
+std::string spell_option(const Parameter& parameter, const std::string& value) {
+  const std::string option = " --" + parameter.name;
+  if (parameter.kind == Parameter::Kind::flag) return value == "yes" ? option : option + "=" + value;
+  const bool plain = std::ranges::all_of(value, [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view("+,-./:_").find(static_cast<char>(c)) != std::string::npos;
+  });
+  std::string word;
+  for (const char c : value) word += c == '\'' ? "'\\''" : std::string(1, c);
+  return fmt::format("{0}{1}{2}{3}{2}", option, value.starts_with("--") ? "=" : " ", plain ? "" : "'", word);
+}
+
+// `value_of` gives each parameter's text, or nothing to leave it out.
+template <typename ValueOf>
+std::string spell(const Recipe& recipe, const ValueOf& value_of) {
   Words steps;
   for (const Step& step : recipe.steps) {
     std::string& text = steps.emplace_back(step.operation->name);
-    const Arguments arguments = step.arguments();
     for (const Parameter& parameter : step.operation->parameters) {
-      if (with_defaults || step.given.contains(parameter.name)) {
-        text += fmt::format(" --{} {}", parameter.name, arguments.text(parameter.name));
-      }
+      const std::optional<std::string> value = value_of(step, parameter.name);
+      if (value) text += spell_option(parameter, *value);
     }
   }
   return fmt::format("{}", fmt::join(steps, " ! "));
 }
 
+std::optional<std::string> given_value(const Step& step, const std::string& name) {
+  return step.given.contains(name) ? std::optional(step.given.at(name)) : std::nullopt;
+}
+
+std::optional<std::string> full_value(const Step& step, const std::string& name) {
+  const Arguments arguments = step.arguments();
+  return arguments.has(name) ? std::optional(arguments.text(name)) : std::nullopt;
+}
+
+bool has_meaning(const Parameter& parameter, const std::map<std::string, std::string>& values) {
+  const auto& condition = parameter.only_with;
+  return !condition || (values.contains(condition->name) &&
+                        std::ranges::count(condition->values, values.at(condition->name)) > 0);
+}
+
 }  // namespace
 
 Arguments Step::arguments() const {
-  std::map<std::string, std::string> values = given;
+  std::map<std::string, std::string> values = found;
+  values.insert(given.begin(), given.end());
   for (const Parameter& parameter : operation->parameters) {
     values.emplace(parameter.name, parameter.fallback);
+    if (!has_meaning(parameter, values)) values.erase(parameter.name);
   }
   return {operation->name, values};
 }
 
-std::string Recipe::as_asked() const { return spell(*this, false); }
-std::string Recipe::resolved() const { return spell(*this, true); }
+std::string Recipe::as_asked() const { return spell(*this, given_value); }
+std::string Recipe::resolved() const { return spell(*this, full_value); }
+
+std::string Recipe::brief() const {
+  return spell(*this, [](const Step& step, const std::string& name) {
+    const std::optional<std::string> given = given_value(step, name);
+    return given && *given != kAuto ? given : full_value(step, name);
+  });
+}
+
+std::vector<std::string> Recipe::files() const {
+  Words paths;
+  for (const Step& step : steps) {
+    for (const Parameter& parameter : step.operation->parameters) {
+      const std::optional<std::string> given = given_value(step, parameter.name);
+      if (parameter.make_inline && given && given != full_value(step, parameter.name)) {
+        paths.push_back(*given);
+      }
+    }
+  }
+  return paths;
+}
+
+Recipe Recipe::settled(Survey& survey) const {
+  Recipe recipe = *this;
+  for (Step& step : recipe.steps) {
+    Arguments arguments = step.arguments();
+    if (step.operation->settle) step.operation->settle(arguments, survey);
+    step.found = arguments.values();
+    if (&step == &recipe.steps.back()) break;
+    survey.move_past(step.operation->make_stages(arguments, survey.shape()));
+  }
+  return recipe;
+}
 
 Stages Recipe::make_stages(ImageShape shape) const {
   Stages all;
@@ -123,7 +191,7 @@ Stages Recipe::make_stages(ImageShape shape) const {
 }
 
 Step make_step(const Operation& operation, const std::map<std::string, std::string>& values) {
-  Step step{&operation, {}};
+  Step step{&operation};
   for (const auto& [name, text] : values) {
     const auto parameter = std::ranges::find(operation.parameters, name, &Parameter::name);
     if (parameter == operation.parameters.end()) {
@@ -131,11 +199,21 @@ Step make_step(const Operation& operation, const std::map<std::string, std::stri
                        names_of(operation.parameters, "--"));
     }
     step.given[name] = parameter->checked(text, operation.name + ": ");
+    if (parameter->make_inline) {
+      const std::string shown = text.size() > 200 ? text.substr(0, 40) + "..." : text;
+      step.found[name] = parameter->make_inline(text, fmt::format("{}: --{} {}", operation.name, name, shown));
+    }
   }
+  const Arguments arguments = step.arguments();
   for (const Parameter& parameter : operation.parameters) {
-    if (parameter.fallback.empty() && !step.given.contains(parameter.name)) {
-      throw UsageError("{}: --{} is missing; give it in {}, as in {}", operation.name,
-                       parameter.name, parameter.unit, operation.example);
+    const bool given = step.given.contains(parameter.name);
+    if (given && !arguments.values().contains(parameter.name)) {
+      throw UsageError("{}: --{} has a meaning only with --{} {}", operation.name, parameter.name,
+                       parameter.only_with->name, fmt::join(parameter.only_with->values, " or "));
+    }
+    if (!given && parameter.fallback.empty()) {
+      throw UsageError("{}: --{} is missing; give {}", operation.name, parameter.name,
+                       parameter.expectation());
     }
   }
   return step;

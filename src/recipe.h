@@ -13,9 +13,11 @@ inline constexpr size_t kMaxSteps = 64;
 
 struct Step {
   const Operation* operation = nullptr;
-  std::map<std::string, std::string> given;  // Checked values, by parameter.
+  // Checked values, by parameter: as the user gave them, and as a survey or a file has filled in.
+  std::map<std::string, std::string> given;
+  std::map<std::string, std::string> found;
 
-  // Those and the defaults.
+  // Those and the defaults, of the parameters that have a meaning.
   Arguments arguments() const;
 };
 
@@ -23,7 +25,15 @@ struct Recipe {
   std::vector<Step> steps;
 
   std::string as_asked() const;
-  std::string resolved() const;  // With every parameter spelled out.
+  std::string resolved() const;  // With every value spelled out, so that it needs no file.
+  std::string brief() const;     // The same, but with files by their names.
+  std::vector<std::string> files() const;
+
+  // The same recipe with its automatic values chosen. Each step's survey sees what the steps before
+  // it make.
+  Recipe settled(Survey& survey) const;
+
+  // Of a recipe that is settled.
   Stages make_stages(ImageShape shape) const;
 };
 

@@ -6,6 +6,7 @@ add_library(halotile_tiling STATIC
   lanes.cpp
   pass.cpp
   plan.cpp
+  samples.cpp
   scan.cpp
   source.cpp
   spool.cpp

@@ -27,6 +27,7 @@ PassShape shape_of(const Chain& chain, std::vector<ChunkLayout> inputs, const En
           .halo = chain.halo(),
           .exact = chain.exact(),
           .widest_feather = chain.widest_feather(),
+          .feathered_tile = chain.exact() ? std::nullopt : chain.links.back().footprint.tile,
           .cost = chain.cost(),
           .needs = [=](Size tile, int64_t feather) {
             return make_program(chain, encoding, output.encoding, tile, feather).needs();

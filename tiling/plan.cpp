@@ -24,8 +24,6 @@ constexpr int64_t kSmallestSide = 64;
 // A wider panel would save under 2% of the decoding, and touch more memory than that is worth.
 constexpr int64_t kWidestPanel = 65536;
 constexpr int kMostStreams = 6;
-constexpr size_t kThreadBytes = 512_KiB;  // A stack and an arena of malloc's.
-constexpr size_t kGdalCacheBytes = 4_MiB;
 
 struct Choice {
   Size tile;
@@ -97,7 +95,7 @@ class Estimate {
     // With few tiles in flight, threads wait for the one that is next to be written.
     const double stalls =
         choice.tiles_in_flight < 2 * choice.threads && choice.threads > 1 ? 1.1 : 1;
-    seconds_ = stalls * work_ / std::min(real(choice.threads), tiles());
+    seconds_ = (choice.streams == 1 ? 1.5 : 1) * stalls * work_ / std::min(real(choice.threads), tiles());
   }
 
   const Plan& plan() const { return plan_; }
@@ -205,6 +203,14 @@ int64_t preferred_side(const PassShape& pass, const Devices& devices) {
 std::vector<Size> tile_choices(const PassShape& pass, const Budget& budget) {
   if (budget.tile) return {Size{*budget.tile, *budget.tile}};
   std::vector<Size> tiles;
+  if (pass.feathered_tile) {
+    tiles.push_back(*pass.feathered_tile);
+    while (std::max(tiles.back().width, tiles.back().height) >= 2 * kSmallestSide) {
+      const int64_t side = ceil_div(std::max(tiles.back().width, tiles.back().height), 2);
+      tiles.push_back(tiles.back().clipped({side, side}));
+    }
+    return tiles;
+  }
   const Size block = pass.output.grid.cell;
   const auto in_blocks = [](int64_t side, int64_t step) {
     return side > step ? round_down(side, step) : side;
@@ -248,6 +254,8 @@ void for_each_choice(const PassShape& pass, const Budget& budget, Size tile, con
         visit(Choice{tile, threads, threads == 1 ? 1 : 3 * threads, streams, panel, spool});
         if (threads > 1)
           visit(Choice{tile, threads, threads + 1, std::min(streams, 2), panel, spool});
+        // One stream overlaps nothing, but may save a feathered grid.
+        if (on_gpu && !pass.exact) visit(Choice{tile, threads, threads + 1, 1, panel, spool});
       }
     }
   }

@@ -6,12 +6,16 @@
 #include <optional>
 #include <vector>
 
+#include "core/bytes.h"
 #include "io/block_sink.h"
 #include "io/chunk_reader.h"
 #include "tiling/tile_program.h"
 #include "tiling/walk.h"
 
 namespace halotile {
+
+inline constexpr size_t kThreadBytes = 512_KiB;    // A stack and an arena of malloc's.
+inline constexpr size_t kGdalCacheBytes = 4_MiB;  // Besides what its readers need.
 
 struct Devices {
   bool cpu = true;
@@ -34,6 +38,7 @@ struct PassShape {
   int64_t halo = 0;
   bool exact = true;
   int64_t widest_feather = 0;
+  std::optional<Size> feathered_tile;
   double cost = 0;  // As Chain::cost().
   std::function<TileNeeds(Size tile, int64_t feather)> needs;
 };

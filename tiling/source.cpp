@@ -32,6 +32,15 @@ std::vector<ChunkLayout> layouts_of(const Layers& layers) {
   return layouts;
 }
 
+void copy_chunk(const RawPlanes& chunk, size_t layer, const StoredTile& tile) {
+  if (chunk.rect.clipped(tile.rect).empty()) return;
+  if (layer == 0) {
+    copy_overlap(chunk, tile.values());
+  } else {
+    apply_mask(chunk, tile.masks());
+  }
+}
+
 Source::Source(const Layers& layers, const Rect& area, std::span<const InputPlan> plans,
                int threads, const Control& control)
     : layers_(layers), area_(area), spooled_(plans.front().spooled) {
@@ -65,13 +74,7 @@ void Source::gather(Held& held, const StoredTile& tile) {
   const RawPlanes masks = tile.masks();
   std::memset(masks.data, 255, masks.bytes());
   for (size_t i = 0; i < caches_.size(); ++i) {
-    for (const auto* slot : held[i]) {
-      if (i == 0) {
-        copy_overlap(slot->chunk, tile.values());
-      } else if (!slot->chunk.rect.clipped(tile.rect).empty()) {
-        apply_mask(slot->chunk, masks);
-      }
-    }
+    for (const auto* slot : held[i]) copy_chunk(slot->chunk, i, tile);
     caches_[i].release(held[i]);
   }
 }

@@ -13,6 +13,9 @@ namespace halotile {
 
 std::vector<ChunkLayout> layouts_of(const Layers& layers);
 
+// Gives a tile what a chunk of one layer has of it. The tile's masks begin as all valid.
+void copy_chunk(const RawPlanes& chunk, size_t layer, const StoredTile& tile);
+
 class Source {
  public:
   // The chunks of each layer that one tile has reserved.

@@ -31,6 +31,9 @@ struct Footprint {
   int64_t reach = 0;
   bool bounded = true;
 
+  // The tile of that grid, if some sizes suit the stage better than others.
+  std::optional<Size> tile;
+
   // With a rule, the input always covers the whole reach, made up by that rule beyond the image's
   // edge. Without one, the input stops at the edge.
   std::optional<Border> border;
@@ -51,6 +54,7 @@ struct StageCall {
   Planes<float> output;
   bool holes = false;  // If false, no input pixel is invalid. Results must not depend on it.
   Size image;          // Of the whole input.
+  Size largest;        // Of the inputs of all this pass's calls.
   std::byte* scratch = nullptr;
   Queue queue;
 };
@@ -69,7 +73,10 @@ class Stage {
   // of tile, and whether a GPU is worth starting.
   virtual double cost() const = 0;
 
-  // Called from many threads at once. It allocates nothing, and on a GPU does not wait. An invalid
+  // Loads the libraries that it needs on a GPU. It is called in the background, to save time later.
+  virtual void prepare_for_gpu() const {}
+
+  // Called from many threads at once. It allocates nothing but FFT plans, which are kept, and on a GPU does not wait. An invalid
   // pixel must stay invalid and influence no other, and a valid one must come out finite.
   virtual void run(const StageCall& call) const = 0;
 };

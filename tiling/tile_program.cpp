@@ -96,6 +96,7 @@ Planes<float> TileProgram::produce(const Workspace& space, size_t links, const R
                    .output = output.cropped(extents.output),
                    .holes = space.census.holes,
                    .image = link.input.size,
+                   .largest = largest_extents_[links - 1].padded.size(),
                    .scratch = space.scratch,
                    .queue = space.queue});
   return output;

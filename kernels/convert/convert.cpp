@@ -10,21 +10,11 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "kernels/cpu_loop-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace halotile::HWY_NAMESPACE {
 namespace {
-
-struct CpuPixelLoop {
-  template <typename PerPixel>
-  void operator()(const Rect& rect, const PerPixel& step) const {
-    // Local copies, which no store through a pixel pointer can be suspected of changing.
-    const PerPixel body = step;
-    const Rect area = rect;
-    for (int64_t y = area.y; y < area.bottom(); ++y) {
-      for (int64_t x = area.x; x < area.right(); ++x) body(x, y);
-    }
-  }
-};
 
 void unpack_cpu(const StoredTile& stored, const Planes<float>& bands, const Plane<float>& alpha) {
   convert::unpack(CpuPixelLoop{}, stored, bands, alpha);

@@ -89,7 +89,7 @@ void start_row(const TvDenoise& task, const State& state, int64_t y) {
   if (y < domain.y || y >= domain.bottom()) return;
 
   const float* values = task.input.at(domain.x, y);
-  const float scale = tv::data_scale(task.weight);
+  const float scale = tv::data_scale(task.weight, task.steps->step);
   const int64_t width = domain.width;
   for (int64_t i = 0; i < width; ++i) data[i] = tv::scaled_data(values[i], scale);
   if (!task.alpha) return;
@@ -104,14 +104,14 @@ struct Columns {
 };
 
 // Computes v on row `y`, for `columns` and the one after them.
-HWY_INLINE void compute_v(const State& state, int level, int64_t y, Columns columns) {
+HWY_INLINE void compute_v(const State& state, int level, int64_t y, Columns columns, float size) {
   const Floats d;
   const float* data = state.row(State::kData, y);
   const float* rx = state.row(State::kRx, y);
   const float* ry = state.row(State::kRy, y);
   const float* ry_above = state.row(State::kRy, y - 1);
   float* v = state.v(level, y);
-  const Vector step = hn::Set(d, tv::kStep);
+  const Vector step = hn::Set(d, size);
   for (int64_t i = columns.first; i <= columns.last; i += kLanes) {
     const Vector div = divergence(rx + i, ry + i, ry_above + i);
     hn::Store(hn::MulAdd(div, step, hn::Load(d, data + i)), d, v + i);
@@ -151,6 +151,7 @@ HWY_INLINE void update_dual(const State& state, int level, int64_t y, Columns co
 template <bool kBounded>
 void sweep(const TvDenoise& task, const State& state, int done, int depth) {
   const Rect& domain = task.input.rect;
+  const float step = task.steps->step;
   const Rect widest = tv::needed_after(task, done + 1);
   for (int64_t front = widest.y; front < widest.bottom() + depth; ++front) {
     if (done == 0 && front < domain.bottom()) start_row(task, state, front + 1);
@@ -160,9 +161,9 @@ void sweep(const TvDenoise& task, const State& state, int done, int depth) {
       if (y < needed.y || y >= needed.bottom()) continue;
       const Columns columns{round_down(needed.x - domain.x, kLanes),
                             round_up(needed.right() - domain.x, kLanes)};
-      if (y == needed.y) compute_v(state, level, y, columns);
-      compute_v(state, level, y + 1, columns);
-      update_dual<kBounded>(state, level, y, columns, task.momentum[done + level]);
+      if (y == needed.y) compute_v(state, level, y, columns, step);
+      compute_v(state, level, y + 1, columns, step);
+      update_dual<kBounded>(state, level, y, columns, task.steps->momentum[done + level]);
     }
   }
 }
@@ -205,7 +206,7 @@ namespace halotile {
 
 HWY_EXPORT(tv_cpu);
 
-std::vector<float> fgp_momentum(int iterations) {
+DualSteps DualSteps::accelerated(int iterations) {
   std::vector<float> momentum(iterations);
   double t = 1;
   for (float& beta : momentum) {
@@ -213,8 +214,10 @@ std::vector<float> fgp_momentum(int iterations) {
     beta = static_cast<float>((t - 1) / next);
     t = next;
   }
-  return momentum;
+  return {0.125F, momentum};
 }
+
+DualSteps DualSteps::plain(int iterations) { return {0.248F, std::vector<float>(iterations)}; }
 
 std::size_t tv_scratch_bytes(Size input, bool on_gpu) {
   if constexpr (kHasCuda) {

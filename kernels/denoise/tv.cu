@@ -32,6 +32,7 @@ struct Sweep {
   Size core;  // What a block writes, which is also the distance between blocks.
   int rim;    // From a patch's corner to its core's.
   int depth;
+  float step;
   float scale;
   float weight;
   float momentum[kDepth];
@@ -152,11 +153,11 @@ __device__ __forceinline__ void iterate(const Sweep& sweep, const Square& data, 
     downward.post(dual.ry[kSide - 1]);
 #pragma unroll
     for (int j = 1; j < kSide; ++j) {
-      add_divergence(data[j], kStep, dual.rx[j], dual.ry[j], dual.ry[j - 1], v[j]);
+      add_divergence(data[j], sweep.step, dual.rx[j], dual.ry[j], dual.ry[j - 1], v[j]);
     }
     __syncthreads();
     downward.collect(-1, neighbour);
-    add_divergence(data[0], kStep, dual.rx[0], dual.ry[0], neighbour, v[0]);
+    add_divergence(data[0], sweep.step, dual.rx[0], dual.ry[0], neighbour, v[0]);
     upward.post(v[0]);
 #pragma unroll
     for (int j = 0; j + 1 < kSide; ++j) {
@@ -225,14 +226,6 @@ __global__ void __launch_bounds__(kLanes* kWarps, 1)
   place.store(sweep.to[0], core, data);
 }
 
-struct FindBound {
-  Plane<const float> alpha;
-  Plane<float> bound;
-  __device__ void operator()(int64_t x, int64_t y) const {
-    *bound.at(x, y) = dual_bound(alpha, bound.rect, x, y);
-  }
-};
-
 // Two copies of the state, since a block reads what its neighbours write, and the bound.
 constexpr int kScratchPlanes = 2 * kFields + 1;
 
@@ -252,18 +245,19 @@ void run_gpu(const TvDenoise& task, Queue queue) {
 
   Sweep sweep{.input = task.input,
               .from = state(1).cropped({domain.x, domain.y, 0, 0}).view(),
-              .scale = data_scale(task.weight),
+              .step = task.steps->step,
+.scale = data_scale(task.weight, task.steps->step),
               .weight = task.weight};
   if (task.alpha) {
     const Plane<float> bound = scratch[kScratchPlanes - 1];
-    GpuPixelLoop{queue}(domain, FindBound{task.alpha, bound});
+    GpuPixelLoop{queue}(domain, FindBound{task.alpha, domain, bound});
     sweep.bound = bound.view();
   }
 
   const auto sweeps = static_cast<int>(ceil_div(task.iterations(), kDepth));
   for (int index = 0, done = 0; index < sweeps; ++index) {
     sweep.depth = (task.iterations() - done) / (sweeps - index);
-    std::copy_n(task.momentum.begin() + done, sweep.depth, sweep.momentum);
+    std::copy_n(task.steps->momentum.begin() + done, sweep.depth, sweep.momentum);
     done += sweep.depth;
     sweep.last = done == task.iterations();
     sweep.to = sweep.last ? Planes<float>{task.output, 0, 1}

@@ -4,16 +4,15 @@
 // one outside the input, counts as zero. With alpha, each pixel's term is scaled by how alike its
 // alpha and its neighbours' are, so a faint pixel has little pull on an opaque one.
 //
-// The solver is Beck and Teboulle's fast gradient projection (FGP) on the dual field p, |p| <= 1.
-// With F = f / (8 weight), and p = r = 0 at the start, an iteration is
+// The solver is gradient projection on the dual field p, |p| <= 1. With F = f step / weight, and
+// p = r = 0 at the start, an iteration is
 //
-//     v = F + div(r) / 8;   q = r + grad(v);   p' = q / max(1, |q|);   r = p' + beta (p' - p)
+//     v = F + step div(r);   q = r + grad(v);   p' = q / max(1, |q|);   r = p' + beta (p' - p)
 //
 // and at the end u = f + weight * div(p). N iterations reach N pixels.
 #pragma once
 
 #include <cstddef>
-#include <span>
 #include <vector>
 
 #include "core/gpu.h"
@@ -21,18 +20,25 @@
 
 namespace halotile {
 
-// The factor beta of each iteration.
-std::vector<float> fgp_momentum(int iterations);
+struct DualSteps {
+  float step = 0;
+  std::vector<float> momentum;  // The factor beta of each iteration.
+
+  // Beck and Teboulle's fast gradient projection (FGP).
+  static DualSteps accelerated(int iterations);
+  // No momentum, which allows a step of nearly twice the size.
+  static DualSteps plain(int iterations);
+};
 
 struct TvDenoise {
   Plane<const float> input;  // The whole domain of the problem.
   Plane<const float> alpha;  // Covers the input, or is null where all that is valid is opaque.
   Plane<float> output;       // Lies within the input. Only what it depends on is computed.
   float weight = 0;
-  std::span<const float> momentum;  // In host memory.
+  const DualSteps* steps = nullptr;  // In host memory.
   std::byte* scratch = nullptr;
 
-  int iterations() const { return static_cast<int>(momentum.size()); }
+  int iterations() const { return static_cast<int>(steps->momentum.size()); }
 };
 
 std::size_t tv_scratch_bytes(Size input, bool on_gpu);

@@ -6,10 +6,8 @@
 
 namespace halotile::tv {
 
-inline constexpr float kStep = 0.125F;
-
 // The factor from f to F. With no weight, any finite F leaves f as it is.
-inline float data_scale(float weight) { return weight > 1e-37F ? kStep / weight : 0; }
+inline float data_scale(float weight, float step) { return weight > 1e-37F ? step / weight : 0; }
 
 // F, limited so that |q|^2 stays finite. An invalid pixel stays a NaN, which makes NaNs of v there
 // and of the differences that touch it. The iteration takes those as zero, and needs no other mask.
@@ -35,9 +33,23 @@ HALOTILE_PORTABLE float dual_bound(const Plane<const float>& alpha, const Rect& 
   return right < below ? right : below;
 }
 
-// The pixels whose dual field matters to the output once `done` iterations are done.
+struct FindBound {
+  Plane<const float> alpha;
+  Rect domain;
+  Plane<float> bound;
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    *bound.at(x, y) = alpha ? dual_bound(alpha, domain, x, y) : 1;
+  }
+};
+
+// The pixels whose dual field matters to the output while `left` iterations are still to come.
+inline Rect needed_before(int left, const Rect& output, const Rect& domain) {
+  return output.grown(left + 1).clipped(domain);
+}
+
 inline Rect needed_after(const TvDenoise& task, int done) {
-  return task.output.rect.grown(task.iterations() - done + 1).clipped(task.input.rect);
+  return needed_before(task.iterations() - done, task.output.rect, task.input.rect);
 }
 
 // The CUDA schedule.

@@ -109,7 +109,7 @@ void add_reading_flags(CLI::App& command, Flags& flags) {
   command.add_flag("--json", flags.json, "Print the summary to stdout as JSON")->group("Report");
 }
 
-void add_job_flags(CLI::App& command, Flags& flags) {
+void add_working_flags(CLI::App& command, Flags& flags) {
   Options& options = flags.options;
   add(command, "Output", "--type", "TYPE", "Pixel type, from uint8 to float64 [the input's]",
       [&](Text text) {
@@ -117,15 +117,6 @@ void add_job_flags(CLI::App& command, Flags& flags) {
         if (options.output.type) return;
         throw UsageError("--type {}: give one of {}", text, fmt::join(kPixelTypeNames, ", "));
       });
-  add(command, "Output", "--format", "NAME", "A GDAL driver, such as COG [by extension]",
-      [&](Text text) { options.output.format = text; });
-  command.add_option("--co", options.output.creation_options, "A GDAL creation option; may repeat")
-      ->type_name("KEY=VALUE")
-      ->allow_extra_args(false)
-      ->group("Output");
-  command.add_flag("--overwrite", options.output.overwrite, "Replace the output if it exists")
-      ->group("Output");
-
   add_reading_flags(command, flags);
   add(command, "Resources", "--device", "LIST", "auto, cpu, gpu, gpu:0,gpu:1 or cpu,gpu [auto]",
       [&](Text text) { options.device = text; });
@@ -136,6 +127,20 @@ void add_job_flags(CLI::App& command, Flags& flags) {
   add(command, "Resources", "--halo", "N",
       "Margin around a tile; a short one is feathered [the reach]",
       [&](Text text) { options.halo = whole_number("--halo", text); });
+}
+
+void add_job_flags(CLI::App& command, Flags& flags) {
+  Options& options = flags.options;
+  add(command, "Output", "--format", "NAME", "A GDAL driver, such as COG [by extension]",
+      [&](Text text) { options.output.format = text; });
+  command.add_option("--co", options.output.creation_options, "A GDAL creation option; may repeat")
+      ->type_name("KEY=VALUE")
+      ->allow_extra_args(false)
+      ->group("Output");
+  command.add_flag("--overwrite", options.output.overwrite, "Replace the output if it exists")
+      ->group("Output");
+
+  add_working_flags(command, flags);
   command.add_flag("--dry-run", options.dry_run, "Plan only, and print what the job would take")
       ->group("Report");
 }

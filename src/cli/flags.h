@@ -16,7 +16,10 @@ struct Flags {
 // Those of any command that reads images: budgets, the choice of pixels, and how to report.
 void add_reading_flags(CLI::App& command, Flags& flags);
 
-// Those, and the ones of a command that computes and writes an image.
+// Those, and the ones of a command that runs a recipe.
+void add_working_flags(CLI::App& command, Flags& flags);
+
+// All those, and the ones of a command that writes an image.
 void add_job_flags(CLI::App& command, Flags& flags);
 
 // Parses the command line. Returns false if it has printed the help or the version that was asked

@@ -1,5 +1,5 @@
-// The halotile program: a command for each operation, and run, compare and devices.
-#include <fmt/core.h>
+// The halotile program: a command for each operation, and run, tune, compare and devices.
+#include <fmt/format.h>
 
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
@@ -19,16 +19,21 @@ struct Call {
   std::string recipe;
   std::string input;
   std::string output;
+  std::string truth;
   std::map<std::string, std::string> values;  // Of the operation's parameters.
 };
 
+// The result of `work`, with a progress bar for as long as it takes.
+template <typename Work>
+auto with_progress(Flags& flags, const Work& work) {
+  ProgressBar bar(flags.quiet);
+  flags.options.on_progress = [&](const Progress& progress) { bar.update(progress); };
+  return work();
+}
+
 void run_recipe(const Recipe& recipe, Call& call) {
-  Summary summary;
-  {
-    ProgressBar bar(call.flags.quiet);
-    call.flags.options.on_progress = [&](const Progress& progress) { bar.update(progress); };
-    summary = run(recipe, call.input, call.output, call.flags.options);
-  }
+  const Summary summary = with_progress(
+      call.flags, [&] { return run(recipe, call.input, call.output, call.flags.options); });
   if (call.flags.json) {
     fmt::print("{}", to_json(summary));
   } else if (call.flags.options.dry_run) {
@@ -42,18 +47,40 @@ void run_recipe(const Recipe& recipe, Call& call) {
 }
 
 void run_comparison(Call& call) {
-  Comparison comparison;
-  {
-    ProgressBar bar(call.flags.quiet);
-    call.flags.options.on_progress = [&](const Progress& progress) { bar.update(progress); };
-    comparison = compare(call.input, call.output, call.flags.options);
-  }
+  const Comparison comparison = with_progress(
+      call.flags, [&] { return compare(call.input, call.output, call.flags.options); });
   fmt::print("{}", call.flags.json ? to_json(comparison) : describe(comparison));
+}
+
+void run_tuning(Call& call) {
+  const Tuning tuning = with_progress(call.flags, [&] {
+    return tune(parse_recipe(call.recipe), call.input, call.truth, call.flags.options);
+  });
+  fmt::print("{}", call.flags.json ? to_json(tuning) : describe(tuning));
 }
 
 void add_files(CLI::App& command, Call& call) {
   command.add_option("IN", call.input, "Any image that GDAL opens")->required()->type_name("");
   command.add_option("OUT", call.output, "The image to write")->required()->type_name("");
+}
+
+void add_parameter(CLI::App& command, const Parameter& parameter, Call& call) {
+  const auto take = [&call, &parameter](const std::string& text) {
+    call.values[parameter.name] = text;
+  };
+  std::string help = parameter.help;
+  if (const auto& condition = parameter.only_with) {
+    help += fmt::format(", with --{} {}", condition->name, fmt::join(condition->values, " or "));
+  }
+  help += fmt::format(".\nGive {}{} [{}]", parameter.expectation(),
+                      parameter.unit.empty() ? "" : ", in " + parameter.unit,
+                      parameter.fallback.empty() ? "required" : parameter.fallback);
+  const std::string option = "--" + parameter.name;
+  if (parameter.kind == Parameter::Kind::flag) {
+    command.add_flag_function(option, [take](int64_t count) { take(count > 0 ? "yes" : "no"); }, help);
+  } else {
+    command.add_option_function<std::string>(option, take, help)->type_name("VALUE");
+  }
 }
 
 void add_operation(CLI::App& program, const Operation& operation, Call& call) {
@@ -62,16 +89,7 @@ void add_operation(CLI::App& program, const Operation& operation, Call& call) {
   command.footer(
       fmt::format("Example:\n  halotile {} in.tif out.tif {}", operation.name, operation.example));
   add_files(command, call);
-  for (const Parameter& parameter : operation.parameters) {
-    command
-        .add_option_function<std::string>(
-            "--" + parameter.name,
-            [&call, &parameter](const std::string& text) { call.values[parameter.name] = text; },
-            fmt::format("{}.\nGive {}{} [{}]", parameter.help, parameter.expectation(),
-                        parameter.unit.empty() ? "" : ", in " + parameter.unit,
-                        parameter.fallback.empty() ? "required" : parameter.fallback))
-        ->type_name("VALUE");
-  }
+  for (const Parameter& parameter : operation.parameters) add_parameter(command, parameter, call);
   add_job_flags(command, call.flags);
   command.callback([&] { run_recipe({{make_step(operation, call.values)}}, call); });
 }
@@ -90,6 +108,16 @@ void add_commands(CLI::App& program, Call& call) {
   add_files(chain, call);
   add_job_flags(chain, call.flags);
   chain.callback([&] { run_recipe(parse_recipe(call.recipe), call); });
+
+  CLI::App& tuning =
+      *program.add_subcommand("tune", "Find the weight that comes closest to a clean image")->group("Commands");
+  tuning.footer("Example:\n  halotile tune 'deblur --psf box:5' blurred.tif --truth sharp.tif");
+  tuning.add_option("RECIPE", call.recipe, "Steps with ! between them; one has its weight left open")
+      ->required()->type_name("");
+  tuning.add_option("IN", call.input, "The damaged image")->required()->type_name("");
+  tuning.add_option("--truth", call.truth, "The same image, undamaged")->required()->type_name("CLEAN");
+  add_working_flags(tuning, call.flags);
+  tuning.callback([&] { run_tuning(call); });
 
   CLI::App& comparison =
       *program.add_subcommand("compare", "Print PSNR, SSIM, RMSE and the largest difference")

@@ -59,7 +59,7 @@ std::string describe(const Summary& summary) {
       fmt::format("{} {}: {} x {}, {} of {}, {}\n  recipe  {}\n  device  {}\n",
                   dry ? "would write" : "wrote", printable(summary.output), summary.size.width,
                   summary.size.height, counted(summary.bands, "band"), name_of(summary.type),
-                  summary.format, printable(summary.recipe.resolved()), name_of(summary.devices));
+                  summary.format, printable(summary.recipe.brief()), name_of(summary.devices));
   for (const PlannedPass& pass : summary.plan.passes)
     text += "  plan    " + describe_pass(pass) + "\n";
   if (dry) {
@@ -85,6 +85,18 @@ std::string describe(const Comparison& comparison) {
     text += fmt::format("valid in only one   {}\n", counted(comparison.valid_in_one, "pixel"));
   }
   return text;
+}
+
+std::string describe(const Tuning& tuning) {
+  const auto line = [&](const char* label, const std::string& what, const Comparison& score) {
+    return fmt::format("{:<7}{:<30} PSNR {}  SSIM {}\n", label, what, figure(score.psnr, "{:.2f} dB"),
+                       figure(score.ssim, "{:.4f}"));
+  };
+  const auto attempted = [&](const char* label, const Tuning::Attempt& attempt) {
+    return line(label, fmt::format("--{} {}", tuning.parameter, fmt::join(attempt.values, ",")), attempt.score);
+  };
+  return line("input", "", tuning.input) + attempted("start", tuning.attempts.front()) +
+         attempted("best", tuning.best) + "recipe " + printable(tuning.recipe.brief()) + "\n";
 }
 
 std::string describe_devices() {

@@ -6,6 +6,7 @@
 
 #include "src/compare.h"
 #include "src/job.h"
+#include "src/tune.h"
 
 namespace halotile::cli {
 
@@ -17,11 +18,13 @@ std::string format_seconds(double seconds);
 
 std::string describe(const Summary& summary);
 std::string describe(const Comparison& comparison);
+std::string describe(const Tuning& tuning);
 std::string describe_devices();
 std::string describe_version();
 
 std::string to_json(const Summary& summary);
 std::string to_json(const Comparison& comparison);
+std::string to_json(const Tuning& tuning);
 std::string devices_to_json();
 
 // One CSV row for each tile that a GPU computed.

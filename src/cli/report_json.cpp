@@ -23,6 +23,7 @@ Json steps_of(const Recipe& recipe) {
     const Arguments arguments = step.arguments();
     for (const Parameter& parameter : step.operation->parameters) {
       const std::string& name = parameter.name;
+      if (!arguments.has(name)) continue;
       switch (parameter.kind) {
         case Parameter::Kind::number:
           values[name] = arguments.number(name);
@@ -33,7 +34,11 @@ Json steps_of(const Recipe& recipe) {
         case Parameter::Kind::per_band:
           values[name] = arguments.numbers(name);
           break;
+        case Parameter::Kind::flag:
+          values[name] = arguments.flag(name);
+          break;
         case Parameter::Kind::choice:
+        case Parameter::Kind::matrix:
           values[name] = arguments.text(name);
       }
     }
@@ -74,7 +79,8 @@ Json seconds_of(const Summary& summary) {
   }
   Json seconds = {{"total", summary.seconds()},
                   {"open", summary.open_seconds},
-                  {"passes", summary.pass_seconds},
+                  {"survey", summary.survey_seconds},
+{"passes", summary.pass_seconds},
                   {"commit", summary.commit_seconds},
                   {"stages",
                    {{"read", stages.read},
@@ -123,6 +129,20 @@ std::string to_json(const Comparison& comparison) {
                {"range", comparison.range},
                {"pixels", comparison.pixels},
                {"valid_in_one", comparison.valid_in_one}});
+}
+
+std::string to_json(const Tuning& tuning) {
+  const auto attempted = [](const Tuning::Attempt& attempt) -> Json {
+    return {{"value", attempt.values}, {"psnr", attempt.score.psnr}, {"ssim", attempt.score.ssim}};
+  };
+  Json attempts = Json::array();
+  std::ranges::transform(tuning.attempts, std::back_inserter(attempts), attempted);
+  return dump({{"parameter", tuning.parameter},
+               {"best", attempted(tuning.best)},
+               {"recipe", tuning.recipe.resolved()},
+               {"input", {{"psnr", tuning.input.psnr}, {"ssim", tuning.input.ssim}}},
+               {"attempts", attempts},
+               {"warnings", tuning.warnings}});
 }
 
 std::string devices_to_json() {

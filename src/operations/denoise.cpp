@@ -1,57 +1,143 @@
-// denoise: total-variation denoising of each band. kernels/denoise/tv.h states the problem.
-#include "kernels/denoise/tv.h"
+// denoise: by total variation or a sliding DCT, as strongly as the image's noise calls for.
+#include "core/error.h"
+#include "src/operations/denoise_stages.h"
 #include "src/operations/list.h"
+#include "src/survey/noise_survey.h"
+#include "src/survey/trials.h"
 
 namespace halotile {
 namespace {
 
-class TvStage final : public Stage {
- public:
-  TvStage(std::vector<double> weights, int iterations)
-      : weights_(std::move(weights)), momentum_(fgp_momentum(iterations)) {}
+constexpr Windows kWindows{.count = 16, .side = 128};
 
-  Footprint footprint() const override { return {.reach = std::ssize(momentum_)}; }
+// Descent's epsilon over the weight. A smaller one is closer to true TV, and needs more steps.
+constexpr double kSmoothing = 0.1;
 
-  size_t scratch_bytes(Size input, Size /*output*/, bool on_gpu) const override {
-    return tv_scratch_bytes(input, on_gpu);
+// A strength below this share of the range changes next to nothing.
+constexpr double kImperceptible = 1e-3;
+
+bool uses_dct(const Arguments& arguments) { return arguments.text("method") == "dct"; }
+std::string strength(const Arguments& arguments) { return uses_dct(arguments) ? "noise" : "weight"; }
+
+std::vector<double> scaled(std::vector<double> values, double factor) {
+  for (double& value : values) value *= factor;
+  return values;
+}
+
+// Each weight is a factor times its band's noise. Bands that are restored together share the factor.
+std::vector<double> choose_weights(const Arguments& arguments, Survey& survey) {
+  const int bands = survey.shape().bands;
+  const int together = arguments.flag("joint") ? bands : 1;
+  std::vector<double> weights = arguments.per_band("noise", bands);
+  std::vector<Trial> trials;
+  for (int band = 0; band < bands; band += together) {
+    const std::vector<double> levels(weights.begin() + band, weights.begin() + band + together);
+    trials.push_back({band, together, {.start = 0.6, .lowest = 0.02, .highest = 10, .factor = 1.6},
+                      [levels](double factor) {
+                        return std::make_shared<TvStage>(scaled(levels, factor), DualSteps::accelerated(50), true,
+                                                         std::vector<double>{});
+                      }});
   }
+  const std::vector<double> factors =
+      least_risk(survey, kWindows, trials, noise_in(arguments, bands), correlation_in(arguments));
+  for (int band = 0; band < bands; ++band) weights[band] *= factors[band / together];
+  return weights;
+}
 
-  double cost() const override { return 0.4 * static_cast<double>(momentum_.size()); }
-
-  void run(const StageCall& call) const override {
-    for (int band = 0; band < call.input.count; ++band) {
-      run_tv_denoise({call.input[band], call.alpha, call.output[band],
-                      static_cast<float>(weights_[band]), momentum_, call.scratch},
-                     call.queue);
-    }
+void warn_if_imperceptible(const Arguments& arguments, Survey& survey) {
+  const std::vector<double> chosen = arguments.per_band(strength(arguments), survey.shape().bands);
+  double range = 0;
+  for (size_t band = 0; band < chosen.size(); ++band) {
+    if (chosen[band] > kImperceptible * survey.spreads()[band].range) return;
+    range = std::max(range, survey.spreads()[band].range);
   }
+  survey.warn(fmt::format(
+      "denoise found next to no noise, and changes little; to smooth all the same, try --{} {:.2}",
+      strength(arguments), rounded(range / 64)));
+}
 
- private:
-  std::vector<double> weights_;
-  std::vector<float> momentum_;
-};
+void settle(Arguments& arguments, Survey& survey) {
+  const int bands = survey.shape().bands;
+  const bool dct = uses_dct(arguments);
+  arguments.choose("joint", dct && survey.is_rgb() && bands <= 4 ? "yes" : "no");
+  if (dct && arguments.flag("joint") && bands > kMaxDctBands) {
+    throw UsageError("denoise: --method dct --joint takes up to {} bands, and the image has {}",
+                     kMaxDctBands, bands);
+  }
+  const bool automatic = arguments.is_auto(strength(arguments)) && arguments.is_auto("noise");
+  if (dct || arguments.is_auto("weight")) settle_noise(arguments, survey);
+  if (arguments.is_auto("weight")) arguments.choose("weight", choose_weights(arguments, survey));
+  if (automatic) warn_if_imperceptible(arguments, survey);
+  if (dct) return;
+
+  arguments.choose("iterations", arguments.text("solver") == "fgp" ? "50" : "150");
+  arguments.choose("epsilon", scaled(arguments.numbers("weight"), kSmoothing));
+}
+
+Stages make_stages(const Arguments& arguments, const ImageShape& input) {
+  const bool joint = arguments.flag("joint");
+  if (uses_dct(arguments)) {
+    return {std::make_shared<DctStage>(noise_in(arguments, input.bands), joint, correlation_in(arguments))};
+  }
+  const std::vector<double> weights = arguments.per_band("weight", input.bands);
+  const int iterations = arguments.integer("iterations");
+  return {std::make_shared<TvStage>(
+      weights,
+      arguments.text("solver") == "fgp" ? DualSteps::accelerated(iterations) : DualSteps::plain(iterations),
+      joint,
+      arguments.has("epsilon") ? arguments.per_band("epsilon", input.bands) : std::vector<double>{})};
+}
 
 }  // namespace
 
 Operation denoise_operation() {
+  using Kind = Parameter::Kind;
+  const Parameter::Condition with_tv{"method", {"tv"}};
   return {.name = "denoise",
-          .summary = "Remove noise and keep edges, by total variation",
+          .summary = "Remove noise and keep edges",
           .example = "--weight 15",
-          .parameters = {{.name = "weight",
-                          .help = "How strongly to smooth; start at half the noise's deviation",
-                          .kind = Parameter::Kind::per_band,
-                          .highest = 1e30,
-                          .unit = "pixel values"},
+          .parameters = {{.name = "method",
+                          .help = "Total variation, or a sliding DCT, which keeps more texture",
+                          .kind = Kind::choice,
+                          .choices = {"tv", "dct"},
+                          .fallback = "tv"},
+                         {.name = "weight",
+                          .help = "How strongly to smooth",
+                          .kind = Kind::per_band,
+                          .highest = kLargestValue,
+                          .fallback = kAuto,
+                          .unit = "pixel values",
+                          .only_with = with_tv},
+                         noise_parameter(),
+                         grain_parameter(),
+                         {.name = "joint",
+                          .help = "Restore the bands together, as dct does unasked for RGB",
+                          .kind = Kind::flag,
+                          .fallback = kAuto},
+                         correlation_parameter(),
+                         {.name = "solver",
+                          .help = "Fast gradient projection, plain projection or plain descent",
+                          .kind = Kind::choice,
+                          .choices = {"fgp", "dual", "descent"},
+                          .fallback = "fgp",
+                          .only_with = with_tv},
                          {.name = "iterations",
-                          .help = "Steps of the solver; large weights need more",
-                          .kind = Parameter::Kind::integer,
+                          .help = "Steps of the solver: 50 for fgp, 150 for the others",
+                          .kind = Kind::integer,
                           .lowest = 1,
                           .highest = 10000,
-                          .fallback = "50"}},
-          .make_stages = [](const Arguments& arguments, const ImageShape& input) -> Stages {
-            return {std::make_shared<TvStage>(arguments.per_band("weight", input.bands),
-                                              arguments.integer("iterations"))};
-          }};
+                          .fallback = kAuto,
+                          .only_with = with_tv},
+                         {.name = "epsilon",
+                          .help = "By how much TV is rounded off: a tenth of the weight",
+                          .kind = Kind::per_band,
+                          .highest = kLargestValue,
+                          .fallback = kAuto,
+                          .unit = "pixel values",
+                          .only_with = {{"solver", {"descent"}}}}},
+          .settle = settle,
+          .make_stages = make_stages,
+          .strength = strength};
 }
 
 }  // namespace halotile

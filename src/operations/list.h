@@ -6,6 +6,7 @@
 namespace halotile {
 
 Operation blur_operation();
+Operation deblur_operation();
 Operation denoise_operation();
 
 }  // namespace halotile

@@ -1,0 +1,1 @@
+"""How well halotile restores, beside scikit-image."""

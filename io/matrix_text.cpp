@@ -1,0 +1,288 @@
+#include "io/matrix_text.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <optional>
+
+#include "core/error.h"
+
+namespace halotile {
+namespace {
+
+using Cells = std::vector<std::string>;
+
+struct Row {
+  int64_t line = 0;
+  std::string text;
+};
+
+constexpr std::string_view kBlanks = " \t";
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_letter(char c) { return std::isalpha(static_cast<unsigned char>(c)) != 0; }
+bool has(std::string_view text, std::string_view any) {
+  return text.find_first_of(any) != std::string_view::npos;
+}
+bool is_utf16(std::string_view bytes) {
+  return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
+std::string trimmed(std::string_view text, std::string_view edge = kBlanks) {
+  const size_t first = text.find_first_not_of(edge);
+  if (first == std::string_view::npos) return {};
+  return std::string(text.substr(first, text.find_last_not_of(edge) + 1 - first));
+}
+
+Cells split(std::string_view text, std::string_view separators, bool keep_empty) {
+  Cells cells;
+  for (size_t start = 0; start <= text.size();) {
+    const size_t end = std::min(text.find_first_of(separators, start), text.size());
+    std::string cell = trimmed(text.substr(start, end - start));
+    if (keep_empty || !cell.empty()) cells.push_back(std::move(cell));
+    start = end + 1;
+  }
+  return cells;
+}
+
+// With plain line ends, spaces and minus signs, and no byte order mark.
+std::string plain_text(std::string_view bytes) {
+  std::string text;
+  if (is_utf16(bytes)) {
+    const size_t low = bytes[0] == '\xFF' ? 0 : 1;
+    for (size_t at = 2; at + 1 < bytes.size(); at += 2) {
+      const unsigned code = static_cast<unsigned char>(bytes[at + low]) +
+                            256U * static_cast<unsigned char>(bytes[at + 1 - low]);
+      const char other = code == 0x2212 ? '-' : (code == 0xA0 ? ' ' : '?');
+      text += code < 128 ? static_cast<char>(code) : other;
+    }
+    return plain_text(text);
+  }
+  static constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {
+      {"\xEF\xBB\xBF", ""}, {"\r\r\n", "\n"},      {"\r\n", "\n"},        {"\r", "\n"},
+      {"\xC2\xA0", " "},    {"\xE2\x88\x92", "-"}, {"\xE2\x80\x93", "-"}, {"\xA0", " "},
+      {"\x1A", ""}};
+  while (!bytes.empty()) {
+    const auto* found = std::ranges::find_if(
+        kSpellings, [&](const auto& spelling) { return bytes.starts_with(spelling.first); });
+    const bool known = found != std::end(kSpellings);
+    text += known ? found->second : bytes.substr(0, 1);
+    bytes.remove_prefix(known ? found->first.size() : 1);
+  }
+  return text;
+}
+
+// Also NaN and the infinities, a decimal comma, Fortran's 1D-3, C's 1.5f and fractions.
+std::optional<double> number_in(std::string text) {
+  if (const size_t slash = text.find('/'); slash != std::string::npos) {
+    const std::string below = text.substr(slash + 1);
+    const auto top = number_in(text.substr(0, slash));
+    const auto bottom = has(below, "/") ? std::nullopt : number_in(below);
+    return top && bottom ? std::optional(*top / *bottom) : std::nullopt;
+  }
+  if (text.size() > 1 && text.back() == 'f' && !is_letter(text[text.size() - 2])) text.pop_back();
+  std::ranges::replace(text, ',', '.');
+  std::ranges::replace_if(text, [](char c) { return c == 'd' || c == 'D'; }, 'e');
+  const char* end = text.data() + text.size();
+  long double value = 0;
+  const auto [stop, error] = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return std::abs(value) > 1e300L ? INFINITY : static_cast<double>(value);
+}
+
+// The lines that hold anything but comments and separators. A quoted cell loses its quotes, and a
+// comma within it can only be a decimal one.
+std::vector<Row> lines_of(const std::string& text) {
+  std::vector<Row> lines;
+  int64_t number = 0;
+  for (size_t start = 0; start < text.size(); ++start) {
+    std::string line;
+    bool quoted = false;
+    for (; start < text.size() && text[start] != '\n'; ++start) {
+      const char c = text[start];
+      quoted = quoted != (c == '"');
+      if (c != '"') line += quoted && c == ',' ? '.' : c;
+    }
+    ++number;
+    for (size_t at = 0; at < line.size(); ++at) {
+      // A spreadsheet's #DIV/0! and a value of 5% are cells, and must not pass for comments.
+      const std::string_view rest = std::string_view(line).substr(at);
+      const bool is_error = at > 0 && rest.size() > 3 && rest[0] == '#' && has(rest.substr(1, 1), "DNRV") &&
+                            has(rest.substr(2, 6), "!?/");
+      const bool is_share = rest[0] == '%' && at > 0 && is_digit(line[at - 1]);
+      if ((has(rest.substr(0, 1), "#%") && !is_error && !is_share) || rest.starts_with("//")) {
+        line.resize(at);
+      }
+    }
+    if (!trimmed(line, " \t,;").empty()) lines.push_back({number, line});
+  }
+  return lines;
+}
+
+// Words rather than numbers. A row with a slip of the keyboard in it is none.
+bool is_title(const std::string& line) {
+  const size_t bracket = line.find_first_of("[{");
+  if (bracket != std::string::npos && (line[bracket] == '{' || !has(line, "]") ||
+                                       std::ranges::none_of(line.substr(bracket), is_letter)) &&
+      (has(line.substr(0, bracket), "=(:") || trimmed(line.substr(0, bracket)).empty())) {
+    return false;
+  }
+  const Cells cells = split(line, " \t,;[]{}()=|", false);
+  const auto words = std::ranges::count_if(cells, [](const auto& cell) { return !number_in(cell); });
+  return words > 0 && (2 * words >= std::ssize(cells) ||
+                       (cells[0].size() > 1 && !number_in(cells[0]) && !has(cells[0], "0123456789")));
+}
+
+// Where there are brackets, only what is in them counts. Inner ones hold a row each, over however
+// many lines. Without inner ones, a row ends at a semicolon or with its line.
+std::vector<Row> rows_in_brackets(const std::vector<Row>& lines) {
+  std::string all;
+  for (const Row& line : lines) all += line.text + '\n';
+  const bool square = has(all, "[{");
+  // In C's k[3][3] = {...}, the braces hold the values.
+  const bool braces = has(all, "{") && all.find('[', all.find('{')) == std::string::npos;
+  const char open = braces ? '{' : (square ? '[' : '(');
+  const char close = braces ? '}' : (square ? ']' : ')');
+  const bool nested = std::ranges::count(all, open) > 1;
+
+  std::vector<Row> rows;
+  Row row;
+  const auto end_row = [&] {
+    if (!trimmed(row.text, " \t,").empty()) rows.push_back(row);
+    row = {};
+  };
+  int depth = 0;
+  for (const Row& line : lines) {
+    for (const char c : line.text + '\n') {
+      if (c == open || c == close || (!nested && (c == ';' || c == '\n'))) {
+        end_row();
+        depth += c == open ? 1 : (c == close ? -1 : 0);
+      } else if (depth > 0) {
+        if (trimmed(row.text, " \t,").empty()) row.line = line.line;
+        row.text += c == '\n' || c == ';' ? ' ' : c;
+      }
+    }
+  }
+  end_row();
+  return rows;
+}
+
+// Whether each comma stands within a number, between cells that something else separates.
+bool has_decimal_commas(const std::vector<Row>& rows) {
+  bool separated = false;
+  for (const Row& row : rows) {
+    const Cells cells = split(trimmed(row.text, " \t,;"), " \t;", false);
+    separated = separated || cells.size() > 1;
+    for (const std::string& cell : cells) {
+      if (cell.ends_with(',') || cell == "," || (has(cell, ",") && !number_in(cell))) return false;
+    }
+  }
+  return separated;
+}
+
+class Table {
+ public:
+  Table(std::string context, const char* unit) : context_(std::move(context)), unit_(unit) {}
+
+  Matrix read(const std::vector<Row>& rows, bool decimal_commas) const {
+    if (rows.empty()) throw UsageError("{}: it holds no numbers", context_);
+    Matrix matrix;
+    for (const Row& row : rows) {
+      const Cells cells = cells_of(row, decimal_commas);
+      if (matrix.size.height > 0 && std::ssize(cells) != matrix.size.width) {
+        fail(row, fmt::format("has {} value{}, but the {}s above have {}", cells.size(),
+                              cells.size() == 1 ? "" : "s", unit_, matrix.size.width));
+      }
+      matrix.size = {std::ssize(cells), matrix.size.height + 1};
+      for (const std::string& cell : cells) {
+        const std::optional<double> value = number_in(cell);
+        if (!value || !std::isfinite(*value)) {
+          fail(row, fmt::format("has {:.40}, which is no {}number", cell, value ? "finite " : ""));
+        }
+        matrix.values.push_back(*value);
+      }
+    }
+    return matrix;
+  }
+
+  [[noreturn]] void fail(const Row& row, const std::string& fault) const {
+    throw UsageError("{}: {} {} {}", context_, unit_, row.line, fault);
+  }
+
+ private:
+  Cells cells_of(const Row& row, bool decimal_commas) const {
+    Cells cells;
+    for (const std::string& part : split(trimmed(row.text, " \t,;|"), decimal_commas ? ";|" : ",;|", true)) {
+      if (part.empty()) fail(row, "has an empty cell; write 0 if that is meant");
+      std::ranges::move(split(part, kBlanks, false), std::back_inserter(cells));
+    }
+    return cells;
+  }
+
+  std::string context_;
+  const char* unit_;
+};
+
+// 0, 1, 2, ... or 1, 2, 3, ..., far above the values beside them.
+bool is_numbering(const Matrix& matrix, int64_t step, int64_t count) {
+  double total = 0;
+  for (const double value : matrix.values) total += std::abs(value);
+  for (int64_t i = 0; i < count; ++i) {
+    if (matrix.values[i * step] != matrix.values[0] + static_cast<double>(i)) return false;
+    total -= matrix.values[i * step];
+  }
+  return count >= 3 && count < matrix.size.area() && (matrix.values[0] == 0 || matrix.values[0] == 1) &&
+         std::ranges::any_of(matrix.values, [](double value) { return value != std::floor(value); }) &&
+         total < 1.5;
+}
+
+}  // namespace
+
+bool is_text(std::string_view bytes) {
+  return is_utf16(bytes) || std::ranges::none_of(bytes, [](char c) { return c >= 0 && c < '\t'; });
+}
+
+Matrix parse_matrix_file(std::string_view bytes, const std::string& context) {
+  std::vector<Row> rows = lines_of(plain_text(bytes));
+  rows.erase(rows.begin(),
+             std::ranges::find_if(rows, [](const Row& row) { return !is_title(row.text); }));
+  const bool brackets = !rows.empty() && has(rows[0].text, "[{(");
+  if (brackets) rows = rows_in_brackets(rows);
+
+  const Table table(context, "line");
+  const bool decimal_commas = has_decimal_commas(rows);
+  const Matrix matrix = table.read(rows, decimal_commas);
+  if (!brackets && !decimal_commas && matrix.size.width == 2 &&
+      std::ranges::all_of(rows, [](const Row& row) {
+        return trimmed(row.text).starts_with("0,") && !has(trimmed(row.text), ". \t");
+      })) {
+    table.fail(rows[0], "may be two values or one with a decimal comma; use a decimal point");
+  }
+  if (!brackets && decimal_commas && rows.size() == 1 && has(rows[0].text, ";") &&
+      std::ranges::all_of(split(rows[0].text, ";", false), [](const std::string& cell) {
+        return has(cell, ",") && !cell.starts_with("0,");
+      })) {
+    table.fail(rows[0], "may be one row with decimal commas or several rows; give each row a line");
+  }
+  if (is_numbering(matrix, 1, matrix.size.width)) {
+    table.fail(rows[0], "seems to number the columns; remove it");
+  }
+  if (is_numbering(matrix, matrix.size.width, matrix.size.height)) {
+    table.fail(rows[0], "and the others seem to begin with their own number; remove that column");
+  }
+  return matrix;
+}
+
+Matrix parse_typed_matrix(std::string_view text, const std::string& context) {
+  std::vector<Row> rows;
+  if (has(text, "[")) {
+    rows = rows_in_brackets({{0, plain_text(text)}});
+  } else {
+    for (std::string& row : split(plain_text(text), ";\n", false)) rows.push_back({0, std::move(row)});
+  }
+  for (size_t i = 0; i < rows.size(); ++i) rows[i].line = static_cast<int64_t>(i) + 1;
+  return Table(context, "row").read(rows, false);
+}
+
+}  // namespace halotile

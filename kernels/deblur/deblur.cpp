@@ -1,0 +1,52 @@
+// The CPU schedule of deblurring: a vectorised loop for each step, between FFTW's transforms.
+#include "kernels/deblur/deblur.h"
+
+#include "kernels/deblur/deblur_steps.h"
+#include "kernels/simd_targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/deblur/deblur.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "kernels/cpu_loop-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace halotile::HWY_NAMESPACE {
+namespace {
+
+void deblur_cpu(const Deblur& task) {
+  const auto space = deblur::Workspace::in(task.scratch, task.domain, false);
+  std::ranges::copy(task.psf->taps, space.spare[0]);
+  deblur::deblur_bands(CpuPixelLoop{}, task, space);
+}
+
+}  // namespace
+}  // namespace halotile::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace halotile {
+
+HWY_EXPORT(deblur_cpu);
+
+Size deblur_domain(Size input, Size psf) {
+  constexpr int64_t kForMedian = int64_t{2} * deblur::Median::kReach;
+  return {fft_length(input.width + std::max(psf.width - 1, kForMedian)),
+          fft_length(input.height + std::max(psf.height - 1, kForMedian))};
+}
+
+std::size_t deblur_scratch_bytes(Size domain, bool on_gpu) {
+  return deblur::Workspace::in(nullptr, domain, on_gpu).bytes + 256;  // With room to align it.
+}
+
+void run_deblur(const Deblur& task, Queue queue) {
+  if (!queue.on_gpu()) {
+    HWY_DYNAMIC_DISPATCH(deblur_cpu)(task);
+  } else if constexpr (kHasCuda) {
+    deblur::run_gpu(task, queue);
+  }
+}
+
+}  // namespace halotile
+#endif

@@ -1,0 +1,75 @@
+// The solver is taken for the linear filter conj(K) / (|K|^2 + 10 w |D|^2), where K is the PSF's
+// spectrum, D the gradient's and w the weight in units of the range. Its reach is the distance
+// beyond which only a small part of that filter's response lies.
+#include "kernels/deblur/reach.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/host_buffer.h"
+#include "kernels/deblur/deblur_steps.h"
+
+namespace halotile {
+namespace {
+
+constexpr double kTail = 0.003;  // Of the response's L2 norm.
+constexpr int64_t kMargin = 8;
+constexpr int64_t kLargestSide = 1024;
+
+template <typename PerPixel>
+void for_each_pixel(Size size, const PerPixel& body) {
+  for (int64_t y = 0; y < size.height; ++y) {
+    for (int64_t x = 0; x < size.width; ++x) body(x, y);
+  }
+}
+
+// On an array of `side` pixels that wraps round.
+int64_t response_radius(const Psf& psf, double smoothing, int64_t side) {
+  const Size size{side, side};
+  const Size half = spectrum_size(size);
+  const HostBuffer real(size.area() * sizeof(float));
+  const HostBuffer spectrum(half.area() * sizeof(Complex));
+  const HostBuffer work(Fft::work_bytes(size, false));
+  auto* response = reinterpret_cast<float*>(real.data());
+  auto* gains = reinterpret_cast<Complex*>(spectrum.data());
+  std::vector<float> sines(2 * side);
+  for_each_pixel({2 * side, 1}, deblur::SquaredSines{size, sines.data()});
+
+  const Fft& fft = Fft::of(size, Queue{});
+  for_each_pixel(size, deblur::WrapPsf{psf.taps.data(), psf.size, size, response});
+  fft.forward(response, gains, work.data(), Queue{});
+  for_each_pixel(half, [&](int64_t x, int64_t y) {
+    Complex& gain = gains[y * half.width + x];
+    const auto divisor =
+        static_cast<float>(deblur::squared(gain) + smoothing * (sines[x] + sines[y]));
+    gain = {gain.real / divisor, -gain.imaginary / divisor};
+  });
+  fft.inverse(gains, response, work.data(), Queue{});
+
+  std::vector<double> rings(side / 2 + 1);
+  for_each_pixel(size, [&](int64_t x, int64_t y) {
+    const double value = response[y * side + x];
+    rings[std::max(std::min(x, side - x), std::min(y, side - y))] += value * value;
+  });
+  double allowed = kTail * kTail * std::accumulate(rings.begin(), rings.end(), 0.0);
+  int64_t radius = side / 2;
+  while (radius > 0 && rings[radius] <= allowed) allowed -= rings[radius--];
+  return radius;
+}
+
+}  // namespace
+
+int64_t deblur_reach(const Psf& psf, Fidelity fidelity, const DeblurBand& band) {
+  const bool l1 = fidelity == Fidelity::l1;
+  const double smoothing = std::clamp(l1 ? band.weight / 50 : 10 * band.weight / band.range, 1e-7, 1e3);
+  const int64_t psf_side = std::max(psf.size.width, psf.size.height);
+  int64_t radius = 0;
+  for (int64_t side = 128; side <= kLargestSide; side *= 2) {
+    if (side < 2 * psf_side) continue;
+    radius = response_radius(psf, smoothing, side);
+    if (radius < side * 2 / 5) break;
+  }
+  return round_up((l1 ? 2 : 1) * (std::max(radius, psf_side) + kMargin), 8);
+}
+
+}  // namespace halotile

@@ -1,0 +1,165 @@
+// Sets a band up for a solver: the data, M, and a start that has a value everywhere.
+#pragma once
+
+#include <cfloat>
+
+#include "kernels/deblur/workspace.h"
+
+namespace halotile::deblur {
+
+// In ranges from the tile's level. Sums of squares of such values, amplified, stay finite.
+inline constexpr float kLargest = 1e9F;
+
+HALOTILE_PORTABLE float nearest_in(const Plane<const float>& plane, int64_t x, int64_t y) {
+  const Rect& rect = plane.rect;
+  return *plane.at(std::clamp(x, rect.x, rect.right() - 1),
+                   std::clamp(y, rect.y, rect.bottom() - 1));
+}
+
+// Gives an invalid pixel the middle of the valid ones that lie `step` away. Doubling the step fills
+// every hole from about the nearest valid pixels.
+struct Spread {
+  Plane<const float> from;
+  Plane<float> to;
+  int64_t step;
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    float value = *from.at(x, y);
+    if (!is_valid(value)) {
+      float least = FLT_MAX;
+      float most = -FLT_MAX;
+      for (int i = 0; i < 9; ++i) {
+        const float other = nearest_in(from, x + (i % 3 - 1) * step, y + (i / 3 - 1) * step);
+        least = lesser(least, other);
+        most = greater(most, other);
+      }
+      if (least <= most) value = least / 2 + most / 2;
+    }
+    *to.at(x, y) = value;
+  }
+};
+
+struct Extend {
+  Plane<const float> from;
+  Plane<float> to;
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    *to.at(x, y) = nearest_in(from, x, y);
+  }
+};
+
+HALOTILE_PORTABLE void put_in_order(float& low, float& high) {
+  const float least = lesser(low, high);
+  high = greater(high, low);
+  low = least;
+}
+
+// The 5 x 5 median, by forgetful selection: neither extreme of any 14 values can be the median of
+// 25, so both are dropped and the next value comes in.
+struct Median {
+  static constexpr int kReach = 2;
+  Plane<const float> from;
+  Plane<float> to;
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    const float* corner = from.at(x - kReach, y - kReach);
+    float kept[14];
+    HALOTILE_UNROLL
+    for (int i = 0; i < 14; ++i) kept[i] = corner[i / 5 * from.stride + i % 5];
+    HALOTILE_UNROLL
+    for (int last = 13; last >= 2; --last) {
+      HALOTILE_UNROLL
+      for (int i = 1; i < 14; ++i) {
+        if (i <= last) put_in_order(kept[0], kept[i]);
+      }
+      HALOTILE_UNROLL
+      for (int i = 1; i < 13; ++i) {
+        if (i < last) put_in_order(kept[i], kept[last]);
+      }
+      const int next = 27 - last;
+      if (next < 25) kept[0] = corner[next / 5 * from.stride + next % 5];
+    }
+    *to.at(x, y) = kept[1];
+  }
+};
+
+// The median of three pixels far apart, so that one wild value cannot become the level.
+struct FindLevel {
+  Plane<const float> filled;
+  float* level;
+
+  HALOTILE_PORTABLE void operator()(int64_t /*x*/, int64_t /*y*/) const {
+    const Rect& rect = filled.rect;
+    const auto quarter = [&](int i) {
+      return *filled.at(rect.x + rect.width * i / 4, rect.y + rect.height * i / 4);
+    };
+    float low = quarter(1);
+    float high = quarter(2);
+    put_in_order(low, high);
+    const float middle = greater(low, lesser(high, quarter(3)));
+    *level = is_valid(middle) ? middle : 0;
+  }
+};
+
+struct Load {
+  Plane<const float> input;
+  Plane<const float> alpha;
+  Plane<const float> filled;
+  const float* level;
+  float scale;
+  Plane<float> data;
+  float* trust;
+  float* u;
+
+  HALOTILE_PORTABLE float scaled(float value) const {
+    return is_valid(value) ? limited((value - *level) * scale, kLargest) : 0;
+  }
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    const int64_t at = data.at(x, y) - data.data;
+    const float value = input.rect.contains(x, y) ? *input.at(x, y) : kInvalid;
+    float weight = 0;
+    if (is_valid(value)) weight = alpha ? lesser(*alpha.at(x, y), 1) : 1;
+    data.data[at] = scaled(value);
+    trust[at] = weight;
+    u[at] = scaled(nearest_in(filled, x, y));
+  }
+};
+
+struct Store {
+  Plane<const float> input;
+  Plane<const float> u;
+  const float* level;
+  float range;
+  Plane<float> output;
+  float in_holes;  // A NaN to keep them, or zero to fill them.
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    const float result = limited(*level + *u.at(x, y) * range, FLT_MAX);
+    *output.at(x, y) = result + (is_valid(*input.at(x, y)) ? 0 : in_holes);
+  }
+};
+
+// A version of the input without holes, and for L1 without impulses. It may lie in a spare array.
+template <typename Loop>
+Plane<const float> first_guess(const Loop& loop, const Workspace& space, Plane<const float> guess,
+                               bool holes, bool l1) {
+  const Rect rect = guess.rect;
+  int turn = 0;
+  const auto next = [&](const Rect& area) {
+    return Plane<float>{space.spare.at(turn++ % 2), area.width, area};
+  };
+  for (int64_t step = 1; holes && step < std::max(rect.width, rect.height); step *= 2) {
+    const Plane<float> to = next(rect);
+    loop(rect, Spread{guess, to, step});
+    guess = to.view();
+  }
+  if (!l1) return guess;
+  const Plane<float> padded = next(rect.grown(Median::kReach));
+  const Plane<float> median = next(rect);
+  loop(padded.rect, Extend{guess, padded});
+  loop(rect, Median{padded.view(), median});
+  return median.view();
+}
+
+}  // namespace halotile::deblur

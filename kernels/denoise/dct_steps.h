@@ -1,0 +1,113 @@
+// DCT denoising of a tile around its two rounds, written once for any device's loop.
+#pragma once
+
+#include <cfloat>
+
+#include "kernels/denoise/dct_round.h"
+
+namespace halotile::dct {
+
+// In deviations of the noise. The square of a block's sum stays finite.
+inline constexpr float kLargest = 1e15F;
+
+// Fills the invalid pixels within a block's span of a valid one, along rows or down columns.
+struct Mirror {
+  Plane<const float> from;
+  Plane<float> to;
+  int64_t step;  // From a pixel to the next in that direction.
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    const float* here = from.at(x, y);
+    float value = *here;
+    for (int64_t turn = 2; turn < 2 * kSide && !is_valid(value); ++turn) {
+      const int64_t distance = turn / 2;
+      const int64_t way = turn % 2 == 0 ? -step : step;
+      value = here[distance * way];
+      const float mirrored = here[std::min(2 * distance - 1, int64_t{kSpan}) * way];
+      if (is_valid(value) && is_valid(mirrored)) value = mirrored;
+    }
+    *to.at(x, y) = value;
+  }
+};
+
+template <bool kFirst>
+struct MixIn {
+  Plane<const float> band;
+  float share;
+  Plane<float> component;
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    const float value = limited(share * *band.at(x, y), kLargest);
+    *component.at(x, y) = (kFirst ? 0 : *component.at(x, y)) + (is_valid(value) ? value : 0);
+  }
+};
+
+// to = from - share * removed. It may be one of them.
+struct Remove {
+  Plane<const float> from;
+  Plane<const float> removed;
+  float share;
+  Plane<float> to;
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    *to.at(x, y) = limited(*from.at(x, y) - share * *removed.at(x, y), FLT_MAX);
+  }
+};
+
+// The noisy component, its guide and what is removed, then each band without its holes.
+inline constexpr int kOwnPlanes = 3;
+
+constexpr int64_t tile_floats(Size output, int bands) {
+  return Planes<float>::padded_elements(output.grown(kDctReach), kOwnPlanes + bands);
+}
+
+// `run_round` is the device's schedule of a Round.
+template <typename Loop, typename RunRound>
+void denoise_bands(const Loop& loop, const DctDenoise& task, const RunRound& run_round) {
+  const Rect& rect = task.output.rect();
+  const Rect guided = rect.grown(kSpan);
+  const Rect filled = guided.grown(kSpan);
+  const int count = task.input.count;
+  auto* floats = reinterpret_cast<float*>(task.scratch);
+  const auto planes = Planes<float>::padded(floats, rect.grown(kDctReach), kOwnPlanes + count);
+  const Plane<float> noisy = planes[0];
+  const Plane<float> guide = planes[1];
+  const Plane<float> removed = planes[2];
+  float* scratch = floats + tile_floats(rect.size(), count);
+
+  Planes<const float> bands = task.input;
+  if (task.holes) {
+    for (int band = 0; band < count; ++band) {
+      loop(Rect{filled.x, planes.rect().y, filled.width, planes.rect().height},
+           Mirror{task.input[band], noisy, 1});
+      loop(filled, Mirror{noisy.view(), planes[kOwnPlanes + band], noisy.stride});
+    }
+    bands = {planes[kOwnPlanes].view(), planes.spacing, count};
+  }
+
+  Planes<const float> so_far = task.input;
+  for (const DctComponent& component : task.components) {
+    const float scale = component.noise > 1e-37F ? 1 / component.noise : 0;
+    loop(filled, MixIn<true>{bands[0], component.shares[0] * scale, noisy});
+    for (int band = 1; band < count; ++band) {
+      loop(filled, MixIn<false>{bands[band], component.shares[band] * scale, noisy});
+    }
+    run_round(Round{noisy.view(), {}, removed.cropped(guided), component.profile, scratch});
+    loop(guided, Remove{noisy.view(), removed.view(), 1, guide});
+    run_round(Round{noisy.view(), guide.view(), removed.cropped(rect), component.profile, scratch});
+    for (int band = 0; band < count; ++band) {
+      loop(rect, Remove{so_far[band], removed.view(), component.shares[band] * component.noise,
+                        task.output[band]});
+    }
+    so_far = task.output.view();
+  }
+}
+
+// The blocks across a strip of the CPU's schedule, whose ring then takes 160 KiB.
+inline constexpr int64_t kStrip = 144;
+
+// The CUDA schedule.
+int64_t round_floats_gpu(Size output);
+void run_gpu(const DctDenoise& task, Queue queue);
+
+}  // namespace halotile::dct

@@ -1,0 +1,51 @@
+// Two-dimensional transforms between a real array and its half spectrum. This is all that halotile
+// sees of FFTW and cuFFT.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+
+#include "core/gpu.h"
+#include "core/rect.h"
+
+namespace halotile {
+
+struct alignas(8) Complex {
+  float real;
+  float imaginary;
+};
+
+// The shortest length from `least` up that both libraries transform quickly.
+int64_t fft_length(int64_t least);
+
+// The frequencies that a real array's spectrum holds.
+constexpr Size spectrum_size(Size real) { return {real.width / 2 + 1, real.height}; }
+
+// Arrays are dense and begin on a multiple of 256 bytes. Threads may use one Fft at once.
+class Fft {
+ public:
+  // The one for that size and the queue's device, which is planned on first use and then kept.
+  // Both sides are results of fft_length(), so there are few.
+  static const Fft& of(Size size, Queue queue);
+
+  static std::size_t work_bytes(Size size, bool on_gpu);
+
+  virtual ~Fft() = default;
+
+  virtual void forward(const float* real, Complex* spectrum, std::byte* work,
+                       Queue queue) const = 0;
+
+  // It spoils the spectrum, and gives the array times its number of pixels.
+  virtual void inverse(Complex* spectrum, float* real, std::byte* work, Queue queue) const = 0;
+};
+
+// For Fft::of(), which calls them one at a time. Only a build with CUDA defines the second.
+std::unique_ptr<Fft> plan_fftw(Size size);
+std::unique_ptr<Fft> plan_cufft(Size size);
+
+std::size_t fftw_work_bytes(Size size);
+
+// Loads cuFFT, which otherwise happens on first use. Only a build with CUDA defines it.
+void load_cufft();
+
+}  // namespace halotile

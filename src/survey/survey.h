@@ -1,0 +1,63 @@
+// What an operation may learn of its input before the job begins, to choose its automatic values.
+// All of it comes from samples, on the CPU, so it depends on the image alone and costs the same
+// whatever the image's size.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tiling/samples.h"
+
+namespace halotile {
+
+// Of one band's valid samples.
+struct Spread {
+  float least = 0;
+  float most = 0;
+  // From the 0.5th to the 99.5th percentile, or where that is nothing, something else above zero.
+  double range = 1;
+};
+
+class Survey {
+ public:
+  struct Means {
+    Layers input;
+    Control control;
+    int threads = 1;
+    size_t memory = SIZE_MAX;
+    // Hears what the survey is about to take, and throws if that is too much.
+    std::function<void(size_t memory, size_t gdal_cache)> reserve;
+    std::function<void(const std::string&)> warn;
+  };
+
+  // Without means it has no pixels, which is enough to learn the shape of a recipe's result.
+  Survey(const ImageShape& input, bool is_rgb, std::optional<Means> means = {});
+
+  // These describe the image as the steps so far have left it. It is read when first needed.
+  const ImageShape& shape() const { return chain_.output(); }
+  bool is_rgb() const { return is_rgb_ && !shape().derived; }
+  const std::vector<Planes<const float>>& patches();
+  const std::vector<Spread>& spreads();
+
+  void move_past(const Stages& stages);
+
+  // Calls work(index, scratch) for each index below `count`, on as many threads as memory allows.
+  void in_parallel(size_t count, size_t scratch_bytes,
+                   const std::function<void(size_t, std::byte*)>& work) const;
+
+  void warn(const std::string& text) const;
+
+ private:
+  // The most threads for which `bytes` fits the budget.
+  int threads_within(const std::function<size_t(int)>& bytes) const;
+
+  Chain chain_;
+  bool is_rgb_;
+  std::optional<Means> means_;
+  std::optional<Samples> samples_;
+  std::vector<Spread> spreads_;
+};
+
+}  // namespace halotile

@@ -1,0 +1,42 @@
+// Patches from all over an image, as a chain of stages leaves them, for choosing what must be one
+// value for the whole image. Which patches they are depends on the image alone, never on its file,
+// the budget or the machine, and their number is bounded.
+#pragma once
+
+#include <vector>
+
+#include "core/host_buffer.h"
+#include "io/input.h"
+#include "tiling/control.h"
+#include "tiling/tile_program.h"
+
+namespace halotile {
+
+inline constexpr int64_t kPatchSide = 256;
+
+struct Samples {
+  std::vector<Planes<const float>> patches;  // They do not overlap, and may have invalid pixels.
+  HostBuffer memory;
+};
+
+class Sampler {
+ public:
+  // The chain may have several inexact links. It runs on the CPU, with nothing feathered.
+  Sampler(Layers input, const Chain& chain);
+
+  size_t memory(int threads) const;
+  size_t gdal_cache(int threads) const;  // A part of that.
+  Samples take(int threads, const Control& control) const;
+
+ private:
+  std::vector<Rect> patches(int round) const;
+  void read(const std::vector<StoredTile>& tiles, const Control& control) const;
+  size_t sample_bytes() const;
+
+  Layers input_;
+  TileProgram program_;
+  Grid cells_;
+  int64_t count_;
+};
+
+}  // namespace halotile
