@@ -46,6 +46,7 @@ struct Description {
 
   bool georeferenced() const;
   bool is_rgb() const;
+  bool has_colour_profile() const { return metadata.contains("COLOR_PROFILE"); }
 
   // These follow the pixels: to a part of the image, and to pixels `factor` times as large.
   void crop(const Rect& window);

@@ -1,4 +1,8 @@
 add_library(halotile_kernels STATIC
+  blind/gaussian_fit.cpp
+  blind/motion_fit.cpp
+  blind/spectrum.cpp
+  blind/unexplained.cpp
   convert/census.cpp
   convert/convert.cpp
   deblur/deblur.cpp

@@ -17,6 +17,7 @@ add_library(halotile_jobs STATIC
   operations/denoise.cpp
   operations/denoise_stages.cpp
   operations/list.cpp
+  survey/blur_survey.cpp
   survey/line_search.cpp
   survey/noise_survey.cpp
   survey/survey.cpp

@@ -1,6 +1,7 @@
 #include "src/job.h"
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
 
 #include "core/bytes.h"
@@ -38,6 +39,21 @@ Result describe_result(const Input& input, const ImageShape& shape,
   result.region = *window;
   result.description.crop(*window);
   return result;
+}
+
+ImageShape shape_of(const Input& input) {
+  const Encoding& encoding = input.layers.encoding;
+  const bool integers = !is_float(encoding.type);
+  const PixelValue largest = encoding.bits > 0 ? std::ldexp(1.0L, encoding.bits) - 1
+                                               : nearest_value(encoding.type, INFINITY);
+  return {.size = input.size,
+          .bands = encoding.bands(),
+          .type = encoding.type,
+          .largest = integers ? static_cast<double>(largest) : 0,
+          .rgb = input.description.is_rgb(),
+          .photo = integers && !input.description.georeferenced() &&
+                   (input.driver == "JPEG" || input.driver == "PNG" ||
+                    input.description.has_colour_profile())};
 }
 
 // A file that the recipe reads is an input too, and must not be overwritten.
@@ -95,17 +111,13 @@ class Job {
   }
 
  private:
-  ImageShape shape() const {
-    return {input_.size, input_.layers.encoding.bands(), input_.layers.encoding.type};
-  }
-
   Recipe settled(const Recipe& recipe, std::optional<Survey::Means> means) const {
-    Survey survey(shape(), input_.description.is_rgb(), std::move(means));
+    Survey survey(shape_of(input_), std::move(means));
     return recipe.settled(survey);
   }
 
   std::vector<Chain> chains_for(const Recipe& recipe) const {
-    return make_chains(recipe.make_stages(shape()), shape(), options_.halo);
+    return make_chains(recipe.make_stages(shape_of(input_)), shape_of(input_), options_.halo);
   }
 
   // CUDA takes most of a second to start, which the survey can hide. Any failure here comes again
@@ -130,10 +142,11 @@ class Job {
       if (options_.owns_process) set_gdal_cache(std::max(gdal_cache, 1_MiB));
     };
     summary_.open_seconds += watch_.lap();
-    summary_.recipe = settled(
-        summary_.recipe,
-        Survey::Means{input_.layers, control_, options_.threads.value_or(usable_cores()),
-                      memory_.for_buffers(), reserve, [&](const std::string& text) { warn(text); }});
+    summary_.recipe =
+        settled(summary_.recipe,
+                Survey::Means{input_.layers, control_, options_.threads.value_or(usable_cores()),
+                              memory_.for_buffers(), reserve,
+                              [&](const std::string& text) { warn(text); }});
     chains_ = chains_for(summary_.recipe);
     summary_.survey_seconds = watch_.lap();
   }

@@ -38,8 +38,9 @@ std::string Parameter::expectation() const {
   if (kind == Kind::choice) return fmt::format("one of {}", fmt::join(choices, ", "));
   if (kind == Kind::flag) return fmt::format("--{0} or --{0}=no", name);
   if (kind == Kind::matrix) return forms;
-  return fmt::format("a {} from {} to {}{}", kind == Kind::integer ? "whole number" : "number",
-                     lowest, highest, kind == Kind::per_band ? ", or one a band with commas" : "");
+  return fmt::format("a {} from {} to {}{}{}{}", kind == Kind::integer ? "whole number" : "number",
+                     lowest, highest, kind == Kind::per_band ? ", or one a band with commas" : "",
+                     choices.empty() ? "" : ", or ", fmt::join(choices, ", "));
 }
 
 std::string Parameter::checked(const std::string& text, const std::string& context) const {
@@ -56,10 +57,8 @@ std::string Parameter::checked(const std::string& text, const std::string& conte
     if (text.empty()) throw wrong();
     return text;
   }
-  if (kind == Kind::choice) {
-    if (std::ranges::count(choices, text) == 0) throw wrong();
-    return text;
-  }
+  if (std::ranges::count(choices, text) > 0) return text;
+  if (kind == Kind::choice) throw wrong();
   std::vector<double> values;
   for (const std::string& part : split_commas(text)) {
     const std::optional<double> value = parse_number(part);

@@ -37,7 +37,7 @@ struct Parameter {
   Kind kind = Kind::number;
   double lowest = 0;
   double highest = 0;
-  std::vector<std::string> choices;
+  std::vector<std::string> choices;  // For a number, words that may stand in its place.
   // The default, as it would be typed. Without one it must be given. If it is kAuto, the operation
   // chooses a value when it settles.
   std::string fallback;
@@ -74,6 +74,8 @@ class Arguments {
   // are rounded to three digits, so that they can be typed back.
   void choose(const std::string& name, const std::string& text);
   void choose(const std::string& name, const std::vector<double>& numbers);
+
+  void set(const std::string& name, const std::string& text) { values_[name] = text; }
 
   const std::string& text(const std::string& name) const { return values_.at(name); }
   bool flag(const std::string& name) const { return text(name) == "yes"; }

@@ -43,7 +43,7 @@ std::optional<Psf> named_psf(const std::string& text, const std::string& context
   }
   if (name == "motion") {
     demand(n.size() == 2 && within(0, 1, 500) && within(1, -360, 360),
-           "motion:LENGTH,DEGREES, with a length from 1 to 500 pixels");
+           "motion:auto, or motion:LENGTH,DEGREES with a length from 1 to 500 pixels");
     return motion_psf(n[0], n[1]);
   }
   return std::nullopt;
@@ -52,7 +52,7 @@ std::optional<Psf> named_psf(const std::string& text, const std::string& context
 }  // namespace
 
 std::string inline_psf(const std::string& text, const std::string& context) {
-  if (named_psf(text, context)) return text;
+  if (text == kAutoMotion || named_psf(text, context)) return text;
   const std::optional<Matrix> matrix = read_matrix(text, kMaxPsfSide, context);
   if (!matrix) {
     throw UsageError("{}: there is no such file; give {}", context, kPsfForms);

@@ -8,12 +8,14 @@
 namespace halotile {
 
 inline constexpr const char* kPsfForms =
-    "gaussian:SIGMA, box:SIDE, disk:RADIUS, motion:LENGTH,DEGREES, or a text or image file";
+    "gaussian:SIGMA, box:SIDE, disk:RADIUS, motion:LENGTH,DEGREES, motion:auto, or a file";
+
+inline constexpr const char* kAutoMotion = "motion:auto";
 
 // The same PSF in words that need no file. Throws a UsageError that begins with `context`.
 std::string inline_psf(const std::string& text, const std::string& context);
 
-// From a result of inline_psf().
+// From a result of inline_psf() that leaves nothing to estimate.
 Psf make_psf(const std::string& text);
 
 }  // namespace halotile

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <filesystem>
 
 #include "core/error.h"
 #include "src/job_record.h"
@@ -94,13 +95,16 @@ Step parse_step(const Words& words) {
 // As split_steps() and a shell read it back.
 std::string spell_option(const Parameter& parameter, const std::string& value) {
   const std::string option = " --" + parameter.name;
-  if (parameter.kind == Parameter::Kind::flag) return value == "yes" ? option : option + "=" + value;
+  if (parameter.kind == Parameter::Kind::flag)
+    return value == "yes" ? option : option + "=" + value;
   const bool plain = std::ranges::all_of(value, [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view("+,-./:_").find(static_cast<char>(c)) != std::string::npos;
+    return std::isalnum(c) != 0 ||
+           std::string_view("+,-./:_").find(static_cast<char>(c)) != std::string::npos;
   });
   std::string word;
   for (const char c : value) word += c == '\'' ? "'\\''" : std::string(1, c);
-  return fmt::format("{0}{1}{2}{3}{2}", option, value.starts_with("--") ? "=" : " ", plain ? "" : "'", word);
+  return fmt::format("{0}{1}{2}{3}{2}", option, value.starts_with("--") ? "=" : " ",
+                     plain ? "" : "'", word);
 }
 
 // `value_of` gives each parameter's text, or nothing to leave it out.
@@ -149,20 +153,14 @@ std::string Recipe::resolved() const { return spell(*this, full_value); }
 
 std::string Recipe::brief() const {
   return spell(*this, [](const Step& step, const std::string& name) {
-    const std::optional<std::string> given = given_value(step, name);
-    return given && *given != kAuto ? given : full_value(step, name);
+    return step.files.contains(name) ? step.files.at(name) : full_value(step, name);
   });
 }
 
 std::vector<std::string> Recipe::files() const {
   Words paths;
   for (const Step& step : steps) {
-    for (const Parameter& parameter : step.operation->parameters) {
-      const std::optional<std::string> given = given_value(step, parameter.name);
-      if (parameter.make_inline && given && given != full_value(step, parameter.name)) {
-        paths.push_back(*given);
-      }
-    }
+    for (const auto& [name, path] : step.files) paths.push_back(path);
   }
   return paths;
 }
@@ -199,9 +197,13 @@ Step make_step(const Operation& operation, const std::map<std::string, std::stri
                        names_of(operation.parameters, "--"));
     }
     step.given[name] = parameter->checked(text, operation.name + ": ");
-    if (parameter->make_inline) {
+    if (parameter->make_inline && text != kAuto) {
       const std::string shown = text.size() > 200 ? text.substr(0, 40) + "..." : text;
-      step.found[name] = parameter->make_inline(text, fmt::format("{}: --{} {}", operation.name, name, shown));
+      step.found[name] =
+          parameter->make_inline(text, fmt::format("{}: --{} {}", operation.name, name, shown));
+      std::error_code ignored;
+      if (step.found[name] != text && std::filesystem::exists(text, ignored))
+        step.files[name] = text;
     }
   }
   const Arguments arguments = step.arguments();

@@ -16,6 +16,7 @@ struct Step {
   // Checked values, by parameter: as the user gave them, and as a survey or a file has filled in.
   std::map<std::string, std::string> given;
   std::map<std::string, std::string> found;
+  std::map<std::string, std::string> files;  // Those of the given values that name a file.
 
   // Those and the defaults, of the parameters that have a meaning.
   Arguments arguments() const;

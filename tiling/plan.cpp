@@ -95,7 +95,8 @@ class Estimate {
     // With few tiles in flight, threads wait for the one that is next to be written.
     const double stalls =
         choice.tiles_in_flight < 2 * choice.threads && choice.threads > 1 ? 1.1 : 1;
-    seconds_ = (choice.streams == 1 ? 1.5 : 1) * stalls * work_ / std::min(real(choice.threads), tiles());
+    seconds_ =
+        (choice.streams == 1 ? 1.5 : 1) * stalls * work_ / std::min(real(choice.threads), tiles());
   }
 
   const Plan& plan() const { return plan_; }
@@ -105,10 +106,9 @@ class Estimate {
  private:
   double tiles() const {
     const Walk& walk = plan_.walk;
-    const int64_t across = std::min(walk.panel_width, walk.region.width) + 2 * walk.feather;
-    return real(ceil_div(across, walk.tile.width)) * real(walk.region.width) /
-           real(std::min(walk.panel_width, walk.region.width)) *
-           real(ceil_div(walk.region.height, walk.tile.height));
+    if (walk.panels().count() <= 64) return real(walk.tile_count());
+    return real(ceil_div(walk.panel_width + 2 * walk.feather, walk.tile.width)) *
+           real(walk.panels().count()) * real(ceil_div(walk.region.height, walk.tile.height));
   }
 
   void add_input(const ChunkLayout& original, bool spool) {

@@ -25,6 +25,10 @@ constexpr int kMostRounds = 8;
 
 size_t aligned(size_t bytes) { return round_up(static_cast<int64_t>(bytes), 64); }
 
+size_t bench_bytes(const TileNeeds& needs) {
+  return aligned(needs.output_bytes) + needs.cpu_work_bytes;
+}
+
 // The middle of share `index` of `shares` equal ones of `cells`, moved on by `shift` of a share.
 int64_t spread(int64_t index, int64_t shares, int64_t cells, double shift) {
   const double place = static_cast<double>(index) + std::fmod(0.5 + shift, 1);
@@ -55,7 +59,7 @@ size_t Sampler::gdal_cache(int threads) const {
 size_t Sampler::memory(int threads) const {
   const TileNeeds needs = program_.needs();
   size_t fixed = 0;
-  size_t working = threads * needs.cpu_work_bytes;
+  size_t working = std::min<int64_t>(threads, count_) * bench_bytes(needs);
   for (const ChunkLayout& layout : layouts_of(input_)) {
     const int64_t readers = layout.sequential ? 1 : std::min<int64_t>(threads, layout.grid.count());
     fixed += layout.fixed_bytes;
@@ -74,14 +78,15 @@ std::vector<Rect> Sampler::patches(int round) const {
   }
   constexpr double kGolden = 0.618034;
   const double aspect = static_cast<double>(cells_.rows()) / static_cast<double>(cells_.columns());
-  const int64_t rows = std::clamp<int64_t>(std::lround(std::sqrt(aspect * static_cast<double>(count_))),
-                                           1, std::min(cells_.rows(), count_));
+  const int64_t rows =
+      std::clamp<int64_t>(std::lround(std::sqrt(aspect * static_cast<double>(count_))), 1,
+                          std::min(cells_.rows(), count_));
   const int64_t columns = std::min(count_ / rows, cells_.columns());
   for (int64_t i = 0; i < rows * columns; ++i) {
     const int64_t row = i / columns;
-    found.push_back(cells_.at(
-        spread(i % columns, columns, cells_.columns(), kGolden * static_cast<double>(row + 3 * round)),
-        spread(row, rows, cells_.rows(), kGolden * round)));
+    found.push_back(cells_.at(spread(i % columns, columns, cells_.columns(),
+                                     kGolden * static_cast<double>(row + 3 * round)),
+                              spread(row, rows, cells_.rows(), kGolden * round)));
   }
   return found;
 }
@@ -123,11 +128,14 @@ Samples Sampler::take(int threads, const Control& control) const {
   const TileNeeds needs = program_.needs();
   Samples samples{.memory = HostBuffer(sample_bytes())};
   const HostBuffer stored(count_ * aligned(needs.input_bytes));
+  const bool whole = count_ == cells_.count();
   std::set<int64_t> seen;
+  std::vector<StoredTile> kept;
 
   const auto take_round = [&](int round) {
     std::vector<Rect> rects = patches(round);
-    std::erase_if(rects, [&](const Rect& rect) { return !seen.insert(cells_.index_of(rect)).second; });
+    std::erase_if(rects,
+                  [&](const Rect& rect) { return !seen.insert(cells_.index_of(rect)).second; });
     if (rects.empty()) return;
     std::vector<StoredTile> tiles;
     for (const Rect& rect : rects) {
@@ -136,28 +144,37 @@ Samples Sampler::take(int threads, const Control& control) const {
     }
     read(tiles, control);
 
-    std::vector<std::tuple<StoredTile, Census, StoredTile>> work;
-    for (size_t i = 0; i < tiles.size() && std::ssize(samples.patches) < count_; ++i) {
+    std::vector<std::tuple<StoredTile, Census, Rect, StoredTile>> work;
+    for (size_t i = 0; i < tiles.size() && std::ssize(kept) < count_; ++i) {
       const Census census = take_census(tiles[i]);
       if (census.empty) continue;
-      const StoredTile to{&program_.output(),
-                          samples.memory.data() + samples.patches.size() * aligned(needs.output_bytes),
-                          rects[i]};
-      work.emplace_back(tiles[i], census, to);
-      samples.patches.push_back({to.values().plane<float>(0).view(), to.rect.area(), to.values().count});
+      if (!whole || kept.empty()) {
+        kept.push_back({&program_.output(),
+                        samples.memory.data() + kept.size() * aligned(needs.output_bytes),
+                        whole ? cells_.area : rects[i]});
+        if (whole) fill_invalid(kept.back());
+      }
+      work.emplace_back(tiles[i], census, rects[i], kept.back());
     }
-    Pool<HostBuffer> benches([&] { return std::make_unique<HostBuffer>(needs.cpu_work_bytes); });
-    tbb::parallel_for_each(work, [&](const auto& patch) {
+    Pool<HostBuffer> benches([&] { return std::make_unique<HostBuffer>(bench_bytes(needs)); });
+    tbb::parallel_for_each(work, [&](const auto& piece) {
       throw_if_stopped(control.stop);
-      const auto& [from, census, to] = patch;
-      program_.run(from, census, to, benches.borrow()->data(), Queue{});
+      const auto& [from, census, rect, patch] = piece;
+      const auto bench = benches.borrow();
+      const StoredTile to{&program_.output(), bench->data(), rect};
+      program_.run(from, census, to, bench->data() + aligned(needs.output_bytes), Queue{});
+      copy_overlap(to.values(), patch.values());
     });
   };
   with_threads(threads, [&] {
-    for (int round = 0; round < kMostRounds && 4 * std::ssize(samples.patches) < count_; ++round) {
+    for (int round = 0; round < kMostRounds && 4 * std::ssize(kept) < count_; ++round) {
       take_round(round);
     }
   });
+  for (const StoredTile& patch : kept) {
+    const RawPlanes values = patch.values();
+    samples.patches.push_back({values.plane<float>(0).view(), values.rect.area(), values.count});
+  }
   return samples;
 }
 

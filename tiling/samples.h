@@ -15,7 +15,7 @@ namespace halotile {
 inline constexpr int64_t kPatchSide = 256;
 
 struct Samples {
-  std::vector<Planes<const float>> patches;  // They do not overlap, and may have invalid pixels.
+  std::vector<Planes<const float>> patches;  // They do not overlap. A small image is one patch.
   HostBuffer memory;
 };
 

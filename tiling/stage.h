@@ -22,6 +22,11 @@ struct ImageShape {
   // The pixels are no longer the input's quantity, but gradients, edges or the like. The input's
   // alpha, nodata value, units and band names then do not carry over.
   bool derived = false;
+
+  // What the file says of the values. It means nothing once they are derived.
+  double largest = 0;  // The most that its integers can hold. Zero for floats.
+  bool rgb = false;
+  bool photo = false;  // They are coded for display, and not in proportion to light.
 };
 
 // Which input pixels an output pixel depends on.
@@ -76,8 +81,9 @@ class Stage {
   // Loads the libraries that it needs on a GPU. It is called in the background, to save time later.
   virtual void prepare_for_gpu() const {}
 
-  // Called from many threads at once. It allocates nothing but FFT plans, which are kept, and on a GPU does not wait. An invalid
-  // pixel must stay invalid and influence no other, and a valid one must come out finite.
+  // Called from many threads at once. It allocates nothing but FFT plans, which are kept, and on a
+  // GPU does not wait. An invalid pixel must stay invalid and influence no other, and a valid one
+  // must come out finite.
   virtual void run(const StageCall& call) const = 0;
 };
 

@@ -10,6 +10,7 @@ import numpy.typing as npt
 import tifffile
 from scipy.ndimage import gaussian_filter
 from scipy.signal import fftconvolve
+from skimage.io import imsave
 from skimage.metrics import structural_similarity
 
 from bench.harness import output_of
@@ -102,6 +103,12 @@ class Halotile:
         plain = ["--co", "COMPRESS=NONE", "--overwrite"]
         summary = self.call("run", recipe, source, output, *plain, *options)
         return tifffile.imread(output).astype(np.float64), summary
+
+    def run_on_png(self, recipe: str, case: Case) -> tuple[Pixels, Any]:
+        source, output = self.folder / "in.png", self.folder / "out.tif"
+        imsave(source, (case.damaged * 255).round().astype(np.uint8), check_contrast=False)
+        summary = self.call("run", recipe, source, output, "--overwrite")
+        return tifffile.imread(output) / 255, summary
 
     def restore(self, recipe: str, case: Case) -> Pixels:
         return self.run(recipe, case)[0]

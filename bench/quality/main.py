@@ -8,8 +8,11 @@ import argparse
 import tempfile
 from pathlib import Path
 
+from bench.quality.blind import blind, motion, photos
 from bench.quality.cases import Halotile, box, from_file, gaussian, load_scene
-from bench.quality.tables import TABLES, Trial
+from bench.quality.tables import Trial, deblurring, denoising, impulses, seams, weights
+
+TABLES = {table.__name__: table for table in [deblurring, denoising, weights, impulses, seams, blind, motion, photos]}
 
 
 def main() -> None:

@@ -102,6 +102,3 @@ def seams(trial: Trial) -> Table:
         percents = [f"{100 * np.abs(error).max():.3f}" for error in errors]
         loss = case.psnr(tiled) - case.psnr(whole)
         yield [scene.name, psf.name, fidelity, str(halo), *percents, f"{loss:+.4f}"]
-
-
-TABLES = {table.__name__: table for table in [deblurring, denoising, weights, impulses, seams]}

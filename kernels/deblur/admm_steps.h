@@ -48,7 +48,7 @@ struct ScaleTrust {
 
   HALOTILE_PORTABLE void operator()(const Site& site) const {
     const int64_t at = site.at;
-    trust[at] /= l1 ? penalty : trust[at] + penalty;
+    trust[at] /= penalty + (l1 ? 0 : 1) * std::abs(trust[at]);
   }
 };
 
@@ -66,7 +66,8 @@ struct UpdateSplits {
   float l1;  // One or zero.
 
   // What the data term's prox adds to s.
-  HALOTILE_PORTABLE float pull(float misfit, float strength) const {
+  HALOTILE_PORTABLE float pull(float misfit, float signed_strength) const {
+    const float strength = (signed_strength < 0) & (misfit < 0) ? 0 : std::abs(signed_strength);
     const float capped = limited(misfit, strength);
     const float scaled = strength * misfit;
     return l1 > 0 ? capped : scaled;
@@ -148,9 +149,9 @@ void solve_by_admm(const Problem<Loop>& problem, int iterations, bool reblurred)
   const auto [s, tx, ty] = space.spare;
   const auto [first, second] = space.spectra;
   const auto update_splits = [&, s = s, tx = tx, ty = ty](auto is_first) {
-    problem.loop.torus(space.size,
-                       UpdateSplits<is_first>{space.data, space.trust, space.u, space.blurred, s,
-                                              tx, ty, shrinkage, problem.l1 ? 1.0F : 0.0F});
+    problem.loop.torus(
+        space.size, UpdateSplits<is_first>{space.data, space.trust, space.u, space.blurred, s, tx,
+                                           ty, shrinkage, problem.l1 ? 1.0F : 0.0F});
   };
 
   problem.loop.torus(space.size, ScaleTrust{space.trust, penalties.data, problem.l1});
@@ -160,11 +161,11 @@ void solve_by_admm(const Problem<Loop>& problem, int iterations, bool reblurred)
     problem.loop.torus(space.size, GradientTarget{tx, ty, space.u, shrinkage});
     problem.forward(space.u, second);
     problem.forward(space.blurred, first);
-    problem.loop(space.frequencies(),
-                 SolveForU{first, second, space.psf, space.squared_sines,
-                           space.squared_sines + space.size.width, space.frequencies().width,
-                           penalties.gradient / penalties.data,
-                           1 / static_cast<float>(space.size.area())});
+    problem.loop(
+        space.frequencies(),
+        SolveForU{first, second, space.psf, space.squared_sines,
+                  space.squared_sines + space.size.width, space.frequencies().width,
+                  penalties.gradient / penalties.data, 1 / static_cast<float>(space.size.area())});
     if (left == 0) break;
     problem.inverse(first, space.blurred);
     problem.inverse(second, space.u);

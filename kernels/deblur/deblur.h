@@ -7,6 +7,11 @@
 // the input, so no guess is made about what lies beyond the input's edge or under its holes. TV(u)
 // sums the length of the forward-difference gradient over that area.
 //
+// A photo is deblurred as light, not as stored values. M is then also divided by the slope between
+// the two, so that the weight means the same in shadows and highlights as it would in stored
+// values. At a saturated pixel and beside one, f is only a lower bound, and k * u may exceed it
+// freely.
+//
 // admm_steps.h and gradient_steps.h have the solvers.
 #pragma once
 
@@ -15,6 +20,7 @@
 
 #include "core/gpu.h"
 #include "core/plane.h"
+#include "kernels/deblur/light.h"
 #include "kernels/deblur/psf.h"
 
 namespace halotile {
@@ -26,6 +32,8 @@ struct DeblurMethod {
   Fidelity fidelity = Fidelity::l2;
   DeblurSolver solver = DeblurSolver::admm;
   int iterations = 1;
+  LightCurve light;
+  float saturation = INFINITY;
 };
 
 // All in pixel values, except that L1's weight has no unit.

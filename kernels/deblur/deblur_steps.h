@@ -62,27 +62,54 @@ void deblur_bands(const Loop& loop, const Deblur& task, const Workspace& space) 
                    space.size.width, space.size.height};
   const Unknown unknown{static_cast<unsigned>(observed.width + psf.width - 1),
                         static_cast<unsigned>(observed.height + psf.height - 1)};
-  const auto [fidelity, solver, iterations] = task.method;
-  const bool l1 = fidelity == Fidelity::l1;
+  const DeblurMethod& method = task.method;
+  const DeblurSolver solver = method.solver;
+  const int iterations = method.iterations;
+  const bool l1 = method.fidelity == Fidelity::l1;
 
   for (int band = 0; band < task.input.count; ++band) {
     const auto [weight, range, epsilon] = task.bands[band];
     const Plane<const float> input = task.input[band];
-    const Plane<const float> guess = first_guess(loop, space, input, task.holes, l1);
+    Plane<const float> light = input;
+    if (method.light.white > 0) {
+      const Plane<float> converted{space.spare[2], observed.width, observed};
+      loop(observed, Linearise{input, converted, method.light});
+      light = converted.view();
+    }
+    const Plane<const float> guess = first_guess(loop, space, light, task.holes, l1);
     loop(Rect{0, 0, 1, 1}, FindLevel{guess, space.level});
-    loop(place, Load{input, task.alpha, guess, space.level, static_cast<float>(1 / range),
-                     {space.data, place.width, place}, space.trust, space.u});
+    loop(place, Load{input,
+                     light,
+                     task.alpha,
+                     guess,
+                     method,
+                     space.level,
+                     static_cast<float>(1 / range),
+                     {space.data, place.width, place},
+                     space.trust,
+                     space.u});
 
-    const Problem<Loop> problem{loop, fft, space, unknown, l1,
-                                static_cast<float>(std::min(l1 ? weight : weight / range, 1e9)),
-                                static_cast<float>(std::clamp(epsilon / range, 1e-9, 1e9)),
-                                largest_gain};
+    const Problem<Loop> problem{
+        loop,
+        fft,
+        space,
+        unknown,
+        l1,
+        static_cast<float>(std::min(l1 ? weight : weight / range, 1e9)),
+        static_cast<float>(std::clamp(epsilon / range, 1e-9, 1e9)),
+        largest_gain * largest_gain / (method.light.white > 0 ? kLeastSlope : 1)};
     if (solver == DeblurSolver::admm) solve_by_admm(problem, iterations, task.reblurred);
     if (solver == DeblurSolver::nesterov) solve_by_nesterov(problem, iterations);
     if (solver == DeblurSolver::descent) solve_by_descent(problem, iterations);
 
-    loop(task.output.rect(), Store{input, {space.u, place.width, place}, space.level,
-                                   static_cast<float>(range), task.output[band], task.reblurred ? 0 : kInvalid});
+    loop(task.output.rect(), Store{input,
+                                   {space.u, place.width, place},
+                                   space.level,
+                                   static_cast<float>(range),
+                                   method.light,
+                                   task.reblurred ? method.saturation : FLT_MAX,
+                                   task.reblurred ? 0 : kInvalid,
+                                   task.output[band]});
   }
 }
 

@@ -4,8 +4,8 @@
 //     grad J(u) = k' * (M psi(k * u - f)) - weight div(grad(u) / |grad(u)|)
 //
 // Here k' is k turned half round, and psi(r) is r for L2 and r / |r| for L1. The slope of x / |x|
-// is at most 1 / epsilon, and the squared norm of grad at most 8, so with K the largest gain of k,
-// grad J has the Lipschitz constant
+// is at most 1 / epsilon, and the squared norm of grad at most 8, so with K^2 the largest M times
+// the square of the largest gain of k, grad J has the Lipschitz constant
 //
 //     L = K^2 + 8 weight / epsilon    for L2,      L = (K^2 + 8 weight) / epsilon    for L1.
 #pragma once
@@ -28,7 +28,8 @@ struct Misfit {
     const int64_t at = site.at;
     const float misfit = blurred[at] - data[at];
     const float length = std::sqrt(misfit * misfit + epsilon * epsilon);
-    blurred[at] = trust[at] * misfit / (l1 > 0 ? length : 1);
+    const float strength = (trust[at] < 0) & (misfit > 0) ? 0 : std::abs(trust[at]);
+    blurred[at] = strength * misfit / (l1 > 0 ? length : 1);
   }
 };
 
@@ -89,7 +90,7 @@ struct Copy {
 
 template <typename Loop>
 double lipschitz_constant(const Problem<Loop>& problem) {
-  const double gain = std::pow(problem.largest_gain, 2);
+  const double gain = problem.stiffness;
   return (problem.l1 ? gain / problem.epsilon : gain) + 8.0 * problem.weight / problem.epsilon;
 }
 
@@ -97,8 +98,8 @@ template <typename Loop>
 Slope slope_at(const Problem<Loop>& problem, const float* u) {
   const Workspace& space = problem.space;
   problem.convolve(u, space.blurred);
-  problem.loop.torus(space.size, Misfit{space.data, space.trust, space.blurred, problem.l1 ? 1.0F : 0.0F,
-                                   problem.epsilon});
+  problem.loop.torus(space.size, Misfit{space.data, space.trust, space.blurred,
+                                        problem.l1 ? 1.0F : 0.0F, problem.epsilon});
   problem.convolve(space.blurred, space.blurred, true);
   return {u, space.blurred, problem.unknown, problem.weight, problem.epsilon};
 }

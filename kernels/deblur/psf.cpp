@@ -41,6 +41,19 @@ Psf Psf::normalised(Size size, const std::vector<double>& values) {
   return psf;
 }
 
+double Psf::width() const {
+  double mean_x = 0;
+  double mean_y = 0;
+  double squares = 0;
+  for (int64_t i = 0; i < size.area(); ++i) {
+    const auto [y, x] = std::div(i, size.width);
+    mean_x += taps[i] * static_cast<double>(x);
+    mean_y += taps[i] * static_cast<double>(y);
+    squares += taps[i] * static_cast<double>(x * x + y * y);
+  }
+  return std::sqrt(std::max(squares - mean_x * mean_x - mean_y * mean_y, 0.0));
+}
+
 Psf gaussian_psf(double along, double across, double degrees) {
   const auto bell = [](double offset, double sigma) {
     return std::exp(-0.5 * std::pow(offset / std::max(sigma, 1e-3), 2));

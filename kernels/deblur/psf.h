@@ -14,6 +14,9 @@ struct Psf {
   Size size;
   std::vector<float> taps;  // Row by row. They sum to one.
 
+  // The root of its mean squared distance from its centre of mass.
+  double width() const;
+
   // From values whose sum is not zero.
   static Psf normalised(Size size, const std::vector<double>& values);
 };

@@ -40,8 +40,7 @@ int64_t response_radius(const Psf& psf, double smoothing, int64_t side) {
   fft.forward(response, gains, work.data(), Queue{});
   for_each_pixel(half, [&](int64_t x, int64_t y) {
     Complex& gain = gains[y * half.width + x];
-    const auto divisor =
-        static_cast<float>(deblur::squared(gain) + smoothing * (sines[x] + sines[y]));
+    const auto divisor = static_cast<float>(squared(gain) + smoothing * (sines[x] + sines[y]));
     gain = {gain.real / divisor, -gain.imaginary / divisor};
   });
   fft.inverse(gains, response, work.data(), Queue{});
@@ -61,7 +60,8 @@ int64_t response_radius(const Psf& psf, double smoothing, int64_t side) {
 
 int64_t deblur_reach(const Psf& psf, Fidelity fidelity, const DeblurBand& band) {
   const bool l1 = fidelity == Fidelity::l1;
-  const double smoothing = std::clamp(l1 ? band.weight / 50 : 10 * band.weight / band.range, 1e-7, 1e3);
+  const double smoothing =
+      std::clamp(l1 ? band.weight / 50 : 10 * band.weight / band.range, 1e-7, 1e3);
   const int64_t psf_side = std::max(psf.size.width, psf.size.height);
   int64_t radius = 0;
   for (int64_t side = 128; side <= kLargestSide; side *= 2) {

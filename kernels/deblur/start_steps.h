@@ -101,10 +101,25 @@ struct FindLevel {
   }
 };
 
+struct Linearise {
+  Plane<const float> from;
+  Plane<float> to;
+  LightCurve light;
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    *to.at(x, y) = light.to_linear(*from.at(x, y));
+  }
+};
+
+// The deepest shadows would otherwise count thirteen times as much as the middle tones.
+inline constexpr float kLeastSlope = 0.25F;
+
 struct Load {
-  Plane<const float> input;
+  Plane<const float> stored;
+  Plane<const float> light;  // The same, if there is no curve.
   Plane<const float> alpha;
   Plane<const float> filled;
+  DeblurMethod method;
   const float* level;
   float scale;
   Plane<float> data;
@@ -115,13 +130,25 @@ struct Load {
     return is_valid(value) ? limited((value - *level) * scale, kLargest) : 0;
   }
 
+  HALOTILE_PORTABLE float trust_at(int64_t x, int64_t y) const {
+    float weight = alpha ? lesser(*alpha.at(x, y), 1) : 1;
+    if (method.light.white > 0) {
+      weight /= greater(method.light.slope(*stored.at(x, y), *light.at(x, y)), kLeastSlope);
+    }
+    if (method.saturation > FLT_MAX) return weight;
+    float brightest = -FLT_MAX;
+    HALOTILE_UNROLL
+    for (int i = 0; i < 9; ++i) {
+      brightest = greater(brightest, nearest_in(stored, x + i % 3 - 1, y + i / 3 - 1));
+    }
+    return brightest >= method.saturation ? -weight : weight;
+  }
+
   HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
     const int64_t at = data.at(x, y) - data.data;
-    const float value = input.rect.contains(x, y) ? *input.at(x, y) : kInvalid;
-    float weight = 0;
-    if (is_valid(value)) weight = alpha ? lesser(*alpha.at(x, y), 1) : 1;
+    const float value = light.rect.contains(x, y) ? *light.at(x, y) : kInvalid;
     data.data[at] = scaled(value);
-    trust[at] = weight;
+    trust[at] = is_valid(value) ? trust_at(x, y) : 0;
     u[at] = scaled(nearest_in(filled, x, y));
   }
 };
@@ -131,16 +158,20 @@ struct Store {
   Plane<const float> u;
   const float* level;
   float range;
-  Plane<float> output;
+  LightCurve light;
+  float ceiling;
   float in_holes;  // A NaN to keep them, or zero to fill them.
+  Plane<float> output;
 
   HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
-    const float result = limited(*level + *u.at(x, y) * range, FLT_MAX);
-    *output.at(x, y) = result + (is_valid(*input.at(x, y)) ? 0 : in_holes);
+    const float value = *level + *u.at(x, y) * range;
+    const float stored = lesser(light.white > 0 ? light.to_stored(value) : value, ceiling);
+    *output.at(x, y) = limited(stored, FLT_MAX) + (is_valid(*input.at(x, y)) ? 0 : in_holes);
   }
 };
 
-// A version of the input without holes, and for L1 without impulses. It may lie in a spare array.
+// A version of the input without holes, and for L1 without impulses. It may lie in one of the first
+// two spare arrays.
 template <typename Loop>
 Plane<const float> first_guess(const Loop& loop, const Workspace& space, Plane<const float> guess,
                                bool holes, bool l1) {

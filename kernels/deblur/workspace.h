@@ -20,12 +20,6 @@ struct Vector {
   HALOTILE_PORTABLE float squared() const { return x * x + y * y; }
 };
 
-HALOTILE_PORTABLE Complex times(Complex a, Complex b) {
-  return {a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
-}
-HALOTILE_PORTABLE Complex conjugate(Complex a) { return {a.real, -a.imaginary}; }
-HALOTILE_PORTABLE float squared(Complex a) { return a.real * a.real + a.imaginary * a.imaginary; }
-
 // The size of the unknown image.
 struct Unknown {
   unsigned width;
@@ -42,9 +36,9 @@ struct Unknown {
 
 struct Workspace {
   Size size;
-  float* data;                  // f, and zero where M is.
-  float* trust;                 // M, in the form that the solver wants it.
-  float* u;                     // The start, and after solving the result.
+  float* data;   // f, and zero where M is.
+  float* trust;  // M in the form that the solver wants, and negative where f is only a lower bound.
+  float* u;      // The start, and after solving the result.
   float* blurred;               // k * u
   std::array<float*, 3> spare;  // For the solver's state.
   Complex* psf;
@@ -105,7 +99,7 @@ struct Problem {
   bool l1;
   float weight;  // In units of the range, as is the next.
   float epsilon;
-  float largest_gain;  // A bound on the PSF's spectrum.
+  float stiffness;  // A bound on M times the PSF's squared spectrum.
 
   void forward(const float* real, Complex* spectrum) const {
     fft.forward(real, spectrum, space.fft_work, loop.queue);

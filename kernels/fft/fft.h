@@ -7,6 +7,7 @@
 
 #include "core/gpu.h"
 #include "core/rect.h"
+#include "kernels/portable.h"
 
 namespace halotile {
 
@@ -14,6 +15,12 @@ struct alignas(8) Complex {
   float real;
   float imaginary;
 };
+
+HALOTILE_PORTABLE Complex times(Complex a, Complex b) {
+  return {a.real * b.real - a.imaginary * b.imaginary, a.real * b.imaginary + a.imaginary * b.real};
+}
+HALOTILE_PORTABLE Complex conjugate(Complex a) { return {a.real, -a.imaginary}; }
+HALOTILE_PORTABLE float squared(Complex a) { return a.real * a.real + a.imaginary * a.imaginary; }
 
 // The shortest length from `least` up that both libraries transform quickly.
 int64_t fft_length(int64_t least);

@@ -14,7 +14,8 @@ std::vector<double> smoothing_taps(double grain) {
   const int64_t radius = std::lround(4 * grain);
   std::vector<double> taps;
   for (int64_t offset = -radius; offset <= radius; ++offset) {
-    taps.push_back(offset == 0 ? 1 : std::exp(-0.5 * std::pow(static_cast<double>(offset) / grain, 2)));
+    taps.push_back(offset == 0 ? 1
+                               : std::exp(-0.5 * std::pow(static_cast<double>(offset) / grain, 2)));
   }
   const double length = std::sqrt(std::inner_product(taps.begin(), taps.end(), taps.begin(), 0.0));
   for (double& tap : taps) tap /= length;
@@ -44,6 +45,16 @@ std::array<double, 8> noise_profile(double grain) {
     for (int i = 0; i < dct8::kSide; ++i) profile.at(i) += run[i] * run[i];
   }
   return profile;
+}
+
+double noise_power(double grain, double frequency) {
+  const std::vector<double> taps = smoothing_taps(grain);
+  const int64_t radius = std::ssize(taps) / 2;
+  double gain = 0;
+  for (int64_t offset = -radius; offset <= radius; ++offset) {
+    gain += taps[radius + offset] * std::cos(frequency * static_cast<double>(offset));
+  }
+  return gain * gain;
 }
 
 std::uint64_t random_bits(std::uint64_t seed, int64_t x, int64_t y) {

@@ -20,6 +20,9 @@ struct Noise {
 // block's coefficient (i, j) is the product of entries i and j.
 std::array<double, 8> noise_profile(double grain);
 
+// The power along a row of noise of level one, at a frequency in radians a pixel.
+double noise_power(double grain, double frequency);
+
 // 64 random bits that depend on the arguments alone, on any machine.
 std::uint64_t random_bits(std::uint64_t seed, int64_t x, int64_t y);
 

@@ -24,7 +24,8 @@ Json steps_of(const Recipe& recipe) {
     for (const Parameter& parameter : step.operation->parameters) {
       const std::string& name = parameter.name;
       if (!arguments.has(name)) continue;
-      switch (parameter.kind) {
+      const bool is_word = std::ranges::count(parameter.choices, arguments.text(name)) > 0;
+      switch (is_word ? Parameter::Kind::choice : parameter.kind) {
         case Parameter::Kind::number:
           values[name] = arguments.number(name);
           break;
@@ -80,7 +81,7 @@ Json seconds_of(const Summary& summary) {
   Json seconds = {{"total", summary.seconds()},
                   {"open", summary.open_seconds},
                   {"survey", summary.survey_seconds},
-{"passes", summary.pass_seconds},
+                  {"passes", summary.pass_seconds},
                   {"commit", summary.commit_seconds},
                   {"stages",
                    {{"read", stages.read},

@@ -17,14 +17,17 @@ constexpr double kSmoothing = 0.1;
 constexpr double kImperceptible = 1e-3;
 
 bool uses_dct(const Arguments& arguments) { return arguments.text("method") == "dct"; }
-std::string strength(const Arguments& arguments) { return uses_dct(arguments) ? "noise" : "weight"; }
+std::string strength(const Arguments& arguments) {
+  return uses_dct(arguments) ? "noise" : "weight";
+}
 
 std::vector<double> scaled(std::vector<double> values, double factor) {
   for (double& value : values) value *= factor;
   return values;
 }
 
-// Each weight is a factor times its band's noise. Bands that are restored together share the factor.
+// Each weight is a factor times its band's noise. Bands that are restored together share the
+// factor.
 std::vector<double> choose_weights(const Arguments& arguments, Survey& survey) {
   const int bands = survey.shape().bands;
   const int together = arguments.flag("joint") ? bands : 1;
@@ -32,9 +35,12 @@ std::vector<double> choose_weights(const Arguments& arguments, Survey& survey) {
   std::vector<Trial> trials;
   for (int band = 0; band < bands; band += together) {
     const std::vector<double> levels(weights.begin() + band, weights.begin() + band + together);
-    trials.push_back({band, together, {.start = 0.6, .lowest = 0.02, .highest = 10, .factor = 1.6},
+    trials.push_back({band,
+                      together,
+                      {.start = 0.6, .lowest = 0.02, .highest = 10, .factor = 1.6},
                       [levels](double factor) {
-                        return std::make_shared<TvStage>(scaled(levels, factor), DualSteps::accelerated(50), true,
+                        return std::make_shared<TvStage>(scaled(levels, factor),
+                                                         DualSteps::accelerated(50), true,
                                                          std::vector<double>{});
                       }});
   }
@@ -59,7 +65,8 @@ void warn_if_imperceptible(const Arguments& arguments, Survey& survey) {
 void settle(Arguments& arguments, Survey& survey) {
   const int bands = survey.shape().bands;
   const bool dct = uses_dct(arguments);
-  arguments.choose("joint", dct && survey.is_rgb() && bands <= 4 ? "yes" : "no");
+  arguments.choose(
+      "joint", dct && survey.shape().rgb && !survey.shape().derived && bands <= 4 ? "yes" : "no");
   if (dct && arguments.flag("joint") && bands > kMaxDctBands) {
     throw UsageError("denoise: --method dct --joint takes up to {} bands, and the image has {}",
                      kMaxDctBands, bands);
@@ -77,15 +84,18 @@ void settle(Arguments& arguments, Survey& survey) {
 Stages make_stages(const Arguments& arguments, const ImageShape& input) {
   const bool joint = arguments.flag("joint");
   if (uses_dct(arguments)) {
-    return {std::make_shared<DctStage>(noise_in(arguments, input.bands), joint, correlation_in(arguments))};
+    return {std::make_shared<DctStage>(noise_in(arguments, input.bands), joint,
+                                       correlation_in(arguments))};
   }
   const std::vector<double> weights = arguments.per_band("weight", input.bands);
   const int iterations = arguments.integer("iterations");
   return {std::make_shared<TvStage>(
       weights,
-      arguments.text("solver") == "fgp" ? DualSteps::accelerated(iterations) : DualSteps::plain(iterations),
+      arguments.text("solver") == "fgp" ? DualSteps::accelerated(iterations)
+                                        : DualSteps::plain(iterations),
       joint,
-      arguments.has("epsilon") ? arguments.per_band("epsilon", input.bands) : std::vector<double>{})};
+      arguments.has("epsilon") ? arguments.per_band("epsilon", input.bands)
+                               : std::vector<double>{})};
 }
 
 }  // namespace

@@ -50,8 +50,8 @@ Spread spread_of(const std::vector<Planes<const float>>& patches, int band, floa
 
 }  // namespace
 
-Survey::Survey(const ImageShape& input, bool is_rgb, std::optional<Means> means)
-    : chain_{input, {}}, is_rgb_(is_rgb), means_(std::move(means)) {}
+Survey::Survey(const ImageShape& input, std::optional<Means> means)
+    : chain_{input, {}}, means_(std::move(means)) {}
 
 int Survey::threads_within(const std::function<size_t(int)>& bytes) const {
   int threads = means_->threads;
@@ -91,7 +91,8 @@ void Survey::in_parallel(size_t count, size_t scratch_bytes,
                          const std::function<void(size_t, std::byte*)>& work) const {
   if (!means_) return;
   const auto bytes = [&](int threads) {
-    return (samples_ ? samples_->memory.size() : 0) + std::min<size_t>(threads, count) * scratch_bytes;
+    return (samples_ ? samples_->memory.size() : 0) +
+           std::min<size_t>(threads, count) * scratch_bytes;
   };
   const int threads = threads_within(bytes);
   if (means_->reserve) means_->reserve(bytes(threads), 0);

@@ -33,11 +33,10 @@ class Survey {
   };
 
   // Without means it has no pixels, which is enough to learn the shape of a recipe's result.
-  Survey(const ImageShape& input, bool is_rgb, std::optional<Means> means = {});
+  explicit Survey(const ImageShape& input, std::optional<Means> means = {});
 
   // These describe the image as the steps so far have left it. It is read when first needed.
   const ImageShape& shape() const { return chain_.output(); }
-  bool is_rgb() const { return is_rgb_ && !shape().derived; }
   const std::vector<Planes<const float>>& patches();
   const std::vector<Spread>& spreads();
 
@@ -54,7 +53,6 @@ class Survey {
   int threads_within(const std::function<size_t(int)>& bytes) const;
 
   Chain chain_;
-  bool is_rgb_;
   std::optional<Means> means_;
   std::optional<Samples> samples_;
   std::vector<Spread> spreads_;

@@ -31,7 +31,8 @@ double detail_of(const Plane<const float>& window, const Spread& spread, double 
     const int64_t below = std::min(y + 1, rect.bottom() - 1);
     for (int64_t x = rect.x; x + 1 < rect.right(); ++x, ++seen) {
       const double value = *window.at(x, y);
-      const double step = std::abs(*window.at(x + 1, y) - value) + std::abs(*window.at(x, below) - value);
+      const double step =
+          std::abs(*window.at(x + 1, y) - value) + std::abs(*window.at(x, below) - value);
       if (std::isnan(step)) continue;
       steps += step;
       usable += least_share == 0 || (value > spread.least && value < spread.most) ? 1 : 0;
@@ -64,7 +65,8 @@ std::vector<Planes<const float>> pick_windows(Survey& survey, const Windows& wan
   std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
   const size_t count = std::min<size_t>(wanted.count, ranked.size());
   std::vector<Planes<const float>> windows(count);
-  for (size_t i = 0; i < count; ++i) windows[i] = ranked[(2 * i + 1) * ranked.size() / (2 * count)].second;
+  for (size_t i = 0; i < count; ++i)
+    windows[i] = ranked[(2 * i + 1) * ranked.size() / (2 * count)].second;
   return windows;
 }
 
@@ -81,7 +83,12 @@ struct Bench {
   Planes<float> planes(int set) const { return memory.part(set * window.count, window.count); }
   void run(const Planes<float>& from, const Planes<float>& to) const {
     const Size size = window.rect().size();
-    stage.run({.input = from.view(), .output = to, .holes = true, .image = size, .largest = size, .scratch = scratch});
+    stage.run({.input = from.view(),
+               .output = to,
+               .holes = true,
+               .image = size,
+               .largest = size,
+               .scratch = scratch});
   }
 };
 
@@ -110,12 +117,14 @@ std::vector<double> search(Survey& survey, const Windows& wanted, const std::vec
     if (work.empty()) break;
 
     std::vector<double> costs(work.size());
-    survey.in_parallel(work.size(), plane_bytes + scratch_bytes, [&](size_t index, std::byte* memory) {
-      const auto& [i, window] = work[index];
-      costs[index] = cost_of({trials[i], *stages[i], window,
-                              Planes<float>::padded(reinterpret_cast<float*>(memory), window.rect(), 0),
-                              memory + plane_bytes});
-    });
+    survey.in_parallel(
+        work.size(), plane_bytes + scratch_bytes, [&](size_t index, std::byte* memory) {
+          const auto& [i, window] = work[index];
+          costs[index] =
+              cost_of({trials[i], *stages[i], window,
+                       Planes<float>::padded(reinterpret_cast<float*>(memory), window.rect(), 0),
+                       memory + plane_bytes});
+        });
     for (size_t first = 0; first < work.size(); first += windows[work[first].first].size()) {
       const size_t i = work[first].first;
       searches[i].tell(std::accumulate(&costs[first], &costs[first] + windows[i].size(), 0.0));
@@ -134,6 +143,7 @@ std::vector<double> search(Survey& survey, const Windows& wanted, const std::vec
 std::vector<double> least_risk(Survey& survey, const Windows& windows,
                                const std::vector<Trial>& trials, const std::vector<Noise>& noise,
                                double correlation) {
+  const std::vector<Spread>& spreads = survey.spreads();
   return search(survey, windows, trials, [&](const Bench& bench) {
     const Planes<const float>& f = bench.window;
     const Noise* own = &noise[bench.trial.first_band];
@@ -148,7 +158,12 @@ std::vector<double> least_risk(Survey& survey, const Windows& windows,
     for_each_value(f.rect(), f.count, [&](int band, int64_t x, int64_t y) {
       float& value = *draw[band].at(x, y);
       const double shared = correlation > 0 ? *plain[band].at(x, y) : 0;
-      value = static_cast<float>(own[band].level * (std::sqrt(1 - correlation) * value + std::sqrt(correlation) * shared));
+      value = static_cast<float>(
+          own[band].level * (std::sqrt(1 - correlation) * value + std::sqrt(correlation) * shared));
+      // A clipped pixel has lost its noise, and must stay clipped.
+      if (*f[band].at(x, y) + kProbe * std::abs(value) >=
+          spreads[bench.trial.first_band + band].most)
+        value = 0;
       *input[band].at(x, y) = *f[band].at(x, y);
     });
     bench.run(input, plain);
@@ -175,7 +190,8 @@ std::vector<double> best_prediction(Survey& survey, const Windows& windows,
     const Planes<float> input = bench.planes(0);
     const Planes<float> predicted = bench.planes(1);
     for_each_value(f.rect(), f.count, [&](int band, int64_t x, int64_t y) {
-      *input[band].at(x, y) = random_bits(0, x, y) % kOneHiddenIn == 0 ? kInvalid : *f[band].at(x, y);
+      *input[band].at(x, y) =
+          random_bits(0, x, y) % kOneHiddenIn == 0 ? kInvalid : *f[band].at(x, y);
     });
     bench.run(input, predicted);
     double error = 0;

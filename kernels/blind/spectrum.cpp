@@ -1,0 +1,128 @@
+#include "kernels/blind/spectrum.h"
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+namespace halotile {
+namespace {
+
+constexpr int64_t kSide = kSpectrumSide;
+constexpr Size kSize{kSide, kSide};
+
+// The pixels over which an unusable one is faded out.
+constexpr int kFade = 8;
+
+struct Arrays {
+  std::array<float, kSize.area()> values;
+  std::array<float, kSize.area()> weights;
+  std::array<float, kSize.area()> gradient;
+  std::array<Complex, kPowerSize.area()> transformed;
+};
+static_assert(sizeof(Arrays) % 256 == 0, "the FFT's work area follows");
+
+// Hann's window, at `index` of `count`.
+float bell(int64_t index, int64_t count) {
+  const double sine =
+      std::sin(std::numbers::pi * static_cast<double>(index + 1) / static_cast<double>(count + 1));
+  return static_cast<float>(sine * sine);
+}
+
+// Turns zeros among values of kFade + 1 into weights that rise smoothly with the distance from
+// them.
+void fade(float* distances, Size size) {
+  for (const int64_t way : {1, -1}) {
+    for (int64_t i = 0; i < size.area(); ++i) {
+      const int64_t x = way > 0 ? i % size.width : size.width - 1 - i % size.width;
+      const int64_t y = way > 0 ? i / size.width : size.height - 1 - i / size.width;
+      float& here = distances[y * kSide + x];
+      for (const auto& [dx, dy] : {std::pair{-1, 0}, {-1, -1}, {0, -1}, {1, -1}}) {
+        if (!Rect::of(size).contains(x + way * dx, y + way * dy)) continue;
+        here = std::min(here, (&here)[way * (dy * kSide + dx)] + 1);
+      }
+    }
+  }
+  std::array<float, kFade + 2> ramp{};  // A gradient looks one pixel further.
+  for (int step = 0; step < kFade; ++step) ramp.at(step + 2) = bell(step, 2 * kFade - 1);
+  for (float& value : std::span(distances, kSize.area()))
+    value = ramp.at(static_cast<size_t>(value));
+}
+
+// The power along one axis of noise of level one, and of a difference.
+struct Gains {
+  std::array<float, kSide> noise;
+  std::array<float, kSide> difference;
+
+  explicit Gains(double grain) {
+    for (int64_t i = 0; i < kSide; ++i) {
+      const double frequency = 2 * std::numbers::pi * static_cast<double>(i) / kSide;
+      noise.at(i) = static_cast<float>(noise_power(grain, frequency));
+      difference.at(i) = static_cast<float>(2 - 2 * std::cos(frequency));
+    }
+  }
+};
+
+}  // namespace
+
+std::size_t Spectrum::scratch_bytes() { return sizeof(Arrays) + Fft::work_bytes(kSize, false); }
+
+void Spectrum::add(const SpectrumWindow& window, std::byte* scratch) {
+  auto& [values, weights, gradient, transformed] = *reinterpret_cast<Arrays*>(scratch);
+  float* slopes = gradient.data();
+  const Size size = window.pixels.rect.size();
+  const bool linear = window.light.white > 0;
+  bool all_usable = true;
+  weights.fill(0);
+  for (int64_t y = 0; y < size.height; ++y) {
+    for (int64_t x = 0, at = y * kSide; x < size.width; ++x, ++at) {
+      const float stored = window.pixels.data[y * window.pixels.stride + x];
+      const bool usable = stored > window.least && stored < window.most;
+      const float value = linear ? window.light.to_linear(stored) : stored;
+      values[at] = usable ? limited(value / window.unit, 1e9F) : 0;
+      slopes[at] = usable && linear ? window.light.slope(stored, value) : 1;
+      weights[at] = usable ? kFade + 1 : 0;
+      all_usable = all_usable && usable;
+    }
+  }
+  if (!all_usable) fade(weights.data(), size);
+
+  std::array<float, kSide> across{};
+  for (int64_t x = 0; x + 1 < size.width; ++x) across.at(x) = bell(x, size.width - 1);
+  double noise_gain = 0;
+  for (int64_t y = 0; y < size.height; ++y) {
+    const float down =
+        y + 1 < size.height ? bell(y, size.height - 1) / (all_usable ? kFade + 1 : 1) : 0;
+    for (int64_t x = 0, at = y * kSide; x < size.width; ++x, ++at) {
+      weights[at] *= down * across[x];
+      pixels += weights[at] * weights[at];
+      noise_gain += std::pow(weights[at] * slopes[at], 2);
+    }
+  }
+
+  for (const int64_t step : {int64_t{1}, kSide}) {
+    for (int64_t at = 0; at < kSize.area(); ++at) {
+      gradient[at] = weights[at] > 0 ? weights[at] * (values[at + step] - values[at]) : 0;
+    }
+    Fft::of(kSize, Queue{})
+        .forward(gradient.data(), transformed.data(), scratch + sizeof(Arrays), Queue{});
+    for (int64_t at = 0; at < kPowerSize.area(); ++at) power[at] += squared(transformed[at]);
+  }
+
+  const Gains gains(window.noise.grain);
+  const auto level =
+      static_cast<float>(noise_gain * std::pow(std::min(window.noise.level / window.unit, 1e9), 2));
+  for (int64_t y = 0; y < kSide; ++y) {
+    for (int64_t x = 0; x < kPowerSize.width; ++x) {
+      noise[y * kPowerSize.width + x] +=
+          level * gains.noise[x] * gains.noise[y] * (gains.difference[x] + gains.difference[y]);
+    }
+  }
+}
+
+void Spectrum::add(const Spectrum& other) {
+  std::ranges::transform(power, other.power, power.begin(), std::plus());
+  std::ranges::transform(noise, other.noise, noise.begin(), std::plus());
+  pixels += other.pixels;
+}
+
+}  // namespace halotile

@@ -1,0 +1,77 @@
+#include "kernels/blind/unexplained.h"
+
+#include <algorithm>
+
+#include "core/host_buffer.h"
+
+namespace halotile {
+namespace {
+
+constexpr int64_t kSide = kSpectrumSide;
+
+// Frequencies are pooled in squares this wide, which is about how far the window smears them.
+constexpr int64_t kPool = 4;
+constexpr Size kPools{ceil_div(kPowerSize.width, kPool), kSide / kPool};
+
+// How far a sharp scene's gradient spectrum may rise above its level at low frequencies. That of
+// fields of trees, or of printed text, rises five to nine times.
+constexpr double kLargestRise = 10;
+
+struct Pool {
+  double count = 0;
+  double power = 0;
+  double noise = 0;
+  double gain = 0;  // The PSF's largest, squared.
+  double frequency = 0;
+};
+
+std::vector<Pool> pooled(const Spectrum& spectrum, const Psf& psf) {
+  const HostBuffer real(kSide * kSide * sizeof(float));
+  const HostBuffer transformed(kPowerSize.area() * sizeof(Complex));
+  const HostBuffer work(Fft::work_bytes({kSide, kSide}, false));
+  auto* taps = reinterpret_cast<float*>(real.data());
+  auto* gains = reinterpret_cast<Complex*>(transformed.data());
+  std::fill_n(taps, kSide * kSide, 0);
+  for (int64_t i = 0; i < psf.size.area(); ++i) {
+    taps[i / psf.size.width % kSide * kSide + i % psf.size.width % kSide] += psf.taps[i];
+  }
+  Fft::of({kSide, kSide}, Queue{}).forward(taps, gains, work.data(), Queue{});
+
+  std::vector<Pool> pools(kPools.area());
+  for_each_frequency([&](int64_t index, Frequency w) {
+    Pool& pool =
+        pools[index / kPowerSize.width / kPool * kPools.width + index % kPowerSize.width / kPool];
+    pool.count += 1;
+    pool.power += spectrum.power[index];
+    pool.noise += spectrum.noise[index];
+    pool.gain = std::max<double>(pool.gain, squared(gains[index]));
+    pool.frequency = std::max(pool.frequency, w.length());
+  });
+  return pools;
+}
+
+}  // namespace
+
+double unexplained_noise(const Spectrum& spectrum, const Psf& psf) {
+  const std::vector<Pool> pools = pooled(spectrum, psf);
+  double passed = 0;
+  double room = 0;
+  for (const Pool& pool : pools) {
+    if (pool.frequency > 0.4) continue;
+    passed += pool.power;
+    room += pool.count * pool.gain;
+  }
+  const double ceiling = kLargestRise * passed / room;
+
+  double unexplained = 0;
+  double noise = 0;
+  for (const Pool& pool : pools) {
+    const double most = ceiling * pool.count * pool.gain;
+    if (pool.power <= 2 * most) continue;
+    unexplained += pool.power - most;
+    noise += pool.noise;
+  }
+  return noise > 0 ? std::sqrt(std::max(unexplained / noise, 1.0)) : 1;
+}
+
+}  // namespace halotile
