@@ -1,8 +1,8 @@
 // halotile-kernels: times a recipe's stage, warm, on float32 pixels already in the device's memory.
 //
-//     halotile-kernels RECIPE cpu|gpu SIDE IN.f32 OUT.f32
+//     halotile-kernels RECIPE cpu|gpu WIDTH HEIGHT IN.f32 OUT.f32
 //
-// IN and OUT are raw square images. It prints the median of its runs, in seconds.
+// IN and OUT are raw images. The recipe must leave nothing to a survey. It prints the median of its runs, in seconds.
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <tbb/parallel_for.h>
@@ -16,6 +16,7 @@
 #include "core/stopwatch.h"
 #include "io/file.h"
 #include "src/recipe.h"
+#include "src/survey/survey.h"
 #include "tiling/chain.h"
 
 #if HALOTILE_HAS_CUDA
@@ -52,7 +53,7 @@ double median_seconds(int runs, const std::function<double()>& timed) {
 
 // In tiles on every core, as a job would do it.
 double time_on_cpu(const Link& link, const Buffer& input, const Buffer& output) {
-  const Grid tiles{output.planes.rect(), {512, 512}};
+  const Grid tiles{output.planes.rect(), link.footprint.tile.value_or(Size{512, 512})};
   const Link::Extents largest = link.largest_extents(tiles.cell);
   Pool<HostBuffer> scratches([&] {
     return std::make_unique<HostBuffer>(
@@ -64,7 +65,7 @@ double time_on_cpu(const Link& link, const Buffer& input, const Buffer& output) 
       const Link::Extents extents = link.extents(tiles.at(index));
       link.stage->run({.input = input.planes.cropped(extents.padded).view(),
                        .output = output.planes.cropped(extents.output),
-                       .image = link.input.size,
+                       .image = link.input.size, .largest = largest.padded.size(),
                        .scratch = scratches.borrow()->data()});
     });
     return watch.seconds();
@@ -87,7 +88,7 @@ double time_on_gpu(const Link& link, const Buffer& input, const Buffer& output) 
     begin.record(stream.queue());
     link.stage->run({.input = Buffer::in(from.data(), padded).view(),
                      .output = Buffer::in(to.data(), image),
-                     .image = image.size(),
+                     .image = image.size(), .largest = padded.size(),
                      .scratch = scratch.data(),
                      .queue = stream.queue()});
     end.record(stream.queue());
@@ -106,20 +107,21 @@ double time_on_gpu(const Link& /*link*/, const Buffer& /*input*/, const Buffer& 
 #endif
 
 void time_kernel(const std::vector<std::string>& words) {
-  if (words.size() != 5) throw UsageError("give RECIPE cpu|gpu SIDE IN.f32 OUT.f32");
-  const int64_t side = std::stoll(words[2]);
-  const ImageShape shape{{side, side}, 1};
-  const Link link = make_chains(parse_recipe(words[0]).make_stages(shape), shape, {})[0].links[0];
+  if (words.size() != 6) throw UsageError("give RECIPE cpu|gpu WIDTH HEIGHT IN.f32 OUT.f32");
+  const int64_t width = std::stoll(words[2]);
+  const ImageShape shape{{width, std::stoll(words[3])}, 1};
+  Survey blind(shape);
+  const Link link = make_chains(parse_recipe(words[0]).settled(blind).make_stages(shape), shape, {})[0].links[0];
   const Rect image = Rect::of(shape.size);
   const Buffer input(link.extents(image).padded);
   const Buffer output(image);
 
-  const File from(words[3], O_RDONLY, words[3]);
-  for (int64_t y = 0; y < side; ++y) from.read(y * side * sizeof(float), input.row(y, side));
+  const File from(words[4], O_RDONLY, words[4]);
+  for (int64_t y = 0; y < image.height; ++y) from.read(y * width * sizeof(float), input.row(y, width));
   if (link.footprint.border) pad(input.planes[0], image, *link.footprint.border, 0, Queue{});
   fmt::print("{}\n", (words[1] == "gpu" ? time_on_gpu : time_on_cpu)(link, input, output));
-  const File to(words[4], O_WRONLY | O_CREAT | O_TRUNC, words[4]);
-  for (int64_t y = 0; y < side; ++y) to.write(y * side * sizeof(float), output.row(y, side));
+  const File to(words[5], O_WRONLY | O_CREAT | O_TRUNC, words[5]);
+  for (int64_t y = 0; y < image.height; ++y) to.write(y * width * sizeof(float), output.row(y, width));
 }
 
 }  // namespace

@@ -38,7 +38,7 @@ def halotile(setup: Setup, recipe: str, image: Pixels) -> Timed:
     source, result = setup.folder / "in.f32", setup.folder / "out.f32"
     image.tofile(source)
     seconds = float(
-        output_of(["halotile-kernels", recipe, setup.device, len(image), source, result])
+        output_of(["halotile-kernels", recipe, setup.device, *image.shape[::-1], source, result])
     )
     return seconds, np.fromfile(result, np.float32).reshape(image.shape)
 

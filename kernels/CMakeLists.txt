@@ -1,4 +1,5 @@
 add_library(halotile_kernels STATIC
+  blind/edge_fit.cpp
   blind/gaussian_fit.cpp
   blind/motion_fit.cpp
   blind/spectrum.cpp

@@ -14,6 +14,7 @@ add_library(halotile_jobs STATIC
   operations/blur.cpp
   operations/deblur.cpp
   operations/deblur_stage.cpp
+  operations/deblur_survey.cpp
   operations/denoise.cpp
   operations/denoise_stages.cpp
   operations/list.cpp

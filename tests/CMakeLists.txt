@@ -1,18 +1,23 @@
 find_package(GTest REQUIRED)
 
 add_executable(halotile-tests
+  support/deblur_reference.cpp
   support/images.cpp
   support/in_memory.cpp
   support/references.cpp
   blur_test.cpp
   convert_test.cpp
+  dct_test.cpp
+  deblur_test.cpp
   denoise_test.cpp
   engine_test.cpp
   gpu_test.cpp
   host_test.cpp
   job_test.cpp
   promises_test.cpp
-  recipe_test.cpp)
+  psf_test.cpp
+  recipe_test.cpp
+  survey_test.cpp)
 target_link_libraries(halotile-tests PRIVATE halotile_jobs GDAL::GDAL GTest::gtest_main)
 
 # Both suites run from the source folder, where they find datasets/.

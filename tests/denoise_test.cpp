@@ -41,6 +41,31 @@ TEST_P(Denoise, ReachesTheRofSolutionAroundHoles) {
   EXPECT_LT(rms_difference(apply(kRecipe, photo), expected.image), kTolerance);
 }
 
+TEST_P(Denoise, ApproachesTheSameSolutionByItsOtherSolvers) {
+  Image photo = sample("camera.png").cropped({200, 100, 50, 40});
+  for (int64_t i = 0; i < 50; ++i) photo.set(0, 20 + i % 10, 15 + i / 10, NAN);
+  static const RofSolution expected = converged(photo);
+  const auto error = [&](const std::string& options) {
+    return rms_difference(apply("denoise --weight 25.5 " + options, photo), expected.image) / 255;
+  };
+  EXPECT_LT(error("--solver dual --iterations 2000"), 2e-4);
+  EXPECT_LT(error("--solver descent --epsilon 0.1 --iterations 5000"), 1e-3);
+  EXPECT_LT(error("--solver descent"), 1e-2);
+}
+
+// The gradient of four equal bands is twice as long as one's, and each bears a quarter of the cost.
+TEST_P(Denoise, TreatsEqualBandsJointlyAsOneWithLessWeight) {
+  Image grey = sample("camera.png").cropped({200, 100, 70, 60});
+  grey.set(0, 30, 30, NAN);
+  Image four(grey.size(), 4);
+  for (int band = 0; band < 4; ++band) four.fill(band, [&](int64_t x, int64_t y) { return grey.at(0, x, y); });
+  for (const auto& [together, alone] : {std::pair{"fgp", "fgp"}, {"descent --epsilon 4", "descent --epsilon 2"}}) {
+    const Image joint = apply(fmt::format("denoise --joint --weight 40 --solver {}", together), four);
+    const Image single = apply(fmt::format("denoise --weight 20 --solver {}", alone), grey);
+    EXPECT_LT(largest_difference(joint.first_bands(1), single), 1e-5 * 255) << together;
+  }
+}
+
 // Each side of a straight step moves towards the other by the weight over its own width.
 TEST_P(Denoise, ShrinksAStepByEachBandsOwnWeight) {
   Image step(Size{30, 12}, 2);

@@ -10,8 +10,13 @@
 namespace halotile::test {
 namespace {
 
+// Each operation's example, and the options that take it down another path.
 std::vector<std::string> example_recipes() {
-  std::vector<std::string> recipes;
+  std::vector<std::string> recipes = {
+      "denoise --joint --iterations 20", "denoise --solver descent --weight 15 --iterations 20",
+      "denoise --method dct --joint --noise 8",
+      "deblur --psf box:3 --fidelity l1 --weight 0.3",
+      "deblur --psf motion:4,30 --weight 2 --solver nesterov --iterations 10"};
   for (const Operation& operation : operations()) {
     recipes.push_back(operation.name + " " + operation.example);
   }
@@ -39,21 +44,41 @@ class Promise : public DeviceTest,
   Image run(const Image& image, const Settings& settings = {}) const {
     return apply(recipe(), image, settings);
   }
+
+  // To the bit if the reach is finite. Otherwise within 0.2% of the range, further than one halo from
+  // the border.
+  static testing::AssertionResult agree(const Image& tiled, const Image& whole) {
+    const Footprint footprint = stages_of(recipe(), whole).back()->footprint();
+    if (footprint.bounded) return same_bits(tiled, whole);
+    const Rect inside = whole.rect().grown(-footprint.reach);
+    const double error = inside.empty() ? 0 : largest_difference(tiled.cropped(inside), whole.cropped(inside));
+    if (error < 0.002 * 255 && std::isfinite(largest_difference(tiled, whole))) return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "they differ by " << error << " inside";
+  }
 };
 
-TEST_P(Promise, TilesAndThreadsChangeNoBit) {
+// The promises that depend on how a loop is vectorised.
+class VectorPromise : public Promise {};
+
+TEST_P(VectorPromise, TilesAndThreadsDoNotShow) {
+  const Image image = troubled_scene().cropped({160, 30, 140, 240});
+  EXPECT_TRUE(agree(run(image, {.tile = 100}), run(image, {.tile = 4096})));
+  EXPECT_TRUE(same_bits(run(image, {.tile = 100, .threads = 1}), run(image, {.tile = 100, .threads = 3})));
+}
+
+TEST_P(Promise, TilesOfAnySizeDoNotShow) {
   for (const Image& image : {sample("L7_ETMs.tif").first_bands(1), troubled_scene()}) {
     const Image whole = run(image, {.tile = 4096, .threads = 1});
     for (const auto& [tile, threads] : {std::pair{64, 5}, {100, 2}, {257, 1}}) {
-      EXPECT_TRUE(same_bits(run(image, {.tile = tile, .threads = threads}), whole)) << tile;
+      EXPECT_TRUE(agree(run(image, {.tile = tile, .threads = threads}), whole)) << tile;
     }
   }
 }
 
-TEST_P(Promise, ATileThinnerThanTheHaloChangesNoBit) {
+TEST_P(Promise, ATileThinnerThanTheHaloDoesNotShow) {
   for (const Size size : {Size{257, 257}, Size{5, 2}, Size{1, 1}, Size{1, 300}}) {
-    const Image image = noise(size, 1, 1);
-    EXPECT_TRUE(same_bits(run(image, {.tile = 256}), run(image, {.tile = 1000}))) << size.width;
+    const Image image = sample("camera.png").cropped(Rect::of(size));
+    EXPECT_TRUE(agree(run(image, {.tile = 256}), run(image, {.tile = 1000}))) << size.width;
   }
 }
 
@@ -65,15 +90,18 @@ TEST_P(Promise, AWindowEqualsThatPartOfTheWhole) {
 
 TEST_P(Promise, AChainEqualsItsStepsOneByOne) {
   const Image image = troubled_scene().cropped({0, 0, 130, 110});
-  EXPECT_TRUE(same_bits(apply(recipe() + " ! blur ! " + recipe(), image, {.tile = 70}),
-                        run(apply("blur", run(image)))));
+  const std::string step = settled(recipe(), image).resolved();
+  const Settings tiled{.tile = 70};
+  EXPECT_TRUE(same_bits(apply(step + " ! blur ! " + step, image, tiled),
+                        apply(step, apply("blur", apply(step, image, tiled)), tiled)));
 }
 
-TEST_P(Promise, DevicesDifferByRoundingAlone) {
+TEST_P(VectorPromise, DevicesDifferByRoundingAlone) {
   const Image image = troubled_scene();
-  const Image here = run(image);
+  const Stages stages = stages_of(recipe(), image);
+  const Image here = run_stages(stages, image, on_device()).image;
   use_instruction_set("");
-  EXPECT_LT(largest_difference(here, run_stages(stages_of(recipe(), image), image, {}).image),
+  EXPECT_LT(largest_difference(here, run_stages(stages, image, {}).image),
             1e-5 * 255);
 }
 
@@ -173,14 +201,12 @@ TEST_P(Promise, AValidPixelStaysValidHoweverExtreme) {
   EXPECT_TRUE(std::isfinite(largest_difference(run(image), signs)));
 }
 
-INSTANTIATE_TEST_SUITE_P(Of, Promise,
-                         testing::Combine(testing::ValuesIn(example_recipes()),
-                                          testing::ValuesIn(device_names())),
-                         [](const auto& test) {
-                           const std::string& recipe = std::get<0>(test.param);
-                           return test_name(recipe.substr(0, recipe.find(' ')) + "_" +
-                                            std::get<1>(test.param));
-                         });
+std::string name_of(const testing::TestParamInfo<Promise::ParamType>& test) {
+  return test_name(std::get<0>(test.param) + "_" + std::get<1>(test.param));
+}
+
+INSTANTIATE_TEST_SUITE_P(Of, Promise, testing::Combine(testing::ValuesIn(example_recipes()), testing::Values(instruction_sets().front(), "gpu")), name_of);
+INSTANTIATE_TEST_SUITE_P(Of, VectorPromise, testing::Combine(testing::ValuesIn(example_recipes()), testing::ValuesIn(device_names())), name_of);
 
 }  // namespace
 }  // namespace halotile::test

@@ -25,7 +25,8 @@ def blind(trial: Trial) -> Table:
             (ours, summary), (told, _) = run("deblur", case), run(deblur(psf, "--light stored"), case)
             gain, most = (case.psnr(x) - case.psnr(case.damaged) for x in (ours, told))
             shares.append(gain / most)
-            cells.append(f"{gain:.2f} of {most:.2f} ({summary['steps'][0]['parameters']['psf'][9:]})")
+            estimate = summary["steps"][0]["parameters"]["psf"].removeprefix("gaussian:")
+            cells.append(f"{gain:.2f} of {most:.2f} ({estimate})")
         yield [scene.name, "8-bit PNG" if as_png else "float", *cells, f"{np.mean(shares):.0%}"]
 
 

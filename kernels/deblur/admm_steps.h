@@ -48,7 +48,7 @@ struct ScaleTrust {
 
   HALOTILE_PORTABLE void operator()(const Site& site) const {
     const int64_t at = site.at;
-    trust[at] /= penalty + (l1 ? 0 : 1) * std::abs(trust[at]);
+    trust[at] /= penalty + (l1 ? 0 : 1) * trust[at];
   }
 };
 
@@ -66,8 +66,7 @@ struct UpdateSplits {
   float l1;  // One or zero.
 
   // What the data term's prox adds to s.
-  HALOTILE_PORTABLE float pull(float misfit, float signed_strength) const {
-    const float strength = (signed_strength < 0) & (misfit < 0) ? 0 : std::abs(signed_strength);
+  HALOTILE_PORTABLE float pull(float misfit, float strength) const {
     const float capped = limited(misfit, strength);
     const float scaled = strength * misfit;
     return l1 > 0 ? capped : scaled;

@@ -9,8 +9,7 @@
 //
 // A photo is deblurred as light, not as stored values. M is then also divided by the slope between
 // the two, so that the weight means the same in shadows and highlights as it would in stored
-// values. At a saturated pixel and beside one, f is only a lower bound, and k * u may exceed it
-// freely.
+// values. M is zero at a saturated pixel and around it, or the lost light would ring.
 //
 // admm_steps.h and gradient_steps.h have the solvers.
 #pragma once

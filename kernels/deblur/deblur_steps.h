@@ -63,53 +63,50 @@ void deblur_bands(const Loop& loop, const Deblur& task, const Workspace& space) 
   const Unknown unknown{static_cast<unsigned>(observed.width + psf.width - 1),
                         static_cast<unsigned>(observed.height + psf.height - 1)};
   const DeblurMethod& method = task.method;
-  const DeblurSolver solver = method.solver;
-  const int iterations = method.iterations;
   const bool l1 = method.fidelity == Fidelity::l1;
+  const bool linear = method.light.white > 0;
+  const bool saturates = std::isfinite(method.saturation);
+  const Saturation saturation{method.saturation,
+                              std::clamp<int64_t>(std::lround(task.psf->skirt()), 1, 8),
+                              static_cast<int64_t>(std::ceil(task.psf->width()))};
+  const auto placed = [&](float* array) { return Plane<float>{array, place.width, place}; };
 
   for (int band = 0; band < task.input.count; ++band) {
     const auto [weight, range, epsilon] = task.bands[band];
-    const Plane<const float> input = task.input[band];
-    Plane<const float> light = input;
-    if (method.light.white > 0) {
-      const Plane<float> converted{space.spare[2], observed.width, observed};
-      loop(observed, Linearise{input, converted, method.light});
-      light = converted.view();
-    }
+    const Plane<const float> stored = task.input[band];
+    const Plane<float> converted{space.spare[2], observed.width, observed};
+    if (linear) loop(observed, Linearise{stored, converted, method.light});
+    const Plane<const float> light = linear ? converted.view() : stored;
     const Plane<const float> guess = first_guess(loop, space, light, task.holes, l1);
     loop(Rect{0, 0, 1, 1}, FindLevel{guess, space.level});
-    loop(place, Load{input,
-                     light,
-                     task.alpha,
-                     guess,
-                     method,
-                     space.level,
-                     static_cast<float>(1 / range),
-                     {space.data, place.width, place},
-                     space.trust,
-                     space.u});
+    loop(place, Load{stored, light, task.alpha, guess, method.light, space.level,
+                     static_cast<float>(1 / range), placed(space.data), space.trust, space.u});
+    if (saturates) loop(observed, DropSaturated{stored, saturation, placed(space.trust)});
 
     const Problem<Loop> problem{
-        loop,
-        fft,
-        space,
-        unknown,
-        l1,
-        static_cast<float>(std::min(l1 ? weight : weight / range, 1e9)),
-        static_cast<float>(std::clamp(epsilon / range, 1e-9, 1e9)),
-        largest_gain * largest_gain / (method.light.white > 0 ? kLeastSlope : 1)};
-    if (solver == DeblurSolver::admm) solve_by_admm(problem, iterations, task.reblurred);
-    if (solver == DeblurSolver::nesterov) solve_by_nesterov(problem, iterations);
-    if (solver == DeblurSolver::descent) solve_by_descent(problem, iterations);
+        .loop = loop,
+        .fft = fft,
+        .space = space,
+        .unknown = unknown,
+        .l1 = l1,
+        .weight = static_cast<float>(std::min(l1 ? weight : weight / range, 1e9)),
+        .epsilon = static_cast<float>(std::clamp(epsilon / range, 1e-9, 1e9)),
+        .stiffness = largest_gain * largest_gain / (linear ? kLeastSlope : 1)};
+    if (method.solver == DeblurSolver::admm)
+      solve_by_admm(problem, method.iterations, task.reblurred);
+    if (method.solver == DeblurSolver::nesterov) solve_by_nesterov(problem, method.iterations);
+    if (method.solver == DeblurSolver::descent) solve_by_descent(problem, method.iterations);
 
-    loop(task.output.rect(), Store{input,
-                                   {space.u, place.width, place},
-                                   space.level,
-                                   static_cast<float>(range),
-                                   method.light,
-                                   task.reblurred ? method.saturation : FLT_MAX,
-                                   task.reblurred ? 0 : kInvalid,
-                                   task.output[band]});
+    const Plane<float> output = task.output[band];
+    loop(output.rect, Store{.input = stored,
+                            .u = placed(space.u).view(),
+                            .level = space.level,
+                            .range = static_cast<float>(range),
+                            .light = method.light,
+                            .ceiling = task.reblurred ? method.saturation : FLT_MAX,
+                            .in_holes = task.reblurred ? 0 : kInvalid,
+                            .output = output});
+    if (saturates) loop(output.rect, KeepHighlights{stored, saturation, output});
   }
 }
 

@@ -28,8 +28,7 @@ struct Misfit {
     const int64_t at = site.at;
     const float misfit = blurred[at] - data[at];
     const float length = std::sqrt(misfit * misfit + epsilon * epsilon);
-    const float strength = (trust[at] < 0) & (misfit > 0) ? 0 : std::abs(trust[at]);
-    blurred[at] = strength * misfit / (l1 > 0 ? length : 1);
+    blurred[at] = trust[at] * misfit / (l1 > 0 ? length : 1);
   }
 };
 

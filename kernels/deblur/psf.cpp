@@ -54,6 +54,15 @@ double Psf::width() const {
   return std::sqrt(std::max(squares - mean_x * mean_x - mean_y * mean_y, 0.0));
 }
 
+double Psf::skirt() const {
+  const float peak = std::ranges::max(taps);
+  const auto radius_above = [&](float share) {
+    const auto area = std::ranges::count_if(taps, [&](float tap) { return tap > share * peak; });
+    return std::sqrt(static_cast<double>(area) / std::numbers::pi);
+  };
+  return radius_above(0.005F) - radius_above(0.1F);
+}
+
 Psf gaussian_psf(double along, double across, double degrees) {
   const auto bell = [](double offset, double sigma) {
     return std::exp(-0.5 * std::pow(offset / std::max(sigma, 1e-3), 2));

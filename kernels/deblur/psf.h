@@ -17,6 +17,9 @@ struct Psf {
   // The root of its mean squared distance from its centre of mass.
   double width() const;
 
+  // How wide its faint rim is, between a tenth and a two-hundredth of its peak.
+  double skirt() const;
+
   // From values whose sum is not zero.
   static Psf normalised(Size size, const std::vector<double>& values);
 };

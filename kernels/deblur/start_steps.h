@@ -114,12 +114,18 @@ struct Linearise {
 // The deepest shadows would otherwise count thirteen times as much as the middle tones.
 inline constexpr float kLeastSlope = 0.25F;
 
+struct Saturation {
+  float level;
+  int64_t margin;  // So far around a saturated pixel, the light is no better known.
+  int64_t depth;   // So far inside a highlight, the scene itself was that bright.
+};
+
 struct Load {
   Plane<const float> stored;
   Plane<const float> light;  // The same, if there is no curve.
   Plane<const float> alpha;
   Plane<const float> filled;
-  DeblurMethod method;
+  LightCurve curve;
   const float* level;
   float scale;
   Plane<float> data;
@@ -132,16 +138,10 @@ struct Load {
 
   HALOTILE_PORTABLE float trust_at(int64_t x, int64_t y) const {
     float weight = alpha ? lesser(*alpha.at(x, y), 1) : 1;
-    if (method.light.white > 0) {
-      weight /= greater(method.light.slope(*stored.at(x, y), *light.at(x, y)), kLeastSlope);
+    if (curve.white > 0) {
+      weight /= greater(curve.slope(*stored.at(x, y), *light.at(x, y)), kLeastSlope);
     }
-    if (method.saturation > FLT_MAX) return weight;
-    float brightest = -FLT_MAX;
-    HALOTILE_UNROLL
-    for (int i = 0; i < 9; ++i) {
-      brightest = greater(brightest, nearest_in(stored, x + i % 3 - 1, y + i / 3 - 1));
-    }
-    return brightest >= method.saturation ? -weight : weight;
+    return weight;
   }
 
   HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
@@ -150,6 +150,38 @@ struct Load {
     data.data[at] = scaled(value);
     trust[at] = is_valid(value) ? trust_at(x, y) : 0;
     u[at] = scaled(nearest_in(filled, x, y));
+  }
+};
+
+// Every pixel that writes to a place writes the same.
+struct DropSaturated {
+  Plane<const float> stored;
+  Saturation saturation;
+  Plane<float> trust;
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    if (!(*stored.at(x, y) >= saturation.level)) return;
+    const Rect around = Rect{x, y, 1, 1}.grown(saturation.margin).clipped(stored.rect);
+    for (int64_t row = around.y; row < around.bottom(); ++row) {
+      for (int64_t column = around.x; column < around.right(); ++column) *trust.at(column, row) = 0;
+    }
+  }
+};
+
+// Nothing else holds the middle of a highlight up, and TV would wear it down in time.
+struct KeepHighlights {
+  Plane<const float> stored;
+  Saturation saturation;
+  Plane<float> output;
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    if (!(*stored.at(x, y) >= saturation.level)) return;
+    const int64_t depth = saturation.depth;
+    for (int i = 0; i < 9; ++i) {
+      if (nearest_in(stored, x + (i % 3 - 1) * depth, y + (i / 3 - 1) * depth) < saturation.level)
+        return;
+    }
+    *output.at(x, y) = greater(*output.at(x, y), *stored.at(x, y));
   }
 };
 

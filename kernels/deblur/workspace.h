@@ -36,9 +36,9 @@ struct Unknown {
 
 struct Workspace {
   Size size;
-  float* data;   // f, and zero where M is.
-  float* trust;  // M in the form that the solver wants, and negative where f is only a lower bound.
-  float* u;      // The start, and after solving the result.
+  float* data;                  // f, and zero where M is.
+  float* trust;                 // M, in the form that the solver wants it.
+  float* u;                     // The start, and after solving the result.
   float* blurred;               // k * u
   std::array<float*, 3> spare;  // For the solver's state.
   Complex* psf;

@@ -44,9 +44,9 @@ std::vector<double> choose_weights(const Arguments& arguments, Survey& survey) {
                                                          std::vector<double>{});
                       }});
   }
-  const std::vector<double> factors =
+  const std::vector<Finding> factors =
       least_risk(survey, kWindows, trials, noise_in(arguments, bands), correlation_in(arguments));
-  for (int band = 0; band < bands; ++band) weights[band] *= factors[band / together];
+  for (int band = 0; band < bands; ++band) weights[band] *= factors[band / together].strength;
   return weights;
 }
 

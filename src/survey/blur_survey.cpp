@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "kernels/blind/gaussian_fit.h"
+#include "kernels/blind/edge_fit.h"
 #include "kernels/blind/motion_fit.h"
 #include "kernels/blind/unexplained.h"
 
@@ -32,7 +32,7 @@ std::string spell(const GaussianFit& fit) {
   const auto short_of = [](double value) { return std::round(100 * std::min(value, 63.0)) / 100; };
   if (fit.along == fit.across) return fmt::format("gaussian:{}", short_of(fit.along));
   return fmt::format("gaussian:{},{},{}", short_of(fit.along), short_of(fit.across),
-                     std::lround(fit.degrees));
+                     std::lround(fit.degrees) % 180);
 }
 
 std::string spell(const MotionFit& fit) {
@@ -40,85 +40,85 @@ std::string spell(const MotionFit& fit) {
                      std::round(10 * fit.degrees) / 10);
 }
 
+std::string unsure(const std::string& psf) {
+  return fmt::format("the estimate {} is unsure; look at the result", psf);
+}
+
 }  // namespace
+
+template <typename Sum>
+Sum BlurSurvey::over_windows(Sum sum) const {
+  const size_t count = std::min(windows_.size(), kMostWindows);
+  std::vector<Sum> parts(std::min(kSums, count), sum);
+  survey_.in_parallel(parts.size(), sum.scratch_bytes(), [&](size_t part, std::byte* scratch) {
+    for (size_t i = part; i < count; i += kSums)
+      parts[part].add(windows_[i * windows_.size() / count], scratch);
+  });
+  for (const Sum& part : parts) sum.add(part);
+  return sum;
+}
 
 BlurSurvey::BlurSurvey(Survey& survey, const std::vector<Noise>& noise, LightCurve light)
     : survey_(survey) {
   const int bands = survey.shape().bands;
   const int taken = std::min(bands, kMostBands);
-  std::vector<SpectrumWindow> windows;
   for (int i = 0; i < taken; ++i) {
     const int band = (2 * i + 1) * bands / (2 * taken);
-    const Spread& spread = survey.spreads()[band];
+    const auto [least, most, range] = survey.spreads()[band];
+    const auto unit = static_cast<float>(std::clamp(range, 1e-30, 1e30));
     for (const Planes<const float>& patch : survey.patches()) {
       const Rect& rect = patch.rect();
       for (const int64_t y : window_starts(rect.y, rect.height)) {
         for (const int64_t x : window_starts(rect.x, rect.width)) {
-          windows.push_back(
-              {patch[band].cropped(Rect{x, y, kSpectrumSide, kSpectrumSide}.clipped(rect)),
-               spread.least, spread.most, static_cast<float>(std::clamp(spread.range, 1e-30, 1e30)),
-               light, noise[band]});
+          const Rect window = Rect{x, y, kSpectrumSide, kSpectrumSide}.clipped(rect);
+          windows_.push_back({patch[band].cropped(window), least, most, unit, light, noise[band]});
         }
       }
     }
   }
-  const size_t count = std::min(windows.size(), kMostWindows);
-  std::vector<Spectrum> sums(std::min(kSums, count));
-  survey.in_parallel(sums.size(), Spectrum::scratch_bytes(), [&](size_t sum, std::byte* scratch) {
-    for (size_t i = sum; i < count; i += kSums)
-      sums[sum].add(windows[i * windows.size() / count], scratch);
-  });
-  for (const Spectrum& sum : sums) spectrum_.add(sum);
+  spectrum_ = over_windows(Spectrum());
 }
 
-std::string BlurSurvey::estimate_gaussian() const {
-  const bool enough = spectrum_.pixels >= kFewestPixels;
-  const GaussianFit fit = enough ? fit_gaussian(spectrum_) : GaussianFit{};
-  const std::optional<MotionFit> motion = enough ? fit_motion(spectrum_) : std::nullopt;
+bool BlurSurvey::has_enough() const { return spectrum_.pixels >= kFewestPixels; }
+
+GaussianFit BlurSurvey::fit() const {
+  GaussianFit found = has_enough() ? fit_gaussian(spectrum_) : GaussianFit{};
+  if (found.across == 0) return found;
+  const double share = over_windows(EdgeFit(found.across)).widest_blur() / found.across;
+  if (share >= 1) return found;
+  return {share * found.along, share * found.across, found.degrees, found.sure && share > 0.75};
+}
+
+BlurSurvey::Estimate BlurSurvey::gaussian() const {
+  const std::optional<MotionFit> motion = has_enough() ? fit_motion(spectrum_) : std::nullopt;
   if (motion && motion->sure) {
-    survey_.warn(fmt::format(
-        "deblur: the blur looks like motion, which a Gaussian cannot undo; give --psf {}",
-        spell(*motion)));
-    return kNoBlur;
+    return {kNoBlur, "the blur looks like motion, which a Gaussian cannot undo; give --psf " +
+                         spell(*motion)};
   }
-  if (fit.along == 0) {
-    survey_.warn(fmt::format(
-        "deblur: {}, and is left as it is; to sharpen it all the same, try --psf gaussian:0.6",
-        fit.sure ? "the image is already sharp" : "the image shows no blur that can be measured"));
-  } else if (!fit.sure) {
-    survey_.warn(fmt::format(
-        "deblur: the estimate {} is unsure, and may be too small; look at the result", spell(fit)));
+  const GaussianFit found = fit();
+  if (found.along == 0) {
+    return {kNoBlur,
+            fmt::format("the image {}, and is left as it is; to sharpen it all the same, try --psf "
+                        "gaussian:0.6",
+                        found.sure ? "is already sharp" : "shows no blur that can be measured")};
   }
-  return spell(fit);
+  return {spell(found), found.sure ? "" : unsure(spell(found))};
 }
 
-std::string BlurSurvey::estimate_motion() const {
-  const std::optional<MotionFit> motion =
-      spectrum_.pixels >= kFewestPixels ? fit_motion(spectrum_) : std::nullopt;
-  if (!motion) {
-    survey_.warn(
-        fmt::format("deblur: the image shows no motion of {} to {} pixels, and is left as it is",
-                    kShortestMotion, kLongestMotion));
-    return kNoBlur;
-  }
-  if (!motion->sure)
-    survey_.warn(
-        fmt::format("deblur: the estimate {} is unsure; look at the result", spell(*motion)));
-  return spell(*motion);
+BlurSurvey::Estimate BlurSurvey::motion() const {
+  const std::optional<MotionFit> found = has_enough() ? fit_motion(spectrum_) : std::nullopt;
+  if (found) return {spell(*found), found->sure ? "" : unsure(spell(*found))};
+  return {kNoBlur, fmt::format("the image shows no motion of {} to {} pixels, and is left as it is",
+                               kShortestMotion, kLongestMotion)};
 }
 
-double BlurSurvey::guard(const Psf& psf, bool can_raise_weight) const {
-  if (spectrum_.pixels < kFewestPixels) return 1;
-  const double factor = unexplained_noise(spectrum_, psf);
-  if (factor < kTolerated) return 1;
-  const GaussianFit fit = fit_gaussian(spectrum_);
-  if (std::hypot(fit.along, fit.across) < 0.7 * psf.width()) {
-    survey_.warn(fmt::format(
-        "deblur: the PSF is wider than the image's blur, which seems to be {}; {}",
-        fit.along > 0 ? spell(fit) : "under gaussian:0.6",
-        can_raise_weight ? "the weight was raised to hold the damage down" : "expect ringing"));
-  }
-  return factor;
+BlurSurvey::Guard BlurSurvey::guard(const Psf& psf) const {
+  const double factor = has_enough() ? unexplained_noise(spectrum_, psf) : 1;
+  if (factor < kTolerated) return {};
+  const GaussianFit found = fit_gaussian(spectrum_);
+  if (std::hypot(found.along, found.across) >= 0.7 * psf.width()) return {factor};
+  return {factor, "the PSF is wider than the image's blur, which seems to be " +
+                      (found.along > 0 ? spell(found) : "under gaussian:0.6")};
 }
 
 }  // namespace halotile

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "kernels/blind/spectrum.h"
+#include "kernels/blind/gaussian_fit.h"
 #include "kernels/deblur/psf.h"
 #include "src/survey/survey.h"
 
@@ -14,19 +14,33 @@ inline constexpr const char* kNoBlur = "gaussian:0";
 
 class BlurSurvey {
  public:
+  struct Estimate {
+    std::string psf;      // A value for --psf.
+    std::string warning;  // If it is unsure, or finds no blur.
+  };
+
+  struct Guard {
+    double noise_factor = 1;  // How much stronger the noise must be taken to be, to do no harm.
+    std::string warning;      // If that is because the PSF is wider than the blur.
+  };
+
   // `noise` has an entry for each band.
   BlurSurvey(Survey& survey, const std::vector<Noise>& noise, LightCurve light);
 
-  // These give a value for --psf, and warn if they are unsure or find no blur.
-  std::string estimate_gaussian() const;
-  std::string estimate_motion() const;
-
-  // The factor by which the noise must be taken to be stronger, for deblurring with `psf` to do no
-  // harm. It warns if that is because the PSF is wider than the blur.
-  double guard(const Psf& psf, bool can_raise_weight) const;
+  Estimate gaussian() const;
+  Estimate motion() const;
+  Guard guard(const Psf& psf) const;
 
  private:
+  // Adds every window to a copy of `sum`, on several threads and in a fixed order.
+  template <typename Sum>
+  Sum over_windows(Sum sum) const;
+
+  bool has_enough() const;
+  GaussianFit fit() const;
+
   const Survey& survey_;
+  std::vector<SpectrumWindow> windows_;
   Spectrum spectrum_;
 };
 

@@ -15,8 +15,6 @@ LineSearch::Trials::const_iterator LineSearch::best() const {
   return std::ranges::min_element(trials_, {}, &Trials::value_type::second);
 }
 
-double LineSearch::best_tried() const { return best()->first; }
-
 void LineSearch::tell(double cost) {
   trials_[value_] = std::isnan(cost) ? INFINITY : cost;
   const auto middle = best();

@@ -24,7 +24,8 @@ class LineSearch {
   double value() const { return value_; }
   void tell(double cost);
 
-  double best_tried() const;
+  double best_tried() const { return best()->first; }
+  double least_cost() const { return best()->second; }
 
  private:
   using Trials = std::map<double, double>;

@@ -93,8 +93,8 @@ struct Bench {
 };
 
 // All the searches advance together, which keeps many threads busy.
-std::vector<double> search(Survey& survey, const Windows& wanted, const std::vector<Trial>& trials,
-                           const std::function<double(const Bench&)>& cost_of) {
+std::vector<Finding> search(Survey& survey, const Windows& wanted, const std::vector<Trial>& trials,
+                            const std::function<double(const Bench&)>& cost_of) {
   std::vector<std::vector<Planes<const float>>> windows;
   std::vector<LineSearch> searches;
   for (const Trial& trial : trials) {
@@ -130,9 +130,13 @@ std::vector<double> search(Survey& survey, const Windows& wanted, const std::vec
       searches[i].tell(std::accumulate(&costs[first], &costs[first] + windows[i].size(), 0.0));
     }
   }
-  std::vector<double> strengths(trials.size());
-  std::ranges::transform(searches, strengths.begin(), &LineSearch::value);
-  return strengths;
+  std::vector<Finding> findings;
+  for (size_t i = 0; i < trials.size(); ++i) {
+    double area = 0;
+    for (const auto& window : windows[i]) area += static_cast<double>(window.rect().area());
+    findings.push_back({searches[i].value(), area > 0 ? searches[i].least_cost() / area : 0});
+  }
+  return findings;
 }
 
 }  // namespace
@@ -140,9 +144,9 @@ std::vector<double> search(Survey& survey, const Windows& wanted, const std::vec
 // With F the stage, f the window and b a draw of its noise, the risk is, up to a constant,
 //
 //     |F(f) - f|^2 + 2 b . (F(f + probe b) - F(f)) / probe
-std::vector<double> least_risk(Survey& survey, const Windows& windows,
-                               const std::vector<Trial>& trials, const std::vector<Noise>& noise,
-                               double correlation) {
+std::vector<Finding> least_risk(Survey& survey, const Windows& windows,
+                                const std::vector<Trial>& trials, const std::vector<Noise>& noise,
+                                double correlation) {
   const std::vector<Spread>& spreads = survey.spreads();
   return search(survey, windows, trials, [&](const Bench& bench) {
     const Planes<const float>& f = bench.window;
@@ -183,8 +187,8 @@ std::vector<double> least_risk(Survey& survey, const Windows& windows,
   });
 }
 
-std::vector<double> best_prediction(Survey& survey, const Windows& windows,
-                                    const std::vector<Trial>& trials) {
+std::vector<Finding> best_prediction(Survey& survey, const Windows& windows,
+                                     const std::vector<Trial>& trials) {
   return search(survey, windows, trials, [](const Bench& bench) {
     const Planes<const float>& f = bench.window;
     const Planes<float> input = bench.planes(0);

@@ -21,6 +21,11 @@ struct Trial {
   std::function<std::shared_ptr<const Stage>(double strength)> stage;
 };
 
+struct Finding {
+  double strength = 0;
+  double cost = 0;  // The least that was seen, for a pixel.
+};
+
 struct Windows {
   int count = 0;
   int64_t side = 0;
@@ -28,13 +33,13 @@ struct Windows {
 
 // The strength for each trial that minimises Stein's unbiased estimate of the stage's squared
 // error, against the input without its noise. `noise` has an entry for each band of the image.
-std::vector<double> least_risk(Survey& survey, const Windows& windows,
-                               const std::vector<Trial>& trials, const std::vector<Noise>& noise,
-                               double correlation);
+std::vector<Finding> least_risk(Survey& survey, const Windows& windows,
+                                const std::vector<Trial>& trials, const std::vector<Noise>& noise,
+                                double correlation);
 
 // The strength with which the stage best predicts a tenth of the pixels, when they are hidden from
 // it. This needs no model of the noise, and impulses do not sway it. The stage must fill holes.
-std::vector<double> best_prediction(Survey& survey, const Windows& windows,
-                                    const std::vector<Trial>& trials);
+std::vector<Finding> best_prediction(Survey& survey, const Windows& windows,
+                                     const std::vector<Trial>& trials);
 
 }  // namespace halotile

@@ -4,7 +4,7 @@
 #include <cctype>
 
 #include "kernels/simd.h"
-#include "src/recipe.h"
+#include "src/survey/survey.h"
 
 namespace halotile::test {
 namespace {
@@ -63,14 +63,19 @@ ImageShape shape_of(const Image& image) {
   return {image.size(), image.encoding().bands(), image.encoding().type};
 }
 
-}  // namespace
-
-Outcome run_stages(const Stages& stages, const Image& input, const Settings& settings) {
+Layers layers_of(const Image& input, const Settings& settings) {
   Layers layers{input.encoding(),
                 {std::make_shared<MemoryReader>(input.tile().values(), settings)}};
   if (input.encoding().masks > 0) {
     layers.readers.push_back(std::make_shared<MemoryReader>(input.tile().masks(), settings));
   }
+  return layers;
+}
+
+}  // namespace
+
+Outcome run_stages(const Stages& stages, const Image& input, const Settings& settings) {
+  const Layers layers = layers_of(input, settings);
   const std::vector<Chain> chains = make_chains(stages, shape_of(input), settings.halo);
   const Rect region = settings.window.value_or(Rect::of(chains.back().output().size));
 
@@ -88,8 +93,13 @@ Outcome run_stages(const Stages& stages, const Image& input, const Settings& set
   return outcome;
 }
 
+Recipe settled(const std::string& recipe, const Image& input, const Settings& settings) {
+  Survey survey(shape_of(input), Survey::Means{.input = layers_of(input, settings), .threads = settings.threads});
+  return parse_recipe(recipe).settled(survey);
+}
+
 Stages stages_of(const std::string& recipe, const Image& input) {
-  return parse_recipe(recipe).make_stages(shape_of(input));
+  return settled(recipe, input).make_stages(shape_of(input));
 }
 
 std::vector<std::string> device_names() {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "core/bytes.h"
+#include "src/recipe.h"
 #include "tests/support/images.h"
 #include "tiling/engine.h"
 
@@ -33,6 +34,7 @@ struct Outcome {
 // It fails the test if a block is written twice or not at all.
 Outcome run_stages(const Stages& stages, const Image& input, const Settings& settings);
 
+Recipe settled(const std::string& recipe, const Image& input, const Settings& settings = {});
 Stages stages_of(const std::string& recipe, const Image& input);
 
 // The GPU, and each instruction set that this CPU has.

@@ -1,0 +1,214 @@
+// The order is: range, noise, light, PSF, the guard on the noise, and last the weight.
+#include "src/operations/deblur_survey.h"
+
+#include <cmath>
+
+#include "core/error.h"
+#include "src/operations/deblur_stage.h"
+#include "src/psf_option.h"
+#include "src/survey/blur_survey.h"
+#include "src/survey/noise_survey.h"
+#include "src/survey/trials.h"
+
+namespace halotile {
+namespace {
+
+// No PSF is known so exactly that less noise than this share of the range could be relied on. It is
+// about what rounding to 8 bits leaves.
+constexpr double kLeastNoise = 1e-3;
+
+// By how much of the noise's variance stored values must win, for a photo not to be taken as light.
+// That lies between what ten photos gave when they were blurred in the one way and in the other.
+constexpr double kEvidence = 0.006;
+
+constexpr double kSmoothing = 0.01;  // Epsilon over the range.
+
+bool is_l1(const Arguments& arguments) { return arguments.text("fidelity") == "l1"; }
+bool is_blind(const Arguments& arguments) {
+  return arguments.is_auto("psf") || arguments.text("psf") == kAutoMotion;
+}
+
+// Floats say nothing of their white, so it is the usual one that suits their range.
+LightCurve light_in(const Arguments& arguments, const ImageShape& shape) {
+  if (arguments.text("light") != "linear") return {};
+  if (shape.largest > 0 && !shape.derived) return {static_cast<float>(shape.largest)};
+  const double range = std::ranges::max(arguments.numbers("range"));
+  return {range < 4 ? 1.0F : (range < 1000 ? 255.0F : 65535.0F)};
+}
+
+// The best weight has been between 0.4 and 3 times this, wherever it was measured.
+double usual_weight(const Noise& noise, double range) {
+  return 0.7 * noise.level * std::sqrt(noise.level / range);
+}
+
+Windows windows_for(const Psf& psf) {
+  const bool wide = std::max(psf.size.width, psf.size.height) > 33;
+  return {.count = wide ? 4 : 8, .side = wide ? 256 : 128};
+}
+
+class Settler {
+ public:
+  Settler(Arguments& arguments, Survey& survey)
+      : arguments_(arguments), survey_(survey), bands_(survey.shape().bands) {
+    std::vector<double> ranges;
+    for (const Spread& spread : survey.spreads()) ranges.push_back(std::max(spread.range, 1e-30));
+    arguments.choose("range", ranges);
+    ranges_ = arguments.per_band("range", bands_);
+  }
+
+  void run() {
+    if (is_l1(arguments_)) {
+      // Impulses drown the spectrum, from which the rest would come.
+      if (is_blind(arguments_)) {
+        throw UsageError(
+            "deblur: a blur cannot be estimated under impulses; give --psf with --fidelity l1");
+      }
+      arguments_.choose("light", "stored");
+    } else {
+      settle_blur();
+    }
+    if (arguments_.is_auto("weight")) arguments_.choose("weight", choose_weights());
+  }
+
+ private:
+  // Without pixels, 1% of the range stands in.
+  std::vector<Noise> measure_noise() const {
+    Arguments measured = arguments_;
+    settle_noise(measured, survey_);
+    std::vector<Noise> noise = noise_in(measured, bands_);
+    const double least =
+        survey_.patches().empty() ? 0.01 : (arguments_.has("noise") ? 1e-5 : kLeastNoise);
+    for (int band = 0; band < bands_; ++band)
+      noise[band].level = std::max(noise[band].level, least * ranges_[band]);
+    return noise;
+  }
+
+  BlurSurvey::Estimate psf_by(const BlurSurvey& blur) const {
+    if (!is_blind(arguments_)) return {arguments_.text("psf")};
+    if (survey_.patches().empty()) return {"gaussian:1"};
+    return arguments_.is_auto("psf") ? blur.gaussian() : blur.motion();
+  }
+
+  Trial trial_of(int band, const std::shared_ptr<const Psf>& psf, const DeblurMethod& method,
+                 const LineSearch::Settings& search) const {
+    return {band, 1, search, [=, range = ranges_[band]](double weight) {
+              return DeblurStage::reblurring(psf, {weight, range}, method);
+            }};
+  }
+
+  // A lens blurs light, but resizing and filters blur the stored values, and deblurring the wrong
+  // one can lose all that the right one gains. The right one also explains the image at less risk.
+  bool was_blurred_as_stored(const BlurSurvey& as_stored, std::vector<Noise> noise) const {
+    const auto psf = std::make_shared<const Psf>(make_psf(psf_by(as_stored).psf));
+    if (psf->size.area() == 1) return false;
+    const int band = bands_ / 2;
+    noise[band].level *= as_stored.guard(*psf).noise_factor;
+    const double weight = usual_weight(noise[band], ranges_[band]);
+    std::vector<Trial> trials;
+    for (const char* light : {"stored", "linear"}) {
+      Arguments tried = arguments_;
+      tried.set("light", light);
+      trials.push_back(
+          trial_of(band, psf, usual_method(tried, survey_.shape()), {weight, weight, weight}));
+    }
+    const std::vector<Finding> found = least_risk(survey_, windows_for(*psf), trials, noise, 0);
+    return found[1].cost - found[0].cost > kEvidence * std::pow(noise[band].level, 2);
+  }
+
+  void settle_blur() {
+    noise_ = measure_noise();
+    std::optional<BlurSurvey> blur(std::in_place, survey_, noise_,
+                                   light_in(arguments_, survey_.shape()));
+    if (arguments_.is_auto("light")) {
+      const bool stored = was_blurred_as_stored(*blur, noise_);
+      arguments_.choose("light", stored ? "stored" : "linear");
+      if (!stored) blur.emplace(survey_, noise_, light_in(arguments_, survey_.shape()));
+    }
+
+    const BlurSurvey::Estimate estimate = psf_by(*blur);
+    const BlurSurvey::Guard guard = blur->guard(make_psf(estimate.psf));
+    const bool can_raise = arguments_.is_auto("weight") && arguments_.is_auto("noise");
+    if (!estimate.warning.empty()) survey_.warn("deblur: " + estimate.warning);
+    if (!guard.warning.empty()) {
+      survey_.warn(fmt::format(
+          "deblur: {}; {}", guard.warning,
+          can_raise ? "the weight was raised to hold the damage down" : "expect ringing"));
+    }
+    if (is_blind(arguments_) && estimate.psf == kNoBlur) arguments_.choose("weight", "0");
+    arguments_.set("psf", estimate.psf);
+
+    std::vector<double> levels;
+    std::vector<double> grains;
+    for (Noise& band : noise_) {
+      if (can_raise) band.level *= guard.noise_factor;
+      levels.push_back(band.level);
+      grains.push_back(band.grain);
+    }
+    arguments_.choose("noise", levels);
+    arguments_.choose("grain", grains);
+  }
+
+  std::vector<double> choose_weights() const {
+    const auto psf = std::make_shared<const Psf>(make_psf(arguments_.text("psf")));
+    const DeblurMethod method = usual_method(arguments_, survey_.shape());
+    const bool l1 = is_l1(arguments_);
+    std::vector<Trial> trials;
+    for (int band = 0; band < bands_; ++band) {
+      const double usual = l1 ? 0 : usual_weight(noise_[band], ranges_[band]);
+      trials.push_back(trial_of(band, psf, method,
+                                l1 ? LineSearch::Settings{0.085, 0.015, 0.48, std::numbers::sqrt2}
+                                   : LineSearch::Settings{usual, usual / 3, usual * 24}));
+    }
+    const std::vector<Finding> found =
+        l1 ? best_prediction(survey_, windows_for(*psf), trials)
+           : least_risk(survey_, windows_for(*psf), trials, noise_, 0);
+    std::vector<double> weights(bands_);
+    std::ranges::transform(found, weights.begin(), &Finding::strength);
+
+    // Colours that are sharpened unequally get fringes.
+    if (survey_.shape().rgb && !survey_.shape().derived && bands_ >= 3) {
+      std::fill_n(weights.begin(), 3, std::cbrt(weights[0] * weights[1] * weights[2]));
+    }
+    return weights;
+  }
+
+  Arguments& arguments_;
+  Survey& survey_;
+  int bands_;
+  std::vector<double> ranges_;
+  std::vector<Noise> noise_;
+};
+
+}  // namespace
+
+DeblurMethod usual_method(const Arguments& arguments, const ImageShape& shape) {
+  const bool saturates = arguments.text("saturation") != "none";
+  // These bring it within a few hundredths of a decibel of the minimum.
+  return {.fidelity = is_l1(arguments) ? Fidelity::l1 : Fidelity::l2,
+          .iterations = is_l1(arguments) ? 30 : 20,
+          .light = light_in(arguments, shape),
+          .saturation = saturates ? static_cast<float>(arguments.number("saturation")) : INFINITY};
+}
+
+void settle_deblur(Arguments& arguments, Survey& survey) {
+  const ImageShape& shape = survey.shape();
+  if (!shape.photo || shape.derived) arguments.choose("light", "stored");
+  // L1 takes clipped pixels for impulses, which they may well be.
+  const bool saturates = shape.largest > 0 && !shape.derived && !is_l1(arguments);
+  arguments.choose("saturation", saturates ? fmt::format("{}", shape.largest) : "none");
+
+  // A recipe that leaves nothing open is run as it stands, without a look at the pixels.
+  if (is_blind(arguments) || !arguments.has("range") || !arguments.has("weight") ||
+      !arguments.has("light")) {
+    Settler(arguments, survey).run();
+  }
+
+  const bool admm = arguments.text("solver") == "admm";
+  arguments.choose("iterations",
+                   std::to_string(admm ? usual_method(arguments, shape).iterations : 100));
+  std::vector<double> epsilons = arguments.numbers("range");
+  for (double& epsilon : epsilons) epsilon *= kSmoothing;
+  arguments.choose("epsilon", epsilons);
+}
+
+}  // namespace halotile

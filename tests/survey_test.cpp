@@ -1,0 +1,120 @@
+// Sampling, the noise's measurement, and the line search.
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cmath>
+#include <random>
+
+#include "src/survey/line_search.h"
+#include "src/survey/survey.h"
+#include "tests/support/in_memory.h"
+#include "tests/support/references.h"
+
+namespace halotile::test {
+namespace {
+
+// An image of any size that takes no memory. Only `valid` is, and each pixel there is its column.
+class Ramp final : public ChunkReader {
+ public:
+  Ramp(Size size, const Rect& valid) : layout_{{Rect::of(size), {512, 512}}, PixelType::float32, 1}, valid_(valid) {}
+
+  ChunkLayout layout() const override { return layout_; }
+  void read(const RawPlanes& chunk) override {
+    ++reads;
+    fill_plane(chunk, 0, NAN);
+    const Rect part = chunk.rect.clipped(valid_);
+    for (int64_t y = part.y; y < part.bottom(); ++y) {
+      for (int64_t x = part.x; x < part.right(); ++x) *chunk.plane<float>(0).at(x, y) = static_cast<float>(x);
+    }
+  }
+
+  std::atomic<int> reads = 0;
+
+ private:
+  ChunkLayout layout_;
+  Rect valid_;
+};
+
+Survey survey_of(const std::shared_ptr<Ramp>& ramp) {
+  return Survey({ramp->layout().grid.area.size(), 1}, Survey::Means{.input = {Encoding::working(1, false), {ramp}}, .threads = 2});
+}
+
+TEST(Survey, ReadsNoMoreOfALargerImageAndCoversAllOfIt) {
+  for (const Size size : {Size{20'000, 20'000}, Size{9'000'000, 9'000'000}, Size{500'000, 300}}) {
+    const auto ramp = std::make_shared<Ramp>(size, Rect::of(size));
+    Survey survey = survey_of(ramp);
+    EXPECT_NEAR(survey.spreads()[0].range / static_cast<double>(size.width), 1, 0.05);
+    EXPECT_LE(ramp->reads, 64);
+  }
+}
+
+TEST(Survey, LooksFurtherWhereMostOfTheImageIsEmpty) {
+  const auto ramp = std::make_shared<Ramp>(Size{100'000, 100'000}, Rect{0, 0, 100'000, 4000});
+  EXPECT_FALSE(survey_of(ramp).patches().empty());
+  EXPECT_LE(ramp->reads, 8 * 64);
+}
+
+// Gaussian noise of that level and grain in each band, of which `shared` of the variance is common.
+Image with_noise(const Image& clean, int bands, double level, double grain, double shared = 0) {
+  std::mt19937 random(1);
+  const auto draw = [&] {
+    Image white(clean.size(), 1);
+    white.fill(0, [&](int64_t, int64_t) { return std::normal_distribution()(random); });
+    const Image smooth = grain > 0 ? reference_gaussian(white, grain, Border::reflect) : white;
+    const double rms = rms_difference(smooth, Image(clean.size(), 1));
+    white.fill(0, [&](int64_t x, int64_t y) { return smooth.at(0, x, y) * level / rms; });
+    return white;
+  };
+  const Image common = draw();
+  Image noisy(clean.size(), bands);
+  for (int band = 0; band < bands; ++band) {
+    const Image own = draw();
+    noisy.fill(band, [&](int64_t x, int64_t y) {
+      return clean.at(0, x, y) + std::sqrt(shared) * common.at(0, x, y) + std::sqrt(1 - shared) * own.at(0, x, y);
+    });
+  }
+  return noisy;
+}
+
+Image photo() { return sample("camera.png").cropped({100, 0, 300, 256}); }
+
+TEST(Survey, MeasuresTheLevelGrainAndCorrelationOfNoise) {
+  for (const auto& [grain, shared] : {std::pair{0.0, 0.0}, {0.6, 0.7}}) {
+    const Arguments found = settled("denoise --method dct --joint", with_noise(photo(), 2, 8, grain, shared)).steps[0].arguments();
+    EXPECT_NEAR(found.number("noise"), 8, 0.5);
+    EXPECT_NEAR(std::max(found.number("grain"), 0.33), std::max(grain, 0.33), 0.03);
+    EXPECT_NEAR(found.number("correlation"), shared, 0.05);
+  }
+}
+
+TEST(Survey, LeavesClippedAndConstantPixelsOutOfTheNoise) {
+  Image image = with_noise(photo(), 1, 20, 0);
+  image.fill(0, [&](int64_t x, int64_t y) { return x < 60 ? 77 : std::clamp(image.at(0, x, y), 15.0, 300.0); });
+  EXPECT_NEAR(settled("denoise --method dct", image).steps[0].arguments().number("noise"), 20, 2);
+}
+
+TEST(Survey, SeesWhatTheStepsBeforeItMake) {
+  const Image noisy = with_noise(photo(), 1, 8, 0);
+  const Image blurred = run_stages(stages_of("blur --sigma 0.6", noisy), noisy, {}).image;
+  EXPECT_EQ(settled("blur --sigma 0.6 ! denoise", noisy).resolved(),
+            "blur --sigma 0.6 --border reflect ! " + settled("denoise", blurred).resolved());
+}
+
+TEST(Survey, DependsOnNeitherTheFilesLayoutNorTheThreads) {
+  const Image noisy = with_noise(photo(), 1, 8, 0);
+  EXPECT_EQ(settled("denoise", noisy, {.threads = 1, .chunk = {16, 7}, .sequential = true}).resolved(),
+            settled("denoise", noisy, {.threads = 5}).resolved());
+}
+
+TEST(LineSearch, FindsTheLeastCostOrTheLimitNearestIt) {
+  for (const auto& [best, expected] : {std::pair{0.037, 0.037}, {1.2, 1.2}, {55.0, 55.0}, {1e-9, 0.01}, {1e9, 100.0}}) {
+    LineSearch search({.start = 1, .lowest = 0.01, .highest = 100, .refinements = 3});
+    int trials = 0;
+    for (; !search.done() && trials < 100; ++trials) search.tell(search.value() / best + best / search.value());
+    EXPECT_NEAR(search.value() / expected, 1, 0.02);
+    EXPECT_LE(trials, 13);
+  }
+}
+
+}  // namespace
+}  // namespace halotile::test
