@@ -60,9 +60,8 @@ std::string plain_text(std::string_view bytes) {
     return plain_text(text);
   }
   static constexpr std::pair<std::string_view, std::string_view> kSpellings[] = {
-      {"\xEF\xBB\xBF", ""}, {"\r\r\n", "\n"},      {"\r\n", "\n"},        {"\r", "\n"},
-      {"\xC2\xA0", " "},    {"\xE2\x88\x92", "-"}, {"\xE2\x80\x93", "-"}, {"\xA0", " "},
-      {"\x1A", ""}};
+      {"\xEF\xBB\xBF", ""},  {"\r\r\n", "\n"},      {"\r\n", "\n"}, {"\r", "\n"}, {"\xC2\xA0", " "},
+      {"\xE2\x88\x92", "-"}, {"\xE2\x80\x93", "-"}, {"\xA0", " "},  {"\x1A", ""}};
   while (!bytes.empty()) {
     const auto* found = std::ranges::find_if(
         kSpellings, [&](const auto& spelling) { return bytes.starts_with(spelling.first); });
@@ -86,7 +85,8 @@ std::optional<double> number_in(std::string text) {
   std::ranges::replace_if(text, [](char c) { return c == 'd' || c == 'D'; }, 'e');
   const char* end = text.data() + text.size();
   long double value = 0;
-  const auto [stop, error] = std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value);
+  const auto [stop, error] =
+      std::from_chars(text.data() + (text.starts_with('+') ? 1 : 0), end, value);
   if (error != std::errc() || stop != end) return std::nullopt;
   return std::abs(value) > 1e300L ? INFINITY : static_cast<double>(value);
 }
@@ -108,8 +108,8 @@ std::vector<Row> lines_of(const std::string& text) {
     for (size_t at = 0; at < line.size(); ++at) {
       // A spreadsheet's #DIV/0! and a value of 5% are cells, and must not pass for comments.
       const std::string_view rest = std::string_view(line).substr(at);
-      const bool is_error = at > 0 && rest.size() > 3 && rest[0] == '#' && has(rest.substr(1, 1), "DNRV") &&
-                            has(rest.substr(2, 6), "!?/");
+      const bool is_error = at > 0 && rest.size() > 3 && rest[0] == '#' &&
+                            has(rest.substr(1, 1), "DNRV") && has(rest.substr(2, 6), "!?/");
       const bool is_share = rest[0] == '%' && at > 0 && is_digit(line[at - 1]);
       if ((has(rest.substr(0, 1), "#%") && !is_error && !is_share) || rest.starts_with("//")) {
         line.resize(at);
@@ -122,16 +122,21 @@ std::vector<Row> lines_of(const std::string& text) {
 
 // Words rather than numbers. A row with a slip of the keyboard in it is none.
 bool is_title(const std::string& line) {
-  const size_t bracket = line.find_first_of("[{");
-  if (bracket != std::string::npos && (line[bracket] == '{' || !has(line, "]") ||
-                                       std::ranges::none_of(line.substr(bracket), is_letter)) &&
-      (has(line.substr(0, bracket), "=(:") || trimmed(line.substr(0, bracket)).empty())) {
-    return false;
-  }
   const Cells cells = split(line, " \t,;[]{}()=|", false);
-  const auto words = std::ranges::count_if(cells, [](const auto& cell) { return !number_in(cell); });
-  return words > 0 && (2 * words >= std::ssize(cells) ||
-                       (cells[0].size() > 1 && !number_in(cells[0]) && !has(cells[0], "0123456789")));
+  const auto words =
+      std::ranges::count_if(cells, [](const auto& cell) { return !number_in(cell); });
+  return words > 0 &&
+         (2 * words >= std::ssize(cells) ||
+          (cells[0].size() > 1 && !number_in(cells[0]) && !has(cells[0], "0123456789")));
+}
+
+// Whether the values begin on this line, as in "k = np.array([[1, 2],".
+bool opens_brackets(const Row& row) {
+  const std::string& line = row.text;
+  const size_t bracket = has(line, "{") ? line.find('{') : line.find(has(line, "[") ? '[' : '(');
+  if (bracket == std::string::npos) return false;
+  const Cells inside = split(line.substr(bracket), " \t,;[]{}()", false);
+  return inside.empty() || number_in(inside[0]) || line[bracket] == '{';
 }
 
 // Where there are brackets, only what is in them counts. Inner ones hold a row each, over however
@@ -178,7 +183,7 @@ bool has_decimal_commas(const std::vector<Row>& rows) {
       if (cell.ends_with(',') || cell == "," || (has(cell, ",") && !number_in(cell))) return false;
     }
   }
-  return separated;
+  return separated && std::ranges::any_of(rows, [](const Row& row) { return has(row.text, ","); });
 }
 
 class Table {
@@ -213,7 +218,8 @@ class Table {
  private:
   Cells cells_of(const Row& row, bool decimal_commas) const {
     Cells cells;
-    for (const std::string& part : split(trimmed(row.text, " \t,;|"), decimal_commas ? ";|" : ",;|", true)) {
+    for (const std::string& part :
+         split(trimmed(row.text, " \t,;|"), decimal_commas ? ";|" : ",;|", true)) {
       if (part.empty()) fail(row, "has an empty cell; write 0 if that is meant");
       std::ranges::move(split(part, kBlanks, false), std::back_inserter(cells));
     }
@@ -232,8 +238,10 @@ bool is_numbering(const Matrix& matrix, int64_t step, int64_t count) {
     if (matrix.values[i * step] != matrix.values[0] + static_cast<double>(i)) return false;
     total -= matrix.values[i * step];
   }
-  return count >= 3 && count < matrix.size.area() && (matrix.values[0] == 0 || matrix.values[0] == 1) &&
-         std::ranges::any_of(matrix.values, [](double value) { return value != std::floor(value); }) &&
+  return count >= 3 && count < matrix.size.area() &&
+         (matrix.values[0] == 0 || matrix.values[0] == 1) &&
+         std::ranges::any_of(
+             matrix.values, [](double value) { return value != std::floor(value); }) &&
          total < 1.5;
 }
 
@@ -245,14 +253,19 @@ bool is_text(std::string_view bytes) {
 
 Matrix parse_matrix_file(std::string_view bytes, const std::string& context) {
   std::vector<Row> rows = lines_of(plain_text(bytes));
-  rows.erase(rows.begin(),
-             std::ranges::find_if(rows, [](const Row& row) { return !is_title(row.text); }));
-  const bool brackets = !rows.empty() && has(rows[0].text, "[{(");
+  const bool closed = !rows.empty() && has(rows.back().text, "]})");
+  rows.erase(rows.begin(), std::ranges::find_if(rows, [&](const Row& row) {
+               return (closed && opens_brackets(row)) || !is_title(row.text);
+             }));
+  const bool brackets = closed && !rows.empty() && opens_brackets(rows[0]);
   if (brackets) rows = rows_in_brackets(rows);
 
   const Table table(context, "line");
   const bool decimal_commas = has_decimal_commas(rows);
-  const Matrix matrix = table.read(rows, decimal_commas);
+  if (rows.size() == 1 && !decimal_commas && has(split(rows[0].text, ";", true)[0], ", ")) {
+    return parse_typed_matrix(rows[0].text, context);
+  }
+  Matrix matrix = table.read(rows, decimal_commas);
   if (!brackets && !decimal_commas && matrix.size.width == 2 &&
       std::ranges::all_of(rows, [](const Row& row) {
         return trimmed(row.text).starts_with("0,") && !has(trimmed(row.text), ". \t");
@@ -279,7 +292,8 @@ Matrix parse_typed_matrix(std::string_view text, const std::string& context) {
   if (has(text, "[")) {
     rows = rows_in_brackets({{0, plain_text(text)}});
   } else {
-    for (std::string& row : split(plain_text(text), ";\n", false)) rows.push_back({0, std::move(row)});
+    for (std::string& row : split(plain_text(text), ";\n", false))
+      rows.push_back({0, std::move(row)});
   }
   for (size_t i = 0; i < rows.size(); ++i) rows[i].line = static_cast<int64_t>(i) + 1;
   return Table(context, "row").read(rows, false);

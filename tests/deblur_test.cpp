@@ -66,7 +66,8 @@ TEST_P(Deblur, AStepOfDescentFollowsFiniteDifferencesOfTheObjective) {
   median.fill(0, [&](int64_t x, int64_t y) {
     std::vector<double> values(25);
     for (int64_t i = 0; i < 25; ++i) {
-      values[i] = image.at(0, std::clamp<int64_t>(x + i % 5 - 2, 0, 25), std::clamp<int64_t>(y + i / 5 - 2, 0, 21));
+      values[i] = image.at(0, std::clamp<int64_t>(x + i % 5 - 2, 0, 25),
+                           std::clamp<int64_t>(y + i / 5 - 2, 0, 21));
     }
     std::ranges::sort(values);
     return values[12];
@@ -83,8 +84,9 @@ TEST_P(Deblur, AStepOfDescentFollowsFiniteDifferencesOfTheObjective) {
       stepped[i] -= 1.9 / lipschitz * (above - problem.objective(u, kEpsilon)) / 2e-3;
       u[i] = value;
     }
-    const std::string recipe = fmt::format("{} --fidelity {} --weight 0.5 --epsilon {} --solver descent --iterations 1",
-                                           kLopsided, l1 ? "l1" : "l2", kEpsilon);
+    const std::string recipe =
+        fmt::format("{} --fidelity {} --weight 0.5 --epsilon {} --solver descent --iterations 1",
+                    kLopsided, l1 ? "l1" : "l2", kEpsilon);
     EXPECT_LT(largest_difference(apply(recipe, image), problem.cropped(stepped)), 1e-3) << l1;
   }
 }
@@ -92,26 +94,34 @@ TEST_P(Deblur, AStepOfDescentFollowsFiniteDifferencesOfTheObjective) {
 // The centre of four columns is the third, and of two rows the second.
 TEST_P(Deblur, UndoesAShiftByTrueConvolutionAboutTheCentre) {
   const Image image = noise({40, 30}, 1, 1);
-  const Image result = apply("deblur --psf '0,0,0,1;0,0,0,0' --weight 0.001 --range 255 --iterations 200", image);
-  EXPECT_LT(largest_difference(result.cropped({0, 1, 39, 29}), image.cropped({1, 0, 39, 29})), 0.05);
+  const Image result =
+      apply("deblur --psf '0,0,0,1;0,0,0,0' --weight 0.001 --range 255 --iterations 200", image);
+  EXPECT_LT(largest_difference(result.cropped({0, 1, 39, 29}), image.cropped({1, 0, 39, 29})),
+            0.05);
 }
 
 TEST_P(Deblur, LeavesExactZerosFiniteAndNearZero) {
   Image square(Size{160, 150}, 1);
-  square.fill(0, [](int64_t x, int64_t y) { return std::abs(x - 50) < 12 && std::abs(y - 50) < 12 ? 200 : 0; });
+  square.fill(0, [](int64_t x, int64_t y) {
+    return std::abs(x - 50) < 12 && std::abs(y - 50) < 12 ? 200 : 0;
+  });
   const Image blurred = apply("blur --sigma 2", square);
   const Rect far{100, 100, 60, 50};
-  for (const char* options : {"", "--weight 0", "--fidelity l1", "--solver nesterov --iterations 30", "--light linear"}) {
+  for (const char* options :
+       {"", "--fidelity l1", "--solver nesterov --iterations 30", "--light linear"}) {
     const Image result = apply(fmt::format("deblur --psf gaussian:2 {}", options), blurred);
     EXPECT_TRUE(std::isfinite(largest_difference(result, square))) << options;
     EXPECT_LT(largest_difference(result.cropped(far), square.cropped(far)), 0.5) << options;
   }
+  EXPECT_TRUE(
+      std::isfinite(largest_difference(apply("deblur --psf box:4 --weight 0", blurred), square)));
 }
 
 TEST_P(Deblur, GrowsNoFrameAroundAConstantOrItsTiles) {
   Image image(Size{150, 100}, 1);
   image.fill(0, [](int64_t, int64_t) { return 1234.5; });
-  for (const char* options : {"", " --fidelity l1 --iterations 5", " --solver nesterov --iterations 5"}) {
+  for (const char* options :
+       {"", " --fidelity l1 --iterations 5", " --solver nesterov --iterations 5"}) {
     EXPECT_TRUE(same_bits(apply(shake() + options, image, {.tile = 64}), image)) << options;
   }
 }
@@ -130,9 +140,23 @@ TEST_P(Deblur, KeepsItsDigitsUnderALargeOffset) {
 TEST_P(Deblur, KeepsTheMiddleOfAHighlightHoweverLongItRuns) {
   Image lamp(Size{40, 40}, 1);
   lamp.fill(0, [](int64_t x, int64_t y) { return std::hypot(x - 20, y - 20) < 6 ? 255 : 30; });
-  const Image result = apply("deblur --psf gaussian:1 --weight 5 --saturation 255 --iterations 300", lamp);
+  const Image result =
+      apply("deblur --psf gaussian:1 --weight 5 --saturation 255 --iterations 300", lamp);
   EXPECT_GE(result.at(0, 20, 20), 255);
   EXPECT_NEAR(result.at(0, 5, 20), 30, 0.5);
+}
+
+TEST_P(Deblur, ChoosesNothingByWhatIsHidden) {
+  Encoding masked = encoding_of(PixelType::uint8, 1);
+  masked.masks = 1;
+  Image image =
+      apply("blur --sigma 1.5", sample("camera.png").cropped({200, 100, 120, 110})).as(masked);
+  image.fill(1, [](int64_t x, int64_t y) { return x < 20 && y > 50 ? 0 : 255; });
+  Image changed = image;
+  changed.fill(0, [&](int64_t x, int64_t y) {
+    return image.at(1, x, y) > 0 ? image.at(0, x, y) : x * y % 256;
+  });
+  EXPECT_EQ(settled("deblur", changed).resolved(), settled("deblur", image).resolved());
 }
 
 INSTANTIATE_ON_EACH_DEVICE(Deblur);

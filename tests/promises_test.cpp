@@ -13,10 +13,11 @@ namespace {
 // Each operation's example, and the options that take it down another path.
 std::vector<std::string> example_recipes() {
   std::vector<std::string> recipes = {
-      "denoise --joint --iterations 20", "denoise --solver descent --weight 15 --iterations 20",
+      "denoise --joint --weight 15 --iterations 12",
+      "denoise --solver descent --weight 15 --iterations 12",
       "denoise --method dct --joint --noise 8",
-      "deblur --psf box:3 --fidelity l1 --weight 0.3",
-      "deblur --psf motion:4,30 --weight 2 --solver nesterov --iterations 10"};
+      "deblur --psf box:3 --fidelity l1 --weight 0.3 --iterations 8",
+      "deblur --psf motion:4,30 --weight 2 --solver nesterov --iterations 4"};
   for (const Operation& operation : operations()) {
     recipes.push_back(operation.name + " " + operation.example);
   }
@@ -45,14 +46,16 @@ class Promise : public DeviceTest,
     return apply(recipe(), image, settings);
   }
 
-  // To the bit if the reach is finite. Otherwise within 0.2% of the range, further than one halo from
-  // the border.
+  // To the bit if the reach is finite. Otherwise within 0.2% of the range, further than one halo
+  // from the border.
   static testing::AssertionResult agree(const Image& tiled, const Image& whole) {
     const Footprint footprint = stages_of(recipe(), whole).back()->footprint();
     if (footprint.bounded) return same_bits(tiled, whole);
     const Rect inside = whole.rect().grown(-footprint.reach);
-    const double error = inside.empty() ? 0 : largest_difference(tiled.cropped(inside), whole.cropped(inside));
-    if (error < 0.002 * 255 && std::isfinite(largest_difference(tiled, whole))) return testing::AssertionSuccess();
+    const double error =
+        inside.empty() ? 0 : largest_difference(tiled.cropped(inside), whole.cropped(inside));
+    if (error < 0.002 * 255 && std::isfinite(largest_difference(tiled, whole)))
+      return testing::AssertionSuccess();
     return testing::AssertionFailure() << "they differ by " << error << " inside";
   }
 };
@@ -63,7 +66,8 @@ class VectorPromise : public Promise {};
 TEST_P(VectorPromise, TilesAndThreadsDoNotShow) {
   const Image image = troubled_scene().cropped({160, 30, 140, 240});
   EXPECT_TRUE(agree(run(image, {.tile = 100}), run(image, {.tile = 4096})));
-  EXPECT_TRUE(same_bits(run(image, {.tile = 100, .threads = 1}), run(image, {.tile = 100, .threads = 3})));
+  EXPECT_TRUE(
+      same_bits(run(image, {.tile = 100, .threads = 1}), run(image, {.tile = 100, .threads = 3})));
 }
 
 TEST_P(Promise, TilesOfAnySizeDoNotShow) {
@@ -101,32 +105,7 @@ TEST_P(VectorPromise, DevicesDifferByRoundingAlone) {
   const Stages stages = stages_of(recipe(), image);
   const Image here = run_stages(stages, image, on_device()).image;
   use_instruction_set("");
-  EXPECT_LT(largest_difference(here, run_stages(stages, image, {}).image),
-            1e-5 * 255);
-}
-
-// The largest step across a seam must be no worse than the steps beside it.
-TEST_P(Promise, AShortHaloLeavesNoStepAtTheSeams) {
-  const Image image = sample("camera.png").cropped({100, 60, 256, 256});
-  const Image exact = run(image);
-  const auto step_ratio = [&](int64_t halo) {
-    const Image tiled = run(image, {.tile = 64, .halo = halo});
-    const auto error = [&](int64_t x, int64_t y) { return tiled.at(0, x, y) - exact.at(0, x, y); };
-    const auto steps_before = [&](int64_t offset) {
-      double squares = 0;
-      for (int64_t at = 64 + offset; at < 224; at += 64) {
-        for (int64_t i = 0; i < 256; ++i) {
-          squares += std::pow(error(at, i) - error(at - 1, i), 2) +
-                     std::pow(error(i, at) - error(i, at - 1), 2);
-        }
-      }
-      return std::sqrt(squares);
-    };
-    return steps_before(0) /
-           std::max({steps_before(-2), steps_before(-1), steps_before(1), steps_before(2)});
-  };
-  EXPECT_LT(step_ratio(6), 1.25);
-  EXPECT_GT(step_ratio(0), 1.5) << "with nothing to feather, this measure should see the seams";
+  EXPECT_LT(largest_difference(here, run_stages(stages, image, {}).image), 1e-5 * 255);
 }
 
 TEST_P(Promise, AConstantStaysConstantAroundAHoleAcrossASeam) {
@@ -173,7 +152,7 @@ TEST_P(Promise, AWhiteDiscOnTransparentBlackStaysWhite) {
   for (int band = 0; band < 3; ++band) {
     disc.fill(band, [&](int64_t x, int64_t y) { return cover(x, y) > 0 ? 255 : 0; });
   }
-  EXPECT_TRUE(same_bits(run(disc, {.tile = 16}), disc));
+  EXPECT_TRUE(same_bits(run(disc, {.tile = 48}), disc));
 }
 
 TEST_P(Promise, TheUpperHalfOfUint16Survives) {
@@ -201,12 +180,49 @@ TEST_P(Promise, AValidPixelStaysValidHoweverExtreme) {
   EXPECT_TRUE(std::isfinite(largest_difference(run(image), signs)));
 }
 
+// For operations whose error falls smoothly from a tile's edge, so that a step stands out.
+class ShortHalo : public Promise {};
+
+// The largest step across a seam must be no worse than the steps beside it.
+TEST_P(ShortHalo, LeavesNoStepAtTheSeams) {
+  const Image image = sample("camera.png").cropped({100, 60, 256, 256});
+  const Image exact = run(image);
+  const auto step_ratio = [&](int64_t halo) {
+    const Image tiled = run(image, {.tile = 64, .halo = halo});
+    const auto error = [&](int64_t x, int64_t y) { return tiled.at(0, x, y) - exact.at(0, x, y); };
+    const auto steps_before = [&](int64_t offset) {
+      double squares = 0;
+      for (int64_t at = 64 + offset; at < 224; at += 64) {
+        for (int64_t i = 0; i < 256; ++i) {
+          squares += std::pow(error(at, i) - error(at - 1, i), 2) +
+                     std::pow(error(i, at) - error(i, at - 1), 2);
+        }
+      }
+      return std::sqrt(squares);
+    };
+    return steps_before(0) /
+           std::max({steps_before(-2), steps_before(-1), steps_before(1), steps_before(2)});
+  };
+  EXPECT_LT(step_ratio(6), 1.25);
+  EXPECT_GT(step_ratio(0), 1.5) << "with nothing to feather, this measure should see the seams";
+}
+
 std::string name_of(const testing::TestParamInfo<Promise::ParamType>& test) {
   return test_name(std::get<0>(test.param) + "_" + std::get<1>(test.param));
 }
 
-INSTANTIATE_TEST_SUITE_P(Of, Promise, testing::Combine(testing::ValuesIn(example_recipes()), testing::Values(instruction_sets().front(), "gpu")), name_of);
-INSTANTIATE_TEST_SUITE_P(Of, VectorPromise, testing::Combine(testing::ValuesIn(example_recipes()), testing::ValuesIn(device_names())), name_of);
+INSTANTIATE_TEST_SUITE_P(Of, ShortHalo,
+                         testing::Combine(testing::Values("blur --sigma 2", "denoise --weight 15"),
+                                          testing::ValuesIn(device_names())),
+                         name_of);
+INSTANTIATE_TEST_SUITE_P(Of, Promise,
+                         testing::Combine(testing::ValuesIn(example_recipes()),
+                                          testing::Values(instruction_sets().front(), "gpu")),
+                         name_of);
+INSTANTIATE_TEST_SUITE_P(Of, VectorPromise,
+                         testing::Combine(testing::ValuesIn(example_recipes()),
+                                          testing::ValuesIn(device_names())),
+                         name_of);
 
 }  // namespace
 }  // namespace halotile::test

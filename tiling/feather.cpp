@@ -1,22 +1,30 @@
 #include "tiling/feather.h"
 
 #include <algorithm>
-#include <cstring>
+#include <optional>
+#include <utility>
 
 #include "kernels/convert/convert.h"
 
 namespace halotile {
 namespace {
 
-// The weight at `position` of a tile whose core runs from `first` up to `last`, on an axis of
-// `length` pixels. There is no ramp at the image's edge.
-float weight_at(int64_t position, int64_t first, int64_t last, int64_t length, int64_t feather) {
+struct Weight {
+  float own = 1;
+  float before = 0;  // That of the tile before, on the same axis.
+
+  friend bool operator==(const Weight&, const Weight&) = default;
+};
+
+// At `position` of a tile whose core runs from `first` up to `last`, on an axis of `length` pixels.
+// There is no ramp at the image's edge.
+Weight weight_at(int64_t position, int64_t first, int64_t last, int64_t length, int64_t feather) {
   const auto ramp = [&](int64_t seam) {
     return (static_cast<float>(position - seam + feather) + 0.5F) / static_cast<float>(2 * feather);
   };
-  if (first > 0 && position < first + feather) return ramp(first);
-  if (last < length && position >= last - feather) return 1 - ramp(last);
-  return 1;
+  if (first > 0 && position < first + feather) return {ramp(first), 1 - ramp(first)};
+  if (last < length && position >= last - feather) return {1 - ramp(last)};
+  return {};
 }
 
 }  // namespace
@@ -29,7 +37,6 @@ Feather::Feather(const Walk& walk, const Grid& blocks, Encoding working)
 Pool<Feather::Sum>::Loan Feather::new_sum(const Rect& cell) {
   auto sum = sums_.borrow();
   sum->pixels = {&working_, sum->buffer.data(), cell};
-  std::memset(sum->pixels.data, 0, sum->pixels.bytes());
   sum->pixels_owed = 0;
   walk_.tiles().for_each(cell.grown(walk_.feather), [&](int64_t /*index*/, const Rect& core) {
     sum->pixels_owed += core.grown(walk_.feather).clipped(cell).area();
@@ -40,21 +47,27 @@ Pool<Feather::Sum>::Loan Feather::new_sum(const Rect& cell) {
 void Feather::blend(const Tile& tile, const StoredTile& pixels, const Rect& part,
                     const StoredTile& sum) {
   const Rect& core = tile.core;
-  column_weights_.resize(part.width);
-  for (int64_t i = 0; i < part.width; ++i) {
-    column_weights_[i] =
-        weight_at(part.x + i, core.x, core.right(), walk_.image.width, walk_.feather);
-  }
-  for (int plane = 0; plane < working_.planes(); ++plane) {
-    for (int64_t y = part.y; y < part.bottom(); ++y) {
+  shares_.resize(part.width);
+  std::optional<Weight> of_shares;
+  int64_t first_alone = 0;
+  for (int64_t y = part.y; y < part.bottom(); ++y) {
+    const Weight down = weight_at(y, core.y, core.bottom(), walk_.image.height, walk_.feather);
+    if (std::exchange(of_shares, down) != down) {
+      first_alone = 0;
+      for (int64_t i = 0; i < part.width; ++i) {
+        const Weight along =
+            weight_at(part.x + i, core.x, core.right(), walk_.image.width, walk_.feather);
+        shares_[i] = down.own * along.own / (down.before + down.own * (along.before + along.own));
+        if (down.before > 0 || along.before > 0) first_alone = i + 1;
+      }
+    }
+    for (int plane = 0; plane < working_.planes(); ++plane) {
       const float* from = pixels.values().plane<float>(plane).at(part.x, y);
       float* to = sum.values().plane<float>(plane).at(part.x, y);
-      if (plane == working_.alpha) {  // Every tile has the same.
-        std::copy_n(from, part.width, to);
-        continue;
+      for (int64_t i = 0; i < first_alone; ++i) {
+        to[i] = static_cast<float>(to[i] + shares_[i] * (static_cast<double>(from[i]) - to[i]));
       }
-      const float weight = weight_at(y, core.y, core.bottom(), walk_.image.height, walk_.feather);
-      for (int64_t i = 0; i < part.width; ++i) to[i] += weight * column_weights_[i] * from[i];
+      std::copy(from + first_alone, from + part.width, to + first_alone);
     }
   }
 }

@@ -1,6 +1,7 @@
 // Blends tiles that do not agree exactly. Across a seam one tile's weight falls linearly as its
 // neighbour's rises, so the weights sum to one. Tiles are added in row order, which fixes every
-// pixel's rounding.
+// pixel's rounding. A pixel holds the weighted mean so far, so tiles that agree there give just
+// that.
 #pragma once
 
 #include <unordered_map>
@@ -38,7 +39,7 @@ class Feather {
   Encoding working_;
   Pool<Sum> sums_;
   std::unordered_map<int64_t, Pool<Sum>::Loan> open_;
-  std::vector<float> column_weights_;
+  std::vector<float> shares_;  // A tile's weight over that of all so far, along a row.
 };
 
 // Converts a finished sum to the form in which it is stored.

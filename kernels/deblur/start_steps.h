@@ -153,7 +153,8 @@ struct Load {
   }
 };
 
-// Every pixel that writes to a place writes the same.
+// Specks and corners get no margin, since little light is lost there. Every pixel that writes to a
+// place writes the same.
 struct DropSaturated {
   Plane<const float> stored;
   Saturation saturation;
@@ -161,7 +162,12 @@ struct DropSaturated {
 
   HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
     if (!(*stored.at(x, y) >= saturation.level)) return;
-    const Rect around = Rect{x, y, 1, 1}.grown(saturation.margin).clipped(stored.rect);
+    int saturated = 0;
+    for (int i = 0; i < 9; ++i) {
+      saturated += nearest_in(stored, x + i % 3 - 1, y + i / 3 - 1) >= saturation.level ? 1 : 0;
+    }
+    const Rect around =
+        Rect{x, y, 1, 1}.grown(saturated >= 6 ? saturation.margin : 0).clipped(stored.rect);
     for (int64_t row = around.y; row < around.bottom(); ++row) {
       for (int64_t column = around.x; column < around.right(); ++column) *trust.at(column, row) = 0;
     }

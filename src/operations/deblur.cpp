@@ -37,7 +37,7 @@ Operation deblur_operation() {
   using Kind = Parameter::Kind;
   return {.name = "deblur",
           .summary = "Undo a blur, by total-variation deconvolution",
-          .example = "--psf gaussian:1",
+          .example = "--psf gaussian:1 --weight 2",
           .parameters = {{.name = "psf",
                           .help = "The blur's point-spread function; auto estimates a Gaussian",
                           .kind = Kind::matrix,

@@ -111,7 +111,12 @@ class Settler {
       trials.push_back(
           trial_of(band, psf, usual_method(tried, survey_.shape()), {weight, weight, weight}));
     }
-    const std::vector<Finding> found = least_risk(survey_, windows_for(*psf), trials, noise, 0);
+    Windows windows = windows_for(*psf);
+    windows.most_detailed = true;
+    const std::vector<Finding> found = least_risk(survey_, windows, trials, noise, 0);
+    if (getenv("DBG"))
+      fmt::print(stderr, "EV {:.4f}\n",
+                 (found[1].cost - found[0].cost) / std::pow(noise[band].level, 2));
     return found[1].cost - found[0].cost > kEvidence * std::pow(noise[band].level, 2);
   }
 

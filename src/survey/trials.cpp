@@ -43,7 +43,7 @@ double detail_of(const Plane<const float>& window, const Spread& spread, double 
              : 0;
 }
 
-// Windows that stand for the whole: ranked by their detail, and taken at even steps.
+// They are ranked by their detail, and taken from the top or at even steps.
 std::vector<Planes<const float>> pick_windows(Survey& survey, const Windows& wanted,
                                               const Trial& trial) {
   std::vector<std::pair<double, Planes<const float>>> ranked;
@@ -65,8 +65,11 @@ std::vector<Planes<const float>> pick_windows(Survey& survey, const Windows& wan
   std::ranges::stable_sort(ranked, {}, [](const auto& entry) { return entry.first; });
   const size_t count = std::min<size_t>(wanted.count, ranked.size());
   std::vector<Planes<const float>> windows(count);
-  for (size_t i = 0; i < count; ++i)
-    windows[i] = ranked[(2 * i + 1) * ranked.size() / (2 * count)].second;
+  for (size_t i = 0; i < count; ++i) {
+    windows[i] = ranked[wanted.most_detailed ? ranked.size() - 1 - i
+                                             : (2 * i + 1) * ranked.size() / (2 * count)]
+                     .second;
+  }
   return windows;
 }
 

@@ -29,6 +29,7 @@ struct Finding {
 struct Windows {
   int count = 0;
   int64_t side = 0;
+  bool most_detailed = false;  // Otherwise they stand for the whole image.
 };
 
 // The strength for each trial that minimises Stein's unbiased estimate of the stage's squared

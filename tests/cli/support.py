@@ -21,7 +21,11 @@ CAMERA = ROOT / "datasets/camera.png"
 GEOTRANSFORM = (500000.0, 30.0, 0.0, 4000000.0, 0.0, -30.0)
 
 # Every operation, with options that change the pixels of any image.
-RECIPES = ["blur --sigma 2", "denoise --weight 15 --iterations 12"]
+RECIPES = [
+    "blur --sigma 2",
+    "denoise --weight 15 --iterations 12",
+    "deblur --psf box:3 --weight 2 --range 255 --iterations 1 --light stored --saturation none",
+]
 
 SANITIZED = os.environ.get("HALOTILE_SANITIZED") == "1"
 needs_true_memory = pytest.mark.skipif(SANITIZED, reason="sanitizers change the memory in use")

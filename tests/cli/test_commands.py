@@ -12,22 +12,12 @@ from osgeo import gdal
 from support import CAMERA, PROGRAM, RECIPES, SCENE, call, halotile, mosaic, read
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", ["blur --sigma 2", "denoise", "denoise --method dct --joint"])
 def test_tiles_and_threads_change_no_bit_of_the_file(recipe):
-    halotile("run", recipe, SCENE, "whole.tif", "--type", "float32", "--tile", 1000, "--threads", 1)
+    floats = ["--type", "float32"]
+    halotile("run", recipe, SCENE, "whole.tif", *floats, "--tile", 1000, "--threads", 1)
     for tile, threads in [(64, 7), (100, 2), (257, 3)]:
-        halotile(
-            "run",
-            recipe,
-            SCENE,
-            f"{tile}.tif",
-            "--type",
-            "float32",
-            "--tile",
-            tile,
-            "--threads",
-            threads,
-        )
+        halotile("run", recipe, SCENE, f"{tile}.tif", *floats, "--tile", tile, "--threads", threads)
         assert read(f"{tile}.tif").tobytes() == read("whole.tif").tobytes()
 
 
@@ -49,7 +39,7 @@ def test_summary_says_what_was_chosen():
         "denoise", SCENE, "out.tif", "--weight", 12, "--tile", 128, "--device", "cpu"
     )
     assert summary["steps"] == [
-        {"operation": "denoise", "parameters": {"weight": [12], "iterations": 50}}
+        {"operation": "denoise", "parameters": {"method": "tv", "weight": [12], "joint": False, "solver": "fgp", "iterations": 50}}
     ]
     assert [summary[key] for key in ("width", "height", "bands", "type", "device")] == [
         349,
@@ -85,7 +75,7 @@ def test_short_halo_warns_and_feathers():
 
 def test_dry_run_prints_the_plan_and_writes_nothing():
     printed = call("denoise", SCENE, "out.tif", "--weight", 12, "--dry-run").stdout
-    assert "denoise --weight 12 --iterations 50" in printed
+    assert "denoise --method tv --weight 12 --joint=no --solver fgp --iterations 50" in printed
     assert re.search(r"up to .* of memory and .* of disk", printed)
     assert list(Path().iterdir()) == []
 

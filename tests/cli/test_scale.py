@@ -38,6 +38,17 @@ def test_budget_holds_on_a_square_mosaic_with_many_threads(recipe):
 
 
 @pytest.mark.parametrize(
+    "recipe", ["deblur --iterations 2", "denoise --method dct ! deblur --psf disk:9 --iterations 1"]
+)
+def test_the_survey_and_the_ffts_count_against_the_budget(recipe):
+    mosaic(SCENE, "in.tif", "2600x1300", "--bands", "1,2", "--blur", 1.5, "--noise", 2, *FAST)
+    words = ["run", recipe, "in.tif", "out.tif", "--threads", 8, "--device", "cpu", "--overwrite"]
+    assert run_with_the_least_memory(*words) < 160
+    summary = halotile(*words, "--memory", "256M")
+    assert summary["peak_memory"] <= summary["plan"]["memory"] <= 256 * MIB
+
+
+@pytest.mark.parametrize(
     "layout", [[], creation("TILED=NO", "BLOCKYSIZE=1")], ids=["tiles", "strips"]
 )
 def test_budget_holds_on_an_image_500000_pixels_wide(layout):
