@@ -26,3 +26,4 @@ target_link_libraries(halotile_io
   PUBLIC halotile_core
   PRIVATE GDAL::GDAL TIFF::TIFF TBB::tbb PkgConfig::Deflate PkgConfig::Isal
     PkgConfig::Minizip PkgConfig::Zstd)
+halotile_precompile(halotile_io)

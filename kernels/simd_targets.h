@@ -3,5 +3,12 @@
 
 // SSSE3 and the later flavours of AVX-512 add build time and no speed to these kernels. Vectors of
 // unknown length are left out because a row's slack is fixed.
-#define HWY_DISABLED_TARGETS \
+#define HALOTILE_UNUSED_TARGETS \
   (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+
+// SSE4 runs the same source as the wider sets, so the sanitizers would learn nothing new from it.
+#ifdef __SANITIZE_ADDRESS__
+#define HWY_DISABLED_TARGETS (HALOTILE_UNUSED_TARGETS | HWY_SSE4)
+#else
+#define HWY_DISABLED_TARGETS HALOTILE_UNUSED_TARGETS
+#endif

@@ -24,6 +24,10 @@ add_library(halotile_jobs STATIC
   survey/survey.cpp
   survey/trials.cpp)
 target_link_libraries(halotile_jobs PUBLIC halotile_tiling PRIVATE nlohmann_json::nlohmann_json)
+halotile_precompile(halotile_jobs)
+target_compile_options(halotile_jobs PRIVATE ${HALOTILE_GLUE})
+set_property(SOURCE percentiles.cpp survey/survey.cpp survey/trials.cpp
+  PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 add_library(halotile_cli STATIC
   cli/flags.cpp
@@ -32,6 +36,8 @@ add_library(halotile_cli STATIC
   cli/report.cpp
   cli/report_json.cpp)
 target_link_libraries(halotile_cli PUBLIC halotile_jobs CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_compile_options(halotile_cli PRIVATE ${HALOTILE_GLUE})
 
 add_executable(halotile cli/main.cpp)
 target_link_libraries(halotile PRIVATE halotile_cli)
+target_compile_options(halotile PRIVATE ${HALOTILE_GLUE})

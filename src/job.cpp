@@ -152,10 +152,18 @@ class Job {
   }
 
   double cpu_seconds() const {
+    const auto pixels = static_cast<double>(summary_.size.area());
     double nanoseconds = 0;
-    for (const Chain& chain : chains_) nanoseconds += chain.cost();
-    return nanoseconds * static_cast<double>(summary_.size.area()) / 1e9 /
-           options_.threads.value_or(usable_cores());
+    for (const Chain& chain : chains_) {
+      // A grid of large tiles may have too few to keep every thread busy.
+      int64_t threads = options_.threads.value_or(usable_cores());
+      if (!chain.exact() && chain.links.back().footprint.tile) {
+        threads = std::min(
+            threads, Grid{Rect::of(summary_.size), *chain.links.back().footprint.tile}.count());
+      }
+      nanoseconds += chain.cost() * pixels / static_cast<double>(threads);
+    }
+    return nanoseconds / 1e9;
   }
 
   void warn(const std::string& warning) {

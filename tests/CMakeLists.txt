@@ -19,12 +19,14 @@ add_executable(halotile-tests
   recipe_test.cpp
   survey_test.cpp)
 target_link_libraries(halotile-tests PRIVATE halotile_jobs GDAL::GDAL GTest::gtest_main)
+target_compile_options(halotile-tests PRIVATE ${HALOTILE_GLUE})
+halotile_precompile(halotile-tests <gtest/gtest.h>)
 
 # Both suites run from the source folder, where they find datasets/.
 add_test(NAME engine COMMAND halotile-tests --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
-set(HALOTILE_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, GDAL and scikit-image")
-add_test(NAME command-line COMMAND ${HALOTILE_TEST_PYTHON} -m pytest -q -rs tests/cli
+set(HALOTILE_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with pytest, xdist, GDAL and scikit-image")
+add_test(NAME command-line COMMAND ${HALOTILE_TEST_PYTHON} -m pytest -q -rs -n 2 tests/cli
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 set_property(TEST command-line PROPERTY ENVIRONMENT
   HALOTILE_BUILD=${PROJECT_BINARY_DIR} HALOTILE_SANITIZED=$<BOOL:${HALOTILE_SANITIZE}>)

@@ -22,7 +22,10 @@ def blind(trial: Trial) -> Table:
             if as_png:
                 case = Case(case.truth.clip(0, 1), (case.damaged.clip(0, 1) * 255).round() / 255)
             run = trial.halotile.run_on_png if as_png else trial.halotile.run
-            (ours, summary), (told, _) = run("deblur", case), run(deblur(psf, "--light stored"), case)
+            (ours, summary), (told, _) = (
+                run("deblur", case),
+                run(deblur(psf, "--light stored"), case),
+            )
             gain, most = (case.psnr(x) - case.psnr(case.damaged) for x in (ours, told))
             shares.append(gain / most)
             estimate = summary["steps"][0]["parameters"]["psf"].removeprefix("gaussian:")
@@ -53,12 +56,19 @@ def motion(trial: Trial) -> Table:
         misses = []
         for length in np.linspace(9, 40, MOTIONS):
             degrees = random.uniform(0, 180)
-            name, _, numbers = estimate(damage(scene, path_of(length, degrees), BLUR_NOISE)).partition(":")
+            name, _, numbers = estimate(
+                damage(scene, path_of(length, degrees), BLUR_NOISE)
+            ).partition(":")
             found = [float(n) for n in numbers.split(",")] if name == "motion" else [0, degrees]
             misses.append([abs(found[0] - length), abs((found[1] - degrees + 90) % 180 - 90)])
         hits = np.all(np.array(misses) <= [2, 3], axis=1).sum()
         worst = (f"{value:.1f}" for value in np.max(misses, axis=0))
-        yield [scene.name, f"{hits} of {MOTIONS}", *worst, estimate(Case(scene.pixels, scene.pixels))]
+        yield [
+            scene.name,
+            f"{hits} of {MOTIONS}",
+            *worst,
+            estimate(Case(scene.pixels, scene.pixels)),
+        ]
 
 
 def to_light(stored: Pixels) -> Pixels:
@@ -73,7 +83,9 @@ def photograph(scene: Scene, psf: Psf, clipped: float) -> Case:
     """Blurred as light, with lamps that clip about that share of the pixels, then coded in 8 bits."""
     light = 0.9 * to_light(scene.pixels.clip(0, 1))
     random = np.random.default_rng(1)
-    while (case := damage(Scene(scene.name, light), psf)).damaged.size * clipped > np.sum(case.damaged >= 1):
+    while (case := damage(Scene(scene.name, light), psf)).damaged.size * clipped > np.sum(
+        case.damaged >= 1
+    ):
         lamp = np.zeros(light.shape)
         lamp[tuple(random.integers(20, np.subtract(light.shape, 20)))] = 1
         light = light + 300 * gaussian_filter(lamp, 1.5)

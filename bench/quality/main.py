@@ -12,13 +12,18 @@ from bench.quality.blind import blind, motion, photos
 from bench.quality.cases import Halotile, box, from_file, gaussian, load_scene
 from bench.quality.tables import Trial, deblurring, denoising, impulses, seams, weights
 
-TABLES = {table.__name__: table for table in [deblurring, denoising, weights, impulses, seams, blind, motion, photos]}
+TABLES = {
+    table.__name__: table
+    for table in [deblurring, denoising, weights, impulses, seams, blind, motion, photos]
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("bench/run quality", description=__doc__)
     parser.add_argument("images", type=Path, nargs="+", help="their first bands are used")
-    parser.add_argument("--psf", type=Path, nargs="+", default=[], help="text files, for more blurs")
+    parser.add_argument(
+        "--psf", type=Path, nargs="+", default=[], help="text files, for more blurs"
+    )
     parser.add_argument("--table", action="append", choices=TABLES, help="[all]")
     parser.add_argument("--plot", type=Path, help="draw the solvers' progress here, and no tables")
     parser.add_argument("--device", default="cpu")

@@ -57,8 +57,12 @@ def plot_solvers(scene: Scene, halotile: Halotile, path: Path) -> None:
     for index, (recipe, case, objective, solvers) in enumerate(problems):
         curves = {}
         for solver in solvers:
-            runs = [halotile.run(f"{recipe} --solver {solver} --iterations {n}", case) for n in COUNTS]
-            curves[solver] = np.array([(s["seconds"]["stages"]["compute"], objective(u)) for u, s in runs])
+            runs = [
+                halotile.run(f"{recipe} --solver {solver} --iterations {n}", case) for n in COUNTS
+            ]
+            curves[solver] = np.array(
+                [(s["seconds"]["stages"]["compute"], objective(u)) for u, s in runs]
+            )
         least = min(curve[:, 1].min() for curve in curves.values())
         axes = figure.add_subplot(1, len(problems), index + 1)
         for solver, curve in curves.items():

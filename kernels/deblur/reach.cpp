@@ -1,6 +1,7 @@
 // The solver is taken for the linear filter conj(K) / (|K|^2 + 10 w |D|^2), where K is the PSF's
 // spectrum, D the gradient's and w the weight in units of the range. Its reach is the distance
-// beyond which only a small part of that filter's response lies.
+// beyond which only a small part of that filter's response lies. For L1, w / 40 in place of 10 w
+// matched the halos that four PSFs needed at weights from 0.02 to 0.2.
 #include "kernels/deblur/reach.h"
 
 #include <cmath>
@@ -61,7 +62,7 @@ int64_t response_radius(const Psf& psf, double smoothing, int64_t side) {
 int64_t deblur_reach(const Psf& psf, Fidelity fidelity, const DeblurBand& band) {
   const bool l1 = fidelity == Fidelity::l1;
   const double smoothing =
-      std::clamp(l1 ? band.weight / 50 : 10 * band.weight / band.range, 1e-7, 1e3);
+      std::clamp(l1 ? band.weight / 40 : 10 * band.weight / band.range, 1e-7, 1e3);
   const int64_t psf_side = std::max(psf.size.width, psf.size.height);
   int64_t radius = 0;
   for (int64_t side = 128; side <= kLargestSide; side *= 2) {
@@ -69,7 +70,7 @@ int64_t deblur_reach(const Psf& psf, Fidelity fidelity, const DeblurBand& band) 
     radius = response_radius(psf, smoothing, side);
     if (radius < side * 2 / 5) break;
   }
-  return round_up((l1 ? 2 : 1) * (std::max(radius, psf_side) + kMargin), 8);
+  return round_up(std::max(radius, psf_side) + (l1 ? 3 : 1) * kMargin, 8);
 }
 
 }  // namespace halotile

@@ -52,7 +52,7 @@ size_t DeblurStage::scratch_bytes(Size input, Size /*output*/, bool on_gpu) cons
 }
 
 double DeblurStage::cost() const {
-  return (method_.solver == DeblurSolver::nesterov ? 20.0 : 10.0) * method_.iterations;
+  return (method_.solver == DeblurSolver::nesterov ? 70.0 : 35.0) * method_.iterations;
 }
 
 void DeblurStage::prepare_for_gpu() const {

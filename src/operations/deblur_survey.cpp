@@ -18,8 +18,8 @@ namespace {
 constexpr double kLeastNoise = 1e-3;
 
 // By how much of the noise's variance stored values must win, for a photo not to be taken as light.
-// That lies between what ten photos gave when they were blurred in the one way and in the other.
-constexpr double kEvidence = 0.006;
+// Of twelve photos blurred each way, it parts most of those on which the choice makes a difference.
+constexpr double kEvidence = 0.005;
 
 constexpr double kSmoothing = 0.01;  // Epsilon over the range.
 
@@ -114,9 +114,6 @@ class Settler {
     Windows windows = windows_for(*psf);
     windows.most_detailed = true;
     const std::vector<Finding> found = least_risk(survey_, windows, trials, noise, 0);
-    if (getenv("DBG"))
-      fmt::print(stderr, "EV {:.4f}\n",
-                 (found[1].cost - found[0].cost) / std::pow(noise[band].level, 2));
     return found[1].cost - found[0].cost > kEvidence * std::pow(noise[band].level, 2);
   }
 

@@ -35,7 +35,7 @@ class DctStage final : public Stage {
   size_t scratch_bytes(Size /*input*/, Size output, bool on_gpu) const override {
     return dct_scratch_bytes(output, together_, on_gpu);
   }
-  double cost() const override { return 60; }
+  double cost() const override { return 120; }
   void run(const StageCall& call) const override;
 
  private:

@@ -18,7 +18,9 @@ def landsat(side=160):
 def trail(points, radius):
     """The PSF of a path, given as x + iy with y up."""
     offsets = np.arange(-radius, radius + 1)
-    rows, columns = (np.maximum(1 - np.abs(x[:, None] - offsets), 0) for x in (-points.imag, points.real))
+    rows, columns = (
+        np.maximum(1 - np.abs(x[:, None] - offsets), 0) for x in (-points.imag, points.real)
+    )
     return rows.T @ columns / len(points)
 
 
@@ -46,7 +48,9 @@ def noisy(pixels, level, grain=0):
 def blurred(pixels, psf, level=0.01, grain=0):
     """Blurred first and cropped afterwards, and the truth under that crop."""
     margin = len(psf) // 2
-    return noisy(fftconvolve(pixels, psf, "valid"), level, grain), pixels[margin:-margin, margin:-margin]
+    return noisy(fftconvolve(pixels, psf, "valid"), level, grain), pixels[
+        margin:-margin, margin:-margin
+    ]
 
 
 def psnr(result, truth):

@@ -45,7 +45,9 @@ def test_motion_is_found(length, degrees):
 
 
 @pytest.mark.parametrize("path", [CAMERA, SCENE], ids=["photo", "scene"])
-@pytest.mark.parametrize(("psf", "words"), [("auto", "already sharp"), ("motion:auto", "no motion")])
+@pytest.mark.parametrize(
+    ("psf", "words"), [("auto", "already sharp"), ("motion:auto", "no motion")]
+)
 def test_a_sharp_image_is_left_as_it_is(path, psf, words):
     assert words in halotile("deblur", path, "out.tif", "--psf", psf)["warnings"][0]
     assert (read("out.tif") == read(path)).all()

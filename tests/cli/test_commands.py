@@ -39,7 +39,16 @@ def test_summary_says_what_was_chosen():
         "denoise", SCENE, "out.tif", "--weight", 12, "--tile", 128, "--device", "cpu"
     )
     assert summary["steps"] == [
-        {"operation": "denoise", "parameters": {"method": "tv", "weight": [12], "joint": False, "solver": "fgp", "iterations": 50}}
+        {
+            "operation": "denoise",
+            "parameters": {
+                "method": "tv",
+                "weight": [12],
+                "joint": False,
+                "solver": "fgp",
+                "iterations": 50,
+            },
+        }
     ]
     assert [summary[key] for key in ("width", "height", "bands", "type", "device")] == [
         349,
