@@ -138,6 +138,25 @@ def time_files(setup: Setup) -> Iterator[Row]:
         )
 
 
+def time_restorations(setup: Setup) -> Iterator[Row]:
+    """With every value left to the survey. No peer does these out of core."""
+    damage = ["--blur", "1.5", "--noise", "100"]
+    source = make_mosaic(setup, "damaged.tif", str(setup.side), *damage)
+    output = setup.folder / "ours.tif"
+    for recipe in ["denoise", "denoise --method dct", "deblur --psf gaussian:1.5", "deblur"]:
+        command = halotile(setup, recipe, source, output)
+        timing = time_process(command, output, setup.runs)
+        yield Row("automatic", recipe, *timing, gpu_times(setup, command))
+    source.unlink()
+
+
+def gpu_times(setup: Setup, command: Command) -> str:
+    if setup.device != "gpu":
+        return ""
+    busy = json.loads(output_of([*command, "--overwrite", "--json"]))["seconds"]["gpu"]
+    return ", ".join(f"{key} {1000 * value:.0f} ms" for key, value in busy.items())
+
+
 def time_layouts(setup: Setup) -> Iterator[Row]:
     """The same jobs from strips and without compression, and what a GPU did meanwhile."""
     output = setup.folder / "ours.tif"
@@ -148,13 +167,8 @@ def time_layouts(setup: Setup) -> Iterator[Row]:
         for workload, recipe in recipes(setup).items():
             command = halotile(setup, recipe, source, output, *written)
             timing = time_process(command, output, setup.runs)
-            remark = ""
-            if setup.device == "gpu":
-                busy = json.loads(output_of([*command, "--overwrite", "--json"]))["seconds"]["gpu"]
-                remark = ", ".join(f"{key} {1000 * value:.0f} ms" for key, value in busy.items())
-            yield Row(
-                workload, "halotile" if name == "tiles" else f"halotile, {name}", *timing, remark
-            )
+            program = "halotile" if name == "tiles" else f"halotile, {name}"
+            yield Row(workload, program, *timing, gpu_times(setup, command))
         source.unlink()
 
 

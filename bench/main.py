@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from bench.files import time_files, time_layouts, time_shapes
+from bench.files import time_files, time_layouts, time_restorations, time_shapes
 from bench.harness import Setup, output_of, print_table
 from bench.kernels import time_kernels
 
@@ -16,6 +16,7 @@ from bench.kernels import time_kernels
 # Linux would count that in the peak memory of every process that it then started.
 SUITES = {
     "files": time_files,
+    "restorations": time_restorations,
     "layouts": time_layouts,
     "shapes": time_shapes,
     "kernels": time_kernels,

@@ -49,7 +49,7 @@ def motion(trial: Trial) -> Table:
 
     def estimate(case: Case) -> str:
         source = trial.halotile.write("in.tif", case.damaged)
-        words = ["deblur", source, source.with_name("no.tif"), "--psf", "motion:auto", "--dry-run"]
+        words = ["deblur", str(source), f"{source}.tif", "--psf", "motion:auto", "--dry-run"]
         return str(trial.halotile.call(*words, "--weight", "1")["steps"][0]["parameters"]["psf"])
 
     for scene in trial.scenes:
@@ -80,7 +80,7 @@ def to_stored(light: Pixels) -> Pixels:
 
 
 def photograph(scene: Scene, psf: Psf, clipped: float) -> Case:
-    """Blurred as light, with lamps that clip about that share of the pixels, then coded in 8 bits."""
+    """Blurred as light, with lamps that clip that share of the pixels, then coded in 8 bits."""
     light = 0.9 * to_light(scene.pixels.clip(0, 1))
     random = np.random.default_rng(1)
     while (case := damage(Scene(scene.name, light), psf)).damaged.size * clipped > np.sum(

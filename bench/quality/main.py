@@ -25,7 +25,9 @@ def main() -> None:
         "--psf", type=Path, nargs="+", default=[], help="text files, for more blurs"
     )
     parser.add_argument("--table", action="append", choices=TABLES, help="[all]")
-    parser.add_argument("--plot", type=Path, help="draw the solvers' progress here, and no tables")
+    parser.add_argument(
+        "--pictures", type=Path, help="draw the docs' in this folder, and no tables"
+    )
     parser.add_argument("--device", default="cpu")
     arguments = parser.parse_args()
 
@@ -36,10 +38,12 @@ def main() -> None:
             [box(5), gaussian(2), *map(from_file, arguments.psf)],
             Halotile(folder, arguments.device),
         )
-        if arguments.plot:
+        if arguments.pictures:
+            from bench.quality.pictures import draw_pictures
             from bench.quality.solvers import plot_solvers
 
-            plot_solvers(trial.scenes[0], trial.halotile, arguments.plot)
+            draw_pictures(trial.halotile, arguments.pictures)
+            plot_solvers(trial.scenes[0], trial.halotile, arguments.pictures / "solvers.png")
             return
         for table in (TABLES[name] for name in arguments.table or TABLES):
             print(f"\n{table.__doc__}\n")

@@ -37,7 +37,7 @@ def wiener(case: Case, psf: Psf, padding: Padding) -> Pixels:
 
 def richardson_lucy(case: Case, psf: Psf, padding: Padding) -> Pixels:
     """It needs positive values, so the image is raised to just above zero."""
-    floor = case.damaged.min() - 1e-3
+    floor = float(case.damaged.min()) - 1e-3
 
     def restore(count: int) -> Pixels:
         def solve(image: Pixels) -> Pixels:
@@ -45,7 +45,7 @@ def richardson_lucy(case: Case, psf: Psf, padding: Padding) -> Pixels:
             result: Pixels = restoration.richardson_lucy(raised, psf.taps, count, clip=False)
             return result
 
-        return np.add(padded(case, padding, solve), floor)
+        return padded(case, padding, solve) + floor
 
     best = case.damaged * 0
     for count in RICHARDSON_LUCY_COUNTS:

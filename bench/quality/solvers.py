@@ -27,7 +27,8 @@ def framed(scene: Scene, noise: float, impulses: float) -> Case:
 
 def plot_solvers(scene: Scene, halotile: Halotile, path: Path) -> None:
     def misfit(u: Pixels, case: Case) -> Pixels:
-        return np.subtract(convolve(u, box(5).taps, mode="nearest"), case.damaged)
+        blurred: Pixels = convolve(u, box(5).taps, mode="nearest")
+        return blurred - case.damaged
 
     noisy = damage(Scene(scene.name, scene.pixels[100:328, 150:378]), NO_BLUR, 0.1)
     blurred, peppered = framed(scene, 0.01, 0), framed(scene, 0, 0.3)

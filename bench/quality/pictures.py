@@ -1,0 +1,81 @@
+"""The before-and-after pictures of the docs."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import numpy as np
+import tifffile
+from matplotlib.figure import Figure
+from skimage.io import imread
+
+from bench.quality.blind import path_of, photograph
+from bench.quality.cases import NO_BLUR, Halotile, Pixels, Scene, box, damage, gaussian
+
+DATASETS = Path(__file__).resolve().parents[2] / "datasets"
+FACE = np.s_[60:260, 140:340]
+
+
+def draw(path: Path, panels: dict[str, Pixels], columns: int, zoom: int) -> None:
+    """Panels of one size, with values from 0 to 1, each pixel `zoom` wide."""
+    height, width = (zoom * side for side in next(iter(panels.values())).shape[:2])
+    size = np.array([columns * (width + 4), -(-len(panels) // columns) * (height + 26)])
+    figure = Figure(figsize=tuple(size / 100), dpi=100)
+    for index, (title, pixels) in enumerate(panels.items()):
+        row, column = divmod(index, columns)
+        corner = np.array([column * (width + 4) + 2, size[1] - (row + 1) * (height + 26)])
+        enlarged = pixels.clip(0, 1).repeat(zoom, 0).repeat(zoom, 1)
+        figure.figimage(enlarged, *corner, cmap="gray", vmin=0, vmax=1)
+        figure.text(*(corner + np.array([0, height + 6])) / size, title, fontsize=9)
+    figure.savefig(path)
+
+
+def draw_synthetic(scene: Scene, halotile: Halotile, path: Path) -> None:
+    noisy = damage(scene, NO_BLUR, 25 / 255)
+    moved = damage(scene, path_of(15, 30), 0.01)
+    peppered = damage(scene, box(5), impulses=0.5)
+    lamps = photograph(scene, gaussian(2), 0.003)
+    panels = {
+        "Noise of 25 grey levels": noisy.damaged,
+        "denoise": halotile.restore("denoise", noisy),
+        "denoise --method dct": halotile.restore("denoise --method dct", noisy),
+        "Motion, 1% noise": moved.damaged,
+        "deblur --psf motion:auto": halotile.restore("deblur --psf motion:auto", moved),
+        "Blurred, with clipped lamps": lamps.damaged,
+        "deblur": halotile.run_on_png("deblur", lamps)[0],
+        "deblur --saturation none": halotile.run_on_png("deblur --saturation none", lamps)[0],
+        "Box 5, 50% salt and pepper": peppered.damaged,
+        "--psf box:5 --fidelity l1": halotile.restore("deblur --psf box:5 --fidelity l1", peppered),
+    }
+    draw(path, {title: pixels[FACE] for title, pixels in panels.items()}, 5, 1)
+
+
+def draw_real(
+    source: Path, recipes: list[str], halotile: Halotile, path: Path, *options: str
+) -> None:
+    def result_of(recipe: str) -> Pixels:
+        output = halotile.folder / "real.tif"
+        plain = ["--co", "COMPRESS=NONE", "--co", "INTERLEAVE=PIXEL", "--overwrite"]
+        print(halotile.call("run", recipe, source, output, *plain, *options)["recipe"])
+        return tifffile.imread(output).astype(np.float64)
+
+    panels = {source.name: result_of("blur --sigma 0")} | {r: result_of(r) for r in recipes}
+    low, high = np.percentile(panels[source.name], [0.2, 99.8]) + np.array([-8, 8])
+    draw(path, {title: (x - low) / (high - low) for title, x in panels.items()}, len(panels), 2)
+
+
+def draw_pictures(halotile: Halotile, folder: Path) -> None:
+    draw_synthetic(
+        Scene("camera", imread(DATASETS / "camera.png") / 255), halotile, folder / "damage.png"
+    )
+    clock = Path(str(files("skimage") / "data/clock_motion.png"))
+    draw_real(
+        clock,
+        ["deblur --psf motion:auto"],
+        halotile,
+        folder / "clock.png",
+        "--window",
+        "100,60,200,180",
+    )
+    recipes = ["deblur --psf gaussian:0.6", "deblur --psf gaussian:1.5"]
+    part = ["--bands", "3,2,1", "--window", "170,150,150,150"]
+    draw_real(DATASETS / "L7_ETMs.tif", recipes, halotile, folder / "scene.png", *part)
