@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "core/error.h"
 
@@ -19,6 +20,8 @@ struct Row {
 };
 
 constexpr std::string_view kBlanks = " \t";
+constexpr std::string_view kErrorCells[] = {"#DIV/0!", "#N/A",  "#NAME?", "#NULL!",
+                                            "#NUM!",   "#REF!", "#VALUE!"};
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_letter(char c) { return std::isalpha(static_cast<unsigned char>(c)) != 0; }
@@ -72,8 +75,10 @@ std::string plain_text(std::string_view bytes) {
   return text;
 }
 
-// Also NaN and the infinities, a decimal comma, Fortran's 1D-3, C's 1.5f and fractions.
+// Also NaN and the infinities, a decimal comma, Fortran's 1D-3, C's 1.5f, fractions and
+// percentages.
 std::optional<double> number_in(std::string text) {
+  if (text.ends_with('%')) text.replace(text.size() - 1, 1, "/100");
   if (const size_t slash = text.find('/'); slash != std::string::npos) {
     const std::string below = text.substr(slash + 1);
     const auto top = number_in(text.substr(0, slash));
@@ -108,8 +113,8 @@ std::vector<Row> lines_of(const std::string& text) {
     for (size_t at = 0; at < line.size(); ++at) {
       // A spreadsheet's #DIV/0! and a value of 5% are cells, and must not pass for comments.
       const std::string_view rest = std::string_view(line).substr(at);
-      const bool is_error = at > 0 && rest.size() > 3 && rest[0] == '#' &&
-                            has(rest.substr(1, 1), "DNRV") && has(rest.substr(2, 6), "!?/");
+      const bool is_error =
+          std::ranges::any_of(kErrorCells, [&](auto cell) { return rest.starts_with(cell); });
       const bool is_share = rest[0] == '%' && at > 0 && is_digit(line[at - 1]);
       if ((has(rest.substr(0, 1), "#%") && !is_error && !is_share) || rest.starts_with("//")) {
         line.resize(at);
@@ -121,13 +126,15 @@ std::vector<Row> lines_of(const std::string& text) {
 }
 
 // Words rather than numbers. A row with a slip of the keyboard in it is none.
-bool is_title(const std::string& line) {
-  const Cells cells = split(line, " \t,;[]{}()=|", false);
+bool is_title(const std::string& line, const std::string& next) {
+  const auto cells_of = [](const std::string& text) { return split(text, " \t,;[]{}()=|", false); };
+  const Cells cells = cells_of(line);
   const auto words =
       std::ranges::count_if(cells, [](const auto& cell) { return !number_in(cell); });
-  return words > 0 &&
-         (2 * words >= std::ssize(cells) ||
-          (cells[0].size() > 1 && !number_in(cells[0]) && !has(cells[0], "0123456789")));
+  if (words < std::ssize(cells) && cells.size() == cells_of(next).size() &&
+      2 * words <= std::ssize(cells))
+    return false;
+  return words > 0 && (2 * words >= std::ssize(cells) || !has(cells[0], "0123456789"));
 }
 
 // Whether the values begin on this line, as in "k = np.array([[1, 2],".
@@ -230,19 +237,29 @@ class Table {
   const char* unit_;
 };
 
-// 0, 1, 2, ... or 1, 2, 3, ..., far above the values beside them.
+// 0, 1, 2, ... along one side, where the matrix would be square without them or they are far above
+// the other values.
 bool is_numbering(const Matrix& matrix, int64_t step, int64_t count) {
-  double total = 0;
-  for (const double value : matrix.values) total += std::abs(value);
+  std::vector<double> others = matrix.values;
+  const double first = others[0];
   for (int64_t i = 0; i < count; ++i) {
-    if (matrix.values[i * step] != matrix.values[0] + static_cast<double>(i)) return false;
-    total -= matrix.values[i * step];
+    if (std::exchange(others[i * step], 0) != first + static_cast<double>(i)) return false;
   }
-  return count >= 3 && count < matrix.size.area() &&
-         (matrix.values[0] == 0 || matrix.values[0] == 1) &&
-         std::ranges::any_of(
-             matrix.values, [](double value) { return value != std::floor(value); }) &&
-         total < 1.5;
+  if (count < 3 || count == matrix.size.area() || (first != 0 && first != 1)) return false;
+  return (first == 0 && matrix.size.area() == count * (count + 1)) ||
+         (std::ranges::max(others) <= 1 &&
+          std::ranges::any_of(others, [](double value) { return value != std::floor(value); }));
+}
+
+// Which of a spreadsheet's cells are filled, up to the last that is.
+std::vector<bool> filled_cells(const Row& row) {
+  std::vector<bool> filled;
+  for (const std::string& cell :
+       split(row.text, has(row.text, ";") ? ";" : (has(row.text, "\t") ? "\t" : ","), true)) {
+    filled.push_back(!cell.empty());
+  }
+  while (!filled.back()) filled.pop_back();
+  return filled;
 }
 
 }  // namespace
@@ -255,7 +272,8 @@ Matrix parse_matrix_file(std::string_view bytes, const std::string& context) {
   std::vector<Row> rows = lines_of(plain_text(bytes));
   const bool closed = !rows.empty() && has(rows.back().text, "]})");
   rows.erase(rows.begin(), std::ranges::find_if(rows, [&](const Row& row) {
-               return (closed && opens_brackets(row)) || !is_title(row.text);
+               return (closed && opens_brackets(row)) ||
+                      !is_title(row.text, &row == &rows.back() ? "" : (&row + 1)->text);
              }));
   const bool brackets = closed && !rows.empty() && opens_brackets(rows[0]);
   if (brackets) rows = rows_in_brackets(rows);
@@ -278,10 +296,16 @@ Matrix parse_matrix_file(std::string_view bytes, const std::string& context) {
       })) {
     table.fail(rows[0], "may be one row with decimal commas or several rows; give each row a line");
   }
-  if (is_numbering(matrix, 1, matrix.size.width)) {
-    table.fail(rows[0], "seems to number the columns; remove it");
+  for (const Row& row : rows) {
+    const auto gaps = [](const Row& of) { return std::ranges::count(filled_cells(of), false); };
+    if (!brackets && filled_cells(row) != filled_cells(rows[0]) && gaps(row) + gaps(rows[0]) > 0) {
+      table.fail(gaps(row) > 0 ? row : rows[0], "has an empty cell; write 0 if that is meant");
+    }
   }
-  if (is_numbering(matrix, matrix.size.width, matrix.size.height)) {
+  if (!brackets && is_numbering(matrix, 1, matrix.size.width)) {
+    table.fail(rows[0], "seems to number the columns; remove it, or put the matrix in brackets");
+  }
+  if (!brackets && is_numbering(matrix, matrix.size.width, matrix.size.height)) {
     table.fail(rows[0], "and the others seem to begin with their own number; remove that column");
   }
   return matrix;

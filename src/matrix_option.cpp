@@ -22,7 +22,7 @@ void check_size(Size size, int64_t largest_side, const std::string& context) {
                    size.height, largest_side);
 }
 
-// The mean of its colours. What is transparent or nodata counts as zero.
+// The mean of its colours, times alpha. Nodata counts as zero.
 Matrix read_image(const std::string& path, int64_t largest_side, const std::string& context) {
   const Input input = open_input(path, {});
   const Rect all = Rect::of(input.size);
@@ -40,7 +40,8 @@ Matrix read_image(const std::string& path, int64_t largest_side, const std::stri
           const int64_t y = tile.core.y + i / tile.core.width % tile.core.height;
           const float value = *bands[static_cast<int>(i / tile.core.area())].at(x, y);
           if (is_valid(value)) {
-            matrix.values[y * all.width + x] += static_cast<double>(value) / bands.count;
+            matrix.values[y * all.width + x] +=
+                (encoding.alpha ? *bands[bands.count].at(x, y) : 1.0) * value / bands.count;
           } else if (!can_hide) {
             throw UsageError("{}: row {} has a value that is not finite", context, y + 1);
           }
@@ -52,7 +53,8 @@ Matrix read_image(const std::string& path, int64_t largest_side, const std::stri
 Matrix read_file(const std::string& path, int64_t largest_side, const std::string& context) {
   std::ifstream file(path, std::ios::binary);
   std::string bytes;
-  for (std::string piece(64_KiB, '\0'); file && bytes.size() <= kLargestText && is_text(bytes.substr(0, 4096));) {
+  for (std::string piece(64_KiB, '\0');
+       file && bytes.size() <= kLargestText && is_text(bytes.substr(0, 4096));) {
     file.read(piece.data(), std::ssize(piece));
     bytes.append(piece, 0, file.gcount());
   }
@@ -90,7 +92,8 @@ std::optional<Matrix> read_matrix(const std::string& text, int64_t largest_side,
 std::string spell_matrix(const Matrix& matrix) {
   std::vector<std::string> rows;
   for (int64_t row = 0; row < matrix.size.height; ++row) {
-    const auto values = std::span(matrix.values).subspan(row * matrix.size.width, matrix.size.width);
+    const auto values =
+        std::span(matrix.values).subspan(row * matrix.size.width, matrix.size.width);
     rows.push_back(fmt::format("{}", fmt::join(values, ",")));
   }
   // A lone number would be taken for a file's name.

@@ -146,6 +146,15 @@ TEST_P(Deblur, KeepsTheMiddleOfAHighlightHoweverLongItRuns) {
   EXPECT_NEAR(result.at(0, 5, 20), 30, 0.5);
 }
 
+TEST_P(Deblur, IsNotUpsetByALoneHotOrDeadPixel) {
+  const Image image = apply("blur --sigma 1.5", sample("camera.png").cropped({300, 20, 40, 40}));
+  Image faulty = image;
+  faulty.set(0, 10, 12, 4000);
+  faulty.set(0, 30, 25, 0);
+  const std::string recipe = "deblur --psf gaussian:1.5 --weight 0.2 --range 255";
+  EXPECT_LT(largest_difference(apply(recipe, faulty), apply(recipe, image)), 2);
+}
+
 TEST_P(Deblur, ChoosesNothingByWhatIsHidden) {
   Encoding masked = encoding_of(PixelType::uint8, 1);
   masked.masks = 1;

@@ -16,7 +16,8 @@ namespace {
 // An image of any size that takes no memory. Only `valid` is, and each pixel there is its column.
 class Ramp final : public ChunkReader {
  public:
-  Ramp(Size size, const Rect& valid) : layout_{{Rect::of(size), {512, 512}}, PixelType::float32, 1}, valid_(valid) {}
+  Ramp(Size size, const Rect& valid)
+      : layout_{{Rect::of(size), {512, 512}}, PixelType::float32, 1}, valid_(valid) {}
 
   ChunkLayout layout() const override { return layout_; }
   void read(const RawPlanes& chunk) override {
@@ -24,7 +25,8 @@ class Ramp final : public ChunkReader {
     fill_plane(chunk, 0, NAN);
     const Rect part = chunk.rect.clipped(valid_);
     for (int64_t y = part.y; y < part.bottom(); ++y) {
-      for (int64_t x = part.x; x < part.right(); ++x) *chunk.plane<float>(0).at(x, y) = static_cast<float>(x);
+      for (int64_t x = part.x; x < part.right(); ++x)
+        *chunk.plane<float>(0).at(x, y) = static_cast<float>(x);
     }
   }
 
@@ -36,7 +38,8 @@ class Ramp final : public ChunkReader {
 };
 
 Survey survey_of(const std::shared_ptr<Ramp>& ramp) {
-  return Survey({ramp->layout().grid.area.size(), 1}, Survey::Means{.input = {Encoding::working(1, false), {ramp}}, .threads = 2});
+  return Survey({ramp->layout().grid.area.size(), 1},
+                Survey::Means{.input = {Encoding::working(1, false), {ramp}}, .threads = 2});
 }
 
 TEST(Survey, ReadsNoMoreOfALargerImageAndCoversAllOfIt) {
@@ -70,7 +73,8 @@ Image with_noise(const Image& clean, int bands, double level, double grain, doub
   for (int band = 0; band < bands; ++band) {
     const Image own = draw();
     noisy.fill(band, [&](int64_t x, int64_t y) {
-      return clean.at(0, x, y) + std::sqrt(shared) * common.at(0, x, y) + std::sqrt(1 - shared) * own.at(0, x, y);
+      return clean.at(0, x, y) + std::sqrt(shared) * common.at(0, x, y) +
+             std::sqrt(1 - shared) * own.at(0, x, y);
     });
   }
   return noisy;
@@ -80,7 +84,10 @@ Image photo() { return sample("camera.png").cropped({100, 0, 300, 256}); }
 
 TEST(Survey, MeasuresTheLevelGrainAndCorrelationOfNoise) {
   for (const auto& [grain, shared] : {std::pair{0.0, 0.0}, {0.6, 0.7}}) {
-    const Arguments found = settled("denoise --method dct --joint", with_noise(photo(), 2, 8, grain, shared)).steps[0].arguments();
+    const Arguments found =
+        settled("denoise --method dct --joint", with_noise(photo(), 2, 8, grain, shared))
+            .steps[0]
+            .arguments();
     EXPECT_NEAR(found.number("noise"), 8, 0.5);
     EXPECT_NEAR(std::max(found.number("grain"), 0.33), std::max(grain, 0.33), 0.03);
     EXPECT_NEAR(found.number("correlation"), shared, 0.05);
@@ -89,8 +96,16 @@ TEST(Survey, MeasuresTheLevelGrainAndCorrelationOfNoise) {
 
 TEST(Survey, LeavesClippedAndConstantPixelsOutOfTheNoise) {
   Image image = with_noise(photo(), 1, 20, 0);
-  image.fill(0, [&](int64_t x, int64_t y) { return x < 60 ? 77 : std::clamp(image.at(0, x, y), 15.0, 300.0); });
+  image.fill(0, [&](int64_t x, int64_t y) {
+    return x < 60 ? 77 : std::clamp(image.at(0, x, y), 15.0, 300.0);
+  });
   EXPECT_NEAR(settled("denoise --method dct", image).steps[0].arguments().number("noise"), 20, 2);
+}
+
+TEST(Survey, MeasuresNoiseBetweenStripesThatLeaveNoBlockWhole) {
+  Image image = with_noise(photo(), 1, 8, 0);
+  image.fill(0, [&](int64_t x, int64_t y) { return y % 8 == 0 ? NAN : image.at(0, x, y); });
+  EXPECT_NEAR(settled("denoise --method dct", image).steps[0].arguments().number("noise"), 8, 1.2);
 }
 
 TEST(Survey, SeesWhatTheStepsBeforeItMake) {
@@ -102,15 +117,24 @@ TEST(Survey, SeesWhatTheStepsBeforeItMake) {
 
 TEST(Survey, DependsOnNeitherTheFilesLayoutNorTheThreads) {
   const Image noisy = with_noise(photo(), 1, 8, 0);
-  EXPECT_EQ(settled("denoise", noisy, {.threads = 1, .chunk = {16, 7}, .sequential = true}).resolved(),
-            settled("denoise", noisy, {.threads = 5}).resolved());
+  EXPECT_EQ(
+      settled("denoise", noisy, {.threads = 1, .chunk = {16, 7}, .sequential = true}).resolved(),
+      settled("denoise", noisy, {.threads = 5}).resolved());
+}
+
+TEST(LineSearch, ClimbsOffValuesThatChangeNothing) {
+  LineSearch search({.start = 0.01, .lowest = 1e-4, .highest = 100, .refinements = 3});
+  while (!search.done()) search.tell(std::min(std::abs(std::log(search.value() / 5)), 2.0));
+  EXPECT_NEAR(search.value(), 5, 0.5);
 }
 
 TEST(LineSearch, FindsTheLeastCostOrTheLimitNearestIt) {
-  for (const auto& [best, expected] : {std::pair{0.037, 0.037}, {1.2, 1.2}, {55.0, 55.0}, {1e-9, 0.01}, {1e9, 100.0}}) {
+  for (const auto& [best, expected] :
+       {std::pair{0.037, 0.037}, {1.2, 1.2}, {55.0, 55.0}, {1e-9, 0.01}, {1e9, 100.0}}) {
     LineSearch search({.start = 1, .lowest = 0.01, .highest = 100, .refinements = 3});
     int trials = 0;
-    for (; !search.done() && trials < 100; ++trials) search.tell(search.value() / best + best / search.value());
+    for (; !search.done() && trials < 100; ++trials)
+      search.tell(search.value() / best + best / search.value());
     EXPECT_NEAR(search.value() / expected, 1, 0.02);
     EXPECT_LE(trials, 13);
   }

@@ -13,7 +13,8 @@ namespace halotile {
 
 struct ScanTile {
   Rect core;
-  std::span<const Planes<const float>> images;  // The core and its halo, within the region.
+  // The core and its halo, within the region. If an image has alpha, that is one more plane.
+  std::span<const Planes<const float>> images;
   std::span<std::byte> scratch;
   int thread = 0;   // Below threads().
   size_t slot = 0;  // Below slots(), and no other tile's until this one has been collected.

@@ -56,7 +56,8 @@ def draw_real(
         output = halotile.folder / "real.tif"
         plain = ["--co", "COMPRESS=NONE", "--co", "INTERLEAVE=PIXEL", "--overwrite"]
         print(halotile.call("run", recipe, source, output, *plain, *options)["recipe"])
-        return tifffile.imread(output).astype(np.float64)
+        pixels: Pixels = tifffile.imread(output).astype(np.float64)
+        return pixels
 
     panels = {source.name: result_of("blur --sigma 0")} | {r: result_of(r) for r in recipes}
     low, high = np.percentile(panels[source.name], [0.2, 99.8]) + np.array([-8, 8])

@@ -9,7 +9,7 @@ from scipy.ndimage import convolve
 
 from bench.quality.cases import NO_BLUR, Case, Halotile, Pixels, Scene, box, damage
 
-COUNTS = [2, 5, 10, 20, 50, 100, 200, 500, 1000, 3000, 10000]
+COUNTS = [2, 5, 10, 20, 50, 100, 200, 500, 1000, 3000]
 FRAME = 16
 
 
@@ -20,7 +20,7 @@ def total_variation(u: Pixels) -> float:
 
 def framed(scene: Scene, noise: float, impulses: float) -> Case:
     """In a clean, flat frame, so that what lies beyond the result's edge is known."""
-    inside = np.pad(scene.pixels[100:292, 150:342], 4, constant_values=0.5)
+    inside = np.pad(scene.pixels[100:212, 200:312], 4, constant_values=0.5)
     case = damage(Scene(scene.name, inside), box(5), noise, 0, impulses)
     return Case(*(np.pad(x, FRAME, constant_values=0.5) for x in (case.truth, case.damaged)))
 
@@ -30,7 +30,7 @@ def plot_solvers(scene: Scene, halotile: Halotile, path: Path) -> None:
         blurred: Pixels = convolve(u, box(5).taps, mode="nearest")
         return blurred - case.damaged
 
-    noisy = damage(Scene(scene.name, scene.pixels[100:328, 150:378]), NO_BLUR, 0.1)
+    noisy = damage(Scene(scene.name, scene.pixels[100:248, 200:348]), NO_BLUR, 0.1)
     blurred, peppered = framed(scene, 0.01, 0), framed(scene, 0, 0.3)
     smoothed = ["nesterov --epsilon 0.01", "nesterov --epsilon 0.0001", "descent --epsilon 0.01"]
     problems: list[tuple[str, Case, Callable[[Pixels], float], list[str]]] = [
@@ -38,7 +38,7 @@ def plot_solvers(scene: Scene, halotile: Halotile, path: Path) -> None:
             "denoise --weight 0.1",
             noisy,
             lambda u: float(np.sum((u - noisy.damaged) ** 2)) / 2 + 0.1 * total_variation(u),
-            ["fgp", "dual", "descent --epsilon 0.01", "descent --epsilon 0.0001"],
+            ["fgp", "dual", "descent --epsilon 0.01", "descent --epsilon 0.001"],
         ),
         (
             "deblur --psf box:5 --weight 0.001",

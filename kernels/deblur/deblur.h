@@ -9,7 +9,8 @@
 //
 // A photo is deblurred as light, not as stored values. M is then also divided by the slope between
 // the two, so that the weight means the same in shadows and highlights as it would in stored
-// values. M is zero at a saturated pixel and around it, or the lost light would ring.
+// values. M is zero at a saturated pixel and around it, or the lost light would ring. L2 also mends
+// lone hot and dead pixels first.
 //
 // admm_steps.h and gradient_steps.h have the solvers.
 #pragma once

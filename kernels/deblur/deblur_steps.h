@@ -9,6 +9,11 @@
 
 namespace halotile::deblur {
 
+// A lone pixel is a fault if it stands out by this share of the range, and no tap of the PSF is
+// this large.
+inline constexpr double kLeastSpike = 0.15;
+inline constexpr float kSharpestTap = 0.2F;
+
 // Lays the PSF out with its centre at the origin.
 struct WrapPsf {
   const float* taps;
@@ -69,14 +74,16 @@ void deblur_bands(const Loop& loop, const Deblur& task, const Workspace& space) 
   const Saturation saturation{method.saturation,
                               std::clamp<int64_t>(std::lround(task.psf->skirt()), 1, 8),
                               static_cast<int64_t>(std::ceil(task.psf->width()))};
+  const bool drops_spikes = !l1 && std::ranges::max(task.psf->taps) < kSharpestTap;
   const auto placed = [&](float* array) { return Plane<float>{array, place.width, place}; };
 
   for (int band = 0; band < task.input.count; ++band) {
     const auto [weight, range, epsilon] = task.bands[band];
     const Plane<const float> stored = task.input[band];
     const Plane<float> converted{space.spare[2], observed.width, observed};
-    if (linear) loop(observed, Linearise{stored, converted, method.light});
-    const Plane<const float> light = linear ? converted.view() : stored;
+    loop(observed, Prepare{stored, converted, method.light,
+                           drops_spikes ? static_cast<float>(kLeastSpike * range) : INFINITY});
+    const Plane<const float> light = converted.view();
     const Plane<const float> guess = first_guess(loop, space, light, task.holes, l1);
     loop(Rect{0, 0, 1, 1}, FindLevel{guess, space.level});
     loop(place, Load{stored, light, task.alpha, guess, method.light, space.level,

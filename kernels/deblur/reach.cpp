@@ -70,7 +70,9 @@ int64_t deblur_reach(const Psf& psf, Fidelity fidelity, const DeblurBand& band) 
     radius = response_radius(psf, smoothing, side);
     if (radius < side * 2 / 5) break;
   }
-  return round_up(std::max(radius, psf_side) + (l1 ? 3 : 1) * kMargin, 8);
+  // Feathering draws on the inner half of the halo, which the second term makes up for.
+  radius = std::max(radius, psf_side);
+  return round_up(radius + std::min<int64_t>(radius * 3 / 4, 40) + (l1 ? 3 : 1) * kMargin, 8);
 }
 
 }  // namespace halotile

@@ -101,13 +101,30 @@ struct FindLevel {
   }
 };
 
-struct Linearise {
+// Turns stored values into light. A pixel that stands alone, further from all its neighbours than
+// `least_spike` and three times their own spread, cannot have come through a PSF and would ring, so
+// it gets the middle of them.
+struct Prepare {
   Plane<const float> from;
   Plane<float> to;
   LightCurve light;
+  float least_spike;
 
   HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
-    *to.at(x, y) = light.to_linear(*from.at(x, y));
+    float value = *from.at(x, y);
+    if (from.rect.grown(-1).contains(x, y) && std::abs(value - *from.at(x - 1, y)) > least_spike) {
+      float least = FLT_MAX;
+      float most = -FLT_MAX;
+      for (int i = 0; i < 9; ++i) {
+        if (i == 4) continue;
+        const float other = *from.at(x + i % 3 - 1, y + i / 3 - 1);
+        least = is_valid(other) ? lesser(least, other) : -FLT_MAX;
+        most = greater(most, other);
+      }
+      const float gap = greater(value - most, least - value);
+      if (gap > greater(least_spike, 3 * (most - least))) value = least / 2 + most / 2;
+    }
+    *to.at(x, y) = light.white > 0 ? light.to_linear(value) : value;
   }
 };
 
@@ -122,7 +139,7 @@ struct Saturation {
 
 struct Load {
   Plane<const float> stored;
-  Plane<const float> light;  // The same, if there is no curve.
+  Plane<const float> light;
   Plane<const float> alpha;
   Plane<const float> filled;
   LightCurve curve;

@@ -62,7 +62,7 @@ class Fitter {
 
   NoiseFit run() const {
     const std::span<const Block> flat = flattest_blocks();
-    if (flat.empty()) return {};
+    if (std::ssize(flat) < kFewestFlat) return {{level_between_holes(), task_.grain.value_or(0)}};
     Square variances{};
     for (const Block& block : flat) {
       const Square square = coefficients(block, task_.band, kSide);
@@ -128,10 +128,31 @@ class Fitter {
     return {blocks, static_cast<size_t>(flat)};
   }
 
+  // Where holes leave few blocks whole: the median of the checkered part of 2 x 2 pixels. It takes
+  // the noise for white.
+  double level_between_holes() const {
+    constexpr double kMedianOfNormal = 0.6745;
+    auto* sizes = reinterpret_cast<float*>(task_.scratch);
+    int64_t count = 0;
+    for (const auto& patch : task_.patches) {
+      const Plane<const float> f = patch[task_.band];
+      const int64_t step = 1 + f.rect.area() * std::ssize(task_.patches) / kMostBlocks;
+      const int64_t cells = (f.rect.width - 1) * (f.rect.height - 1);
+      for (int64_t i = 0; i < cells && count < kMostBlocks; i += step) {
+        const float* a = f.data + i / (f.rect.width - 1) * f.stride + i % (f.rect.width - 1);
+        const float size = std::abs((a[0] - a[1]) - (a[f.stride] - a[f.stride + 1])) / 2;
+        if (std::isfinite(size)) sizes[count++] = size;
+      }
+    }
+    std::nth_element(sizes, sizes + count / 2, sizes + count);
+    return count > 0 ? sizes[count / 2] / kMedianOfNormal : 0;
+  }
+
   // By least squares on the logarithms.
   Noise best_fit(const Square& variances) const {
     std::vector<double> grains = {task_.grain.value_or(0)};
-    for (int hundredths = std::lround(100 * kLeastGrain); !task_.grain && hundredths <= 100 * kMaxGrain; ++hundredths) {
+    for (int hundredths = std::lround(100 * kLeastGrain);
+         !task_.grain && hundredths <= 100 * kMaxGrain; ++hundredths) {
       grains.push_back(hundredths / 100.0);
     }
     Noise best;
@@ -142,7 +163,8 @@ class Fitter {
       double sum = 0;
       double squares = 0;
       for_each_high([&](int i, int j) {
-        const double excess = std::log(std::max(variances[i][j], 1e-30) / (profile[i] * profile[j]));
+        const double excess =
+            std::log(std::max(variances[i][j], 1e-30) / (profile[i] * profile[j]));
         count += 1;
         sum += excess;
         squares += excess * excess;

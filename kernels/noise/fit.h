@@ -22,7 +22,7 @@ struct FitNoise {
 };
 
 struct NoiseFit {
-  Noise noise;             // None if too few blocks are of use.
+  Noise noise;
   double correlation = 0;  // The mean of this band's with each other band's, if asked for.
 };
 

@@ -102,7 +102,7 @@ class Settler {
     const auto psf = std::make_shared<const Psf>(make_psf(psf_by(as_stored).psf));
     if (psf->size.area() == 1) return false;
     const int band = bands_ / 2;
-    noise[band].level *= as_stored.guard(*psf).noise_factor;
+    noise[band].level *= as_stored.guard(*psf, false).noise_factor;
     const double weight = usual_weight(noise[band], ranges_[band]);
     std::vector<Trial> trials;
     for (const char* light : {"stored", "linear"}) {
@@ -113,6 +113,7 @@ class Settler {
     }
     Windows windows = windows_for(*psf);
     windows.most_detailed = true;
+    windows.margin = 12;
     const std::vector<Finding> found = least_risk(survey_, windows, trials, noise, 0);
     return found[1].cost - found[0].cost > kEvidence * std::pow(noise[band].level, 2);
   }
@@ -128,7 +129,8 @@ class Settler {
     }
 
     const BlurSurvey::Estimate estimate = psf_by(*blur);
-    const BlurSurvey::Guard guard = blur->guard(make_psf(estimate.psf));
+    const BlurSurvey::Guard guard =
+        blur->guard(make_psf(estimate.psf), arguments_.text("psf").starts_with("gaussian:"));
     const bool can_raise = arguments_.is_auto("weight") && arguments_.is_auto("noise");
     if (!estimate.warning.empty()) survey_.warn("deblur: " + estimate.warning);
     if (!guard.warning.empty()) {
@@ -139,6 +141,7 @@ class Settler {
     if (is_blind(arguments_) && estimate.psf == kNoBlur) arguments_.choose("weight", "0");
     arguments_.set("psf", estimate.psf);
 
+    if (can_raise) least_weight_ = guard.least_weight;
     std::vector<double> levels;
     std::vector<double> grains;
     for (Noise& band : noise_) {
@@ -165,7 +168,8 @@ class Settler {
         l1 ? best_prediction(survey_, windows_for(*psf), trials)
            : least_risk(survey_, windows_for(*psf), trials, noise_, 0);
     std::vector<double> weights(bands_);
-    std::ranges::transform(found, weights.begin(), &Finding::strength);
+    for (int band = 0; band < bands_; ++band)
+      weights[band] = std::max(found[band].strength, least_weight_ * ranges_[band]);
 
     // Colours that are sharpened unequally get fringes.
     if (survey_.shape().rgb && !survey_.shape().derived && bands_ >= 3) {
@@ -179,6 +183,7 @@ class Settler {
   int bands_;
   std::vector<double> ranges_;
   std::vector<Noise> noise_;
+  double least_weight_ = 0;
 };
 
 }  // namespace

@@ -16,8 +16,19 @@ constexpr size_t kSums = 8;  // Made side by side, and added in order.
 // With fewer pixels than this, by their weights, a spectrum is mostly chance.
 constexpr double kFewestPixels = 500;
 
+// A whole window weighs 0.14 of its area.
+constexpr double kLeastUnclipped = 0.02;
+
 // A correct PSF leaves less than this factor unexplained.
 constexpr double kTolerated = 1.25;
+
+// Estimates lean low by up to a fifth. A sharp image bears a Gaussian of about kSharp.
+constexpr double kTooWide = 1.25;
+constexpr double kSharp = 0.6;
+
+// This share of the range, times the square of the excess, keeps a scene recognisable.
+constexpr double kWeightPerExcess = 0.02;
+constexpr double kHeaviestWeight = 0.06;
 
 // As many as cover a side when each overlaps the next by half or more.
 std::vector<int64_t> window_starts(int64_t first, int64_t length) {
@@ -77,6 +88,17 @@ BlurSurvey::BlurSurvey(Survey& survey, const std::vector<Noise>& noise, LightCur
     }
   }
   spectrum_ = over_windows(Spectrum());
+
+  // In print or a drawing, the extremes are the picture itself, and no clipping.
+  double area = 0;
+  for (const SpectrumWindow& window : windows_)
+    area += static_cast<double>(window.pixels.rect.area());
+  area *= static_cast<double>(kMostWindows) /
+          static_cast<double>(std::max(windows_.size(), kMostWindows));
+  if (spectrum_.pixels >= kLeastUnclipped * area) return;
+  for (SpectrumWindow& window : windows_)
+    std::tie(window.least, window.most) = std::pair(-INFINITY, INFINITY);
+  spectrum_ = over_windows(Spectrum());
 }
 
 bool BlurSurvey::has_enough() const { return spectrum_.pixels >= kFewestPixels; }
@@ -112,13 +134,19 @@ BlurSurvey::Estimate BlurSurvey::motion() const {
                                kShortestMotion, kLongestMotion)};
 }
 
-BlurSurvey::Guard BlurSurvey::guard(const Psf& psf) const {
-  const double factor = has_enough() ? unexplained_noise(spectrum_, psf) : 1;
-  if (factor < kTolerated) return {};
+BlurSurvey::Guard BlurSurvey::guard(const Psf& psf, bool chosen_gaussian) const {
+  if (!has_enough()) return {};
   const GaussianFit found = fit_gaussian(spectrum_);
-  if (std::hypot(found.along, found.across) >= 0.7 * psf.width()) return {factor};
-  return {factor, "the PSF is wider than the image's blur, which seems to be " +
-                      (found.along > 0 ? spell(found) : "under gaussian:0.6")};
+  const double excess = psf.width() / (std::numbers::sqrt2 * std::max(found.along, kSharp));
+  const double unexplained = unexplained_noise(spectrum_, psf);
+  const double factor = unexplained < kTolerated ? 1 : unexplained;
+  if (!found.sure || excess < kTooWide || (factor == 1 && !chosen_gaussian)) return {factor};
+  // The width of any other PSF says too little about it to size a weight by.
+  return {
+      factor,
+      chosen_gaussian ? std::min(kWeightPerExcess * std::pow(excess - 1, 2), kHeaviestWeight) : 0,
+      "the PSF is wider than the image's blur, which seems to be " +
+          (found.along > 0 ? spell(found) : "under gaussian:0.6")};
 }
 
 }  // namespace halotile

@@ -21,7 +21,8 @@ class BlurSurvey {
 
   struct Guard {
     double noise_factor = 1;  // How much stronger the noise must be taken to be, to do no harm.
-    std::string warning;      // If that is because the PSF is wider than the blur.
+    double least_weight = 0;  // As a share of the range.
+    std::string warning;      // If the PSF is wider than the blur.
   };
 
   // `noise` has an entry for each band.
@@ -29,7 +30,8 @@ class BlurSurvey {
 
   Estimate gaussian() const;
   Estimate motion() const;
-  Guard guard(const Psf& psf) const;
+  // A Gaussian that the user chose is also held against the estimate, which sees a smaller excess.
+  Guard guard(const Psf& psf, bool chosen_gaussian) const;
 
  private:
   // Adds every window to a copy of `sum`, on several threads and in a fixed order.

@@ -12,7 +12,10 @@ LineSearch::LineSearch(const Settings& settings)
       value_(rounded(std::clamp(settings.start, settings.lowest, settings.highest))) {}
 
 LineSearch::Trials::const_iterator LineSearch::best() const {
-  return std::ranges::min_element(trials_, {}, &Trials::value_type::second);
+  // Of equal costs the last, since values too small to change anything all cost the same.
+  return std::prev(
+      std::ranges::min_element(trials_.rbegin(), trials_.rend(), {}, &Trials::value_type::second)
+          .base());
 }
 
 void LineSearch::tell(double cost) {

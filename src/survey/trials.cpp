@@ -179,6 +179,12 @@ std::vector<Finding> least_risk(Survey& survey, const Windows& windows,
     });
     bench.run(input, probed);
 
+    for_each_value(f.rect(), windows.margin > 0 ? f.count : 0, [&](int band, int64_t x, int64_t y) {
+      if (!(*f[band].at(x, y) >= spreads[bench.trial.first_band + band].most)) return;
+      for_each_value(
+          Rect{x, y, 1, 1}.grown(windows.margin).clipped(f.rect()), 1,
+          [&](int, int64_t column, int64_t row) { *plain[band].at(column, row) = kInvalid; });
+    });
     double risk = 0;
     for_each_value(f.rect(), f.count, [&](int band, int64_t x, int64_t y) {
       const double result = *plain[band].at(x, y);

@@ -30,6 +30,7 @@ struct Windows {
   int count = 0;
   int64_t side = 0;
   bool most_detailed = false;  // Otherwise they stand for the whole image.
+  int64_t margin = 0;  // So far around a pixel that may be clipped, the risk is not counted.
 };
 
 // The strength for each trial that minimises Stein's unbiased estimate of the stage's squared

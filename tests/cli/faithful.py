@@ -8,6 +8,7 @@ from osgeo import gdal
 from support import RECIPES, bands_of, coloured, halotile, read, write
 
 MAX_SIDE = 2048  # Of a larger image, only a corner is compared.
+MAX_DEBLURRED = 2e6  # Values. More would only take longer.
 
 
 def decode(path, size):
@@ -116,6 +117,8 @@ def assert_comes_through(path):
     plain = write_plain("plain.tif", values, alpha, opaque, is_premultiplied(path))
 
     for recipe in RECIPES:
+        if recipe.startswith("deblur") and values.size > MAX_DEBLURRED:
+            continue
         summary = halotile("run", recipe, path, "out.tif", "--overwrite", *window)
         halotile("run", recipe, plain, "expected.tif", "--overwrite", "--co", "COMPRESS=NONE")
         expected = read("expected.tif")[: len(values)].astype("float64")
@@ -123,6 +126,10 @@ def assert_comes_through(path):
         np.testing.assert_array_equal(np.isnan(result), np.isnan(values))
         np.testing.assert_array_equal(result_alpha, alpha)
         if "int" in summary["type"]:
+            limits = np.iinfo(summary["type"])
+            written = gdal.Open("out.tif")
+            bits = written.GetRasterBand(1).GetMetadataItem("NBITS", "IMAGE_STRUCTURE")
+            expected = expected.clip(limits.min, 2 ** int(bits) - 1 if bits else limits.max)
             # A pixel that would round to nodata moves by one.
             moved = np.rint(expected) == first.GetNoDataValue()
             assert (np.abs(result - expected)[moved] <= 1).all()

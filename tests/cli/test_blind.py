@@ -21,7 +21,7 @@ def survey(pixels, *words):
 
 @pytest.mark.parametrize("sigma", [1, 2.5])
 def test_no_options_gain_most_of_what_the_true_psf_does(sigma):
-    damaged, truth = blurred(photo(), gaussian(sigma))
+    damaged, truth = blurred(photo(512), gaussian(sigma))
     result, summary = restored("deblur", damaged)
     told = restored(f"deblur --psf gaussian:{sigma}", damaged)[0]
     before = psnr(damaged, truth)
@@ -61,6 +61,14 @@ def test_a_psf_that_is_too_wide_warns_and_leaves_the_scene_recognisable():
     ruined, summary = restored("deblur --psf gaussian:1.5 --weight 1e-4", scene)
     assert "expect ringing" in summary["warnings"][0]
     assert np.corrcoef(ruined.ravel(), scene.ravel())[0, 1] < 0.6
+
+
+def test_a_gaussian_somewhat_too_wide_warns_and_does_less_harm():
+    damaged, truth = blurred(photo(), gaussian(1.5))
+    result, summary = restored("deblur --psf gaussian:2.2", damaged)
+    assert "which seems to be gaussian:1." in summary["warnings"][0]
+    unguarded = restored("deblur --psf gaussian:2.2 --noise 0.01", damaged)[0]
+    assert psnr(result, truth) > psnr(unguarded, truth) + 2
 
 
 def to_light(stored):

@@ -220,7 +220,8 @@ def test_output_records_its_job_and_the_record_can_be_run():
     record = json.loads(gdal.Open("first.tif").GetMetadataItem("HALOTILE_JOB"))
     assert (record["version"], record["recipe"]) == (1, "denoise --weight 9 ! blur")
     assert (
-        record["resolved"] == "denoise --weight 9 --iterations 50 ! blur --sigma 1 --border reflect"
+        record["resolved"]
+        == "denoise --method tv --weight 9 --joint=no --solver fgp --iterations 50 ! blur --sigma 1 --border reflect"
     )
     assert record["options"] == {"halo": 20}
     assert [grid["feather"] for grid in record["grid"]] == [10, 0]
@@ -245,7 +246,7 @@ def test_record_that_cannot_be_run_is_refused(record, fault):
 
 
 def test_record_of_version_1_can_be_run():
-    recipe = "denoise --weight 4,5 --iterations 7 ! blur --sigma 2 --border zero"
+    recipe = "denoise --method tv --weight 4,5 --joint=no --solver fgp --iterations 7 ! blur --sigma 2 --border zero"
     record = json.dumps({"version": 1, "resolved": recipe})
     source = write("in.tif", scene(2), edit=lambda d: d.SetMetadataItem("HALOTILE_JOB", record))
     assert halotile("run", "@in.tif", source, "out.tif")["recipe"] == recipe

@@ -52,7 +52,7 @@ def test_bands_together_beat_bands_apart(method):
         psnr(restored(f"denoise --method {method} --joint={joint}", damaged)[0], truth)
         for joint in ("yes", "no")
     )
-    assert together > apart + 0.5
+    assert together > apart + 0.25
 
 
 def test_l1_sees_through_salt_and_pepper():

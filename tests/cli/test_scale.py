@@ -38,7 +38,7 @@ def test_budget_holds_on_a_square_mosaic_with_many_threads(recipe):
 
 
 @pytest.mark.parametrize(
-    "recipe", ["deblur --iterations 2", "denoise --method dct ! deblur --psf disk:9 --iterations 1"]
+    "recipe", ["deblur --iterations 2", "blur ! deblur --psf disk:9 --weight 9 --iterations 1"]
 )
 def test_the_survey_and_the_ffts_count_against_the_budget(recipe):
     mosaic(SCENE, "in.tif", "2600x1300", "--bands", "1,2", "--blur", 1.5, "--noise", 2, *FAST)
