@@ -2,7 +2,8 @@
 //
 //     halotile-kernels RECIPE cpu|gpu WIDTH HEIGHT IN.f32 OUT.f32
 //
-// IN and OUT are raw images. The recipe must leave nothing to a survey. It prints the median of its runs, in seconds.
+// IN and OUT are raw images. The recipe must leave nothing to a survey. It prints the median of its
+// runs, in seconds.
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <tbb/parallel_for.h>
@@ -65,7 +66,8 @@ double time_on_cpu(const Link& link, const Buffer& input, const Buffer& output) 
       const Link::Extents extents = link.extents(tiles.at(index));
       link.stage->run({.input = input.planes.cropped(extents.padded).view(),
                        .output = output.planes.cropped(extents.output),
-                       .image = link.input.size, .largest = largest.padded.size(),
+                       .image = link.input.size,
+                       .largest = largest.padded.size(),
                        .scratch = scratches.borrow()->data()});
     });
     return watch.seconds();
@@ -88,7 +90,8 @@ double time_on_gpu(const Link& link, const Buffer& input, const Buffer& output) 
     begin.record(stream.queue());
     link.stage->run({.input = Buffer::in(from.data(), padded).view(),
                      .output = Buffer::in(to.data(), image),
-                     .image = image.size(), .largest = padded.size(),
+                     .image = image.size(),
+                     .largest = padded.size(),
                      .scratch = scratch.data(),
                      .queue = stream.queue()});
     end.record(stream.queue());
@@ -111,17 +114,20 @@ void time_kernel(const std::vector<std::string>& words) {
   const int64_t width = std::stoll(words[2]);
   const ImageShape shape{{width, std::stoll(words[3])}, 1};
   Survey blind(shape);
-  const Link link = make_chains(parse_recipe(words[0]).settled(blind).make_stages(shape), shape, {})[0].links[0];
+  const Link link =
+      make_chains(parse_recipe(words[0]).settled(blind).make_stages(shape), shape, {})[0].links[0];
   const Rect image = Rect::of(shape.size);
   const Buffer input(link.extents(image).padded);
   const Buffer output(image);
 
   const File from(words[4], O_RDONLY, words[4]);
-  for (int64_t y = 0; y < image.height; ++y) from.read(y * width * sizeof(float), input.row(y, width));
+  for (int64_t y = 0; y < image.height; ++y)
+    from.read(y * width * sizeof(float), input.row(y, width));
   if (link.footprint.border) pad(input.planes[0], image, *link.footprint.border, 0, Queue{});
   fmt::print("{}\n", (words[1] == "gpu" ? time_on_gpu : time_on_cpu)(link, input, output));
   const File to(words[5], O_WRONLY | O_CREAT | O_TRUNC, words[5]);
-  for (int64_t y = 0; y < image.height; ++y) to.write(y * width * sizeof(float), output.row(y, width));
+  for (int64_t y = 0; y < image.height; ++y)
+    to.write(y * width * sizeof(float), output.row(y, width));
 }
 
 }  // namespace

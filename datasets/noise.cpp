@@ -18,7 +18,8 @@ float standard_normal(std::uint64_t bits) {
 
 class NoiseStage final : public Stage {
  public:
-  NoiseStage(double sigma, int seed) : sigma_(static_cast<float>(sigma)), seed_(random_bits(0, seed, 0)) {}
+  NoiseStage(double sigma, int seed)
+      : sigma_(static_cast<float>(sigma)), seed_(random_bits(0, seed, 0)) {}
 
   Footprint footprint() const override { return {}; }
   size_t scratch_bytes(Size /*input*/, Size /*output*/, bool /*on_gpu*/) const override {
@@ -32,8 +33,8 @@ class NoiseStage final : public Stage {
     for (int band = 0; band < call.input.count; ++band) {
       for (int64_t y = rect.y; y < rect.bottom(); ++y) {
         for (int64_t x = rect.x; x < rect.right(); ++x) {
-          *call.output[band].at(x, y) =
-              *call.input[band].at(x, y) + sigma_ * standard_normal(random_bits(seed_ + band, x, y));
+          *call.output[band].at(x, y) = *call.input[band].at(x, y) +
+                                        sigma_ * standard_normal(random_bits(seed_ + band, x, y));
         }
       }
     }

@@ -64,16 +64,16 @@ class Comparer {
           const std::span scratch(reinterpret_cast<double*>(tile.scratch.data()),
                                   tile.scratch.size() / sizeof(double));
           for (int band = 0; band < tile.images[0].count; ++band) {
-            parts[tile.slot][band] = measure_difference(tile.images[0][band], tile.images[1][band], tile.core,
-                                        range, scratch);
+            parts[tile.slot][band] = measure_difference(tile.images[0][band], tile.images[1][band],
+                                                        tile.core, range, scratch);
           }
         },
         [&](size_t slot) {
-for (size_t band = 0; band < band_errors.size(); ++band) {
-total.add(parts[slot][band]);
-band_errors[band] += parts[slot][band].squared_error;
-}
-});
+          for (size_t band = 0; band < band_errors.size(); ++band) {
+            total.add(parts[slot][band]);
+            band_errors[band] += parts[slot][band].squared_error;
+          }
+        });
     if (total.pixels == 0)
       throw JobError("{} and {} have no valid pixel in common", a_.path, b_.path);
 
@@ -87,7 +87,7 @@ band_errors[band] += parts[slot][band].squared_error;
             .range = range,
             .pixels = total.pixels,
             .valid_in_one = total.mismatched,
-.band_errors = band_errors};
+            .band_errors = band_errors};
   }
 
  private:

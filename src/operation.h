@@ -17,7 +17,8 @@ struct Operation {
   std::string summary;
   std::string example;  // Options with which it does something worth seeing to an 8-bit image.
   std::vector<Parameter> parameters;
-  // Chooses the automatic values that its stages need, if it has any. The survey may have no pixels.
+  // Chooses the automatic values that its stages need, if it has any. The survey may have no
+  // pixels.
   std::function<void(Arguments&, Survey&)> settle;
   std::function<Stages(const Arguments&, const ImageShape& input)> make_stages;
   // The name of the parameter that `tune` searches over, if it has one.

@@ -28,7 +28,8 @@ class PlacedReader final : public ChunkReader {
     return layout;
   }
   void read(const RawPlanes& chunk) override {
-    reader_->read({chunk.data, chunk.rect.translated(-place_.x, -place_.y), chunk.type, chunk.count});
+    reader_->read(
+        {chunk.data, chunk.rect.translated(-place_.x, -place_.y), chunk.type, chunk.count});
   }
   void release() override { reader_->release(); }
 
@@ -50,13 +51,15 @@ size_t step_to_tune(const Recipe& recipe) {
   if (with_strength.empty()) throw UsageError("tune: no step of the recipe has a weight to tune");
   if (with_strength.size() == 1) return with_strength[0];
   if (open.size() == 1) return open[0];
-  throw UsageError("tune: {} steps have a weight; give it to all but the one to tune", with_strength.size());
+  throw UsageError("tune: {} steps have a weight; give it to all but the one to tune",
+                   with_strength.size());
 }
 
 std::filesystem::path unique_name(const Options& options) {
   static std::atomic<int> count = 0;
-  const std::filesystem::path folder =
-      options.scratch.empty() ? std::filesystem::temp_directory_path() : std::filesystem::path(options.scratch);
+  const std::filesystem::path folder = options.scratch.empty()
+                                           ? std::filesystem::temp_directory_path()
+                                           : std::filesystem::path(options.scratch);
   return folder / fmt::format("tune-{}-{}", getpid(), count++);
 }
 
@@ -69,7 +72,8 @@ class Tuner {
         options_(std::move(options)),
         tuning_{.recipe = recipe, .input = compare(truth_, input_, options_)},
         folder_(unique_name(options_)) {
-    options_.output = {.creation_options = {"COMPRESS=NONE"}, .type = options_.output.type, .overwrite = true};
+    options_.output = {
+        .creation_options = {"COMPRESS=NONE"}, .type = options_.output.type, .overwrite = true};
     options_.dry_run = true;
     Summary survey = halotile::run(recipe, input_, folder_.staging(), options_);
     tuning_.recipe = std::move(survey.recipe);
@@ -90,12 +94,14 @@ class Tuner {
     // searches are for a factor on the start.
     const bool joint = arguments.has("joint") && arguments.flag("joint");
     std::vector<LineSearch> searches(
-        joint ? 1 : bands, LineSearch({.lowest = 1 / kLeeway, .highest = kLeeway, .refinements = 3}));
+        joint ? 1 : bands,
+        LineSearch({.lowest = 1 / kLeeway, .highest = kLeeway, .refinements = 3}));
     const auto values = [&] {
       std::vector<double> scaled = start;
       for (size_t band = 0; band < bands; ++band) {
         const LineSearch& search = searches[joint ? 0 : band];
-        scaled[band] = rounded(std::min(kLargestValue, scaled[band] * (search.done() ? search.best_tried() : search.value())));
+        scaled[band] = rounded(std::min(
+            kLargestValue, scaled[band] * (search.done() ? search.best_tried() : search.value())));
       }
       return scaled;
     };
@@ -113,7 +119,8 @@ class Tuner {
   Tuning::Attempt attempt(std::vector<double> values) {
     if (std::ranges::count(values, values[0]) == std::ssize(values)) values.resize(1);
     Step& step = tuning_.recipe.steps[step_];
-    step.given[tuning_.parameter] = step.found[tuning_.parameter] = fmt::format("{}", fmt::join(values, ","));
+    step.given[tuning_.parameter] = step.found[tuning_.parameter] =
+        fmt::format("{}", fmt::join(values, ","));
     const auto earlier = std::ranges::find(tuning_.attempts, values, &Tuning::Attempt::values);
     if (earlier != tuning_.attempts.end()) return *earlier;
 
@@ -123,9 +130,11 @@ class Tuner {
     if (options_.window) {
       result.size = truth.size;
       result.to_verify.clear();
-      for (auto& reader : result.layers.readers) reader = std::make_shared<PlacedReader>(reader, *options_.window);
+      for (auto& reader : result.layers.readers)
+        reader = std::make_shared<PlacedReader>(reader, *options_.window);
     }
-    return tuning_.attempts.emplace_back(Tuning::Attempt{values, compare(std::move(truth), std::move(result), options_)});
+    return tuning_.attempts.emplace_back(
+        Tuning::Attempt{values, compare(std::move(truth), std::move(result), options_)});
   }
 
   size_t step_;

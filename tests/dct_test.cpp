@@ -15,11 +15,14 @@ Block transformed(const Block& from, bool inverse) {
     Block table;
     for (int i = 0; i < 64; ++i) {
       const auto [frequency, position] = std::div(i, 8);
-      table[i] = std::cos(std::numbers::pi * frequency * (position + 0.5) / 8) * std::sqrt(frequency == 0 ? 0.125 : 0.25);
+      table[i] = std::cos(std::numbers::pi * frequency * (position + 0.5) / 8) *
+                 std::sqrt(frequency == 0 ? 0.125 : 0.25);
     }
     return table;
   }();
-  const auto entry = [&](int to, int of) { return inverse ? basis[of * 8 + to] : basis[to * 8 + of]; };
+  const auto entry = [&](int to, int of) {
+    return inverse ? basis[of * 8 + to] : basis[to * 8 + of];
+  };
   Block to{};
   for (int i = 0; i < 64; ++i) {
     for (int j = 0; j < 64; ++j) to[i] += entry(i / 8, j / 8) * entry(i % 8, j % 8) * from[j];
@@ -78,11 +81,18 @@ TEST_P(Dct, EqualsTheMethodDoneBlockByBlock) {
 TEST_P(Dct, DenoisesEqualBandsTogetherAsOneWithLessNoise) {
   const Image grey = sample("camera.png").cropped({180, 100, 70, 50});
   Image colour(grey.size(), 3);
-  for (int band = 0; band < 3; ++band) colour.fill(band, [&](int64_t x, int64_t y) { return grey.at(0, x, y); });
+  for (int band = 0; band < 3; ++band)
+    colour.fill(band, [&](int64_t x, int64_t y) { return grey.at(0, x, y); });
   const std::string dct = "denoise --method dct --grain 0.6 ";
   const Image expected = apply(dct + "--noise 9.7", grey);
-  EXPECT_LT(rms_difference(apply(dct + "--joint --correlation 0 --noise 16.800893", colour).first_bands(1), expected), 1e-2);
-  EXPECT_LT(rms_difference(apply(dct + "--joint --correlation 1 --noise 9.7", colour).first_bands(1), expected), 1e-2);
+  EXPECT_LT(rms_difference(
+                apply(dct + "--joint --correlation 0 --noise 16.800893", colour).first_bands(1),
+                expected),
+            1e-2);
+  EXPECT_LT(
+      rms_difference(apply(dct + "--joint --correlation 1 --noise 9.7", colour).first_bands(1),
+                     expected),
+      1e-2);
 }
 
 TEST_P(Dct, RemovesNoiseBesideHolesToo) {

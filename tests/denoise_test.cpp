@@ -58,9 +58,12 @@ TEST_P(Denoise, TreatsEqualBandsJointlyAsOneWithLessWeight) {
   Image grey = sample("camera.png").cropped({200, 100, 70, 60});
   grey.set(0, 30, 30, NAN);
   Image four(grey.size(), 4);
-  for (int band = 0; band < 4; ++band) four.fill(band, [&](int64_t x, int64_t y) { return grey.at(0, x, y); });
-  for (const auto& [together, alone] : {std::pair{"fgp", "fgp"}, {"descent --epsilon 4", "descent --epsilon 2"}}) {
-    const Image joint = apply(fmt::format("denoise --joint --weight 40 --solver {}", together), four);
+  for (int band = 0; band < 4; ++band)
+    four.fill(band, [&](int64_t x, int64_t y) { return grey.at(0, x, y); });
+  for (const auto& [together, alone] :
+       {std::pair{"fgp", "fgp"}, {"descent --epsilon 4", "descent --epsilon 2"}}) {
+    const Image joint =
+        apply(fmt::format("denoise --joint --weight 40 --solver {}", together), four);
     const Image single = apply(fmt::format("denoise --weight 20 --solver {}", alone), grey);
     EXPECT_LT(largest_difference(joint.first_bands(1), single), 1e-5 * 255) << together;
   }

@@ -25,7 +25,8 @@ TEST(Recipe, SplitsLikeShellWordsAndFillsInDefaults) {
 }
 
 TEST(Recipe, ReadsBackWhatItSpells) {
-  const std::string text = "denoise --joint ! denoise --joint=no ! deblur --psf '1,2;3,4' --saturation none";
+  const std::string text =
+      "denoise --joint ! denoise --joint=no ! deblur --psf '1,2;3,4' --saturation none";
   EXPECT_EQ(parse_recipe(text).as_asked(), text);
   const std::string resolved = parse_recipe(text).resolved();
   EXPECT_EQ(parse_recipe(resolved).resolved(), resolved);

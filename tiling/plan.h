@@ -14,7 +14,7 @@
 
 namespace halotile {
 
-inline constexpr size_t kThreadBytes = 512_KiB;    // A stack and an arena of malloc's.
+inline constexpr size_t kThreadBytes = 512_KiB;   // A stack and an arena of malloc's.
 inline constexpr size_t kGdalCacheBytes = 4_MiB;  // Besides what its readers need.
 
 struct Devices {

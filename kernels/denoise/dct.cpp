@@ -59,7 +59,8 @@ std::vector<DctComponent> dct_components(std::span<const Noise> bands, double co
     double shared = 0;
     for (size_t band = 0; band < bands.size(); ++band) {
       const double angle = std::numbers::pi * (static_cast<double>(band) + 0.5) / count;
-      const double share = std::sqrt((k == 0 ? 1 : 2) / count) * std::cos(angle * static_cast<double>(k));
+      const double share =
+          std::sqrt((k == 0 ? 1 : 2) / count) * std::cos(angle * static_cast<double>(k));
       components[k].shares.push_back(static_cast<float>(share));
       own += std::pow(share * bands[band].level, 2);
       shared += share * bands[band].level;

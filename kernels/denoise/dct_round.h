@@ -43,7 +43,7 @@ struct Lines {
 };
 
 struct Buffers {
-  Lines noisy;   // Each row's eight frequencies.
+  Lines noisy;  // Each row's eight frequencies.
   Lines guide;
   Lines blocks;  // By block and frequency: what to remove from each row, and the noise let through.
   Lines sums;    // The weighted sums of what to remove, by frequency, and the sum of the weights.
@@ -113,7 +113,8 @@ struct ShrinkColumn {
       } else {
         cut = run[i] * run[i] < kThreshold * kThreshold * variance ? 1 : 0;
       }
-      if (i == 0) cut *= static_cast<float>(std::min<int64_t>(index & kSpan, 1));  // The mean stays.
+      if (i == 0)
+        cut *= static_cast<float>(std::min<int64_t>(index & kSpan, 1));  // The mean stays.
       run[i] *= cut;
       passed += (1 - cut) * (1 - cut) * variance;
     }

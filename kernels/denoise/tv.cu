@@ -246,7 +246,7 @@ void run_gpu(const TvDenoise& task, Queue queue) {
   Sweep sweep{.input = task.input,
               .from = state(1).cropped({domain.x, domain.y, 0, 0}).view(),
               .step = task.steps->step,
-.scale = data_scale(task.weight, task.steps->step),
+              .scale = data_scale(task.weight, task.steps->step),
               .weight = task.weight};
   if (task.alpha) {
     const Plane<float> bound = scratch[kScratchPlanes - 1];

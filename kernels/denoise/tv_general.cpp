@@ -29,7 +29,8 @@ void general_tv_cpu(const GeneralTvDenoise& task) {
         const int64_t y = front - level;
         const Rect rect = solver.needed(done + level);
         if (y < rect.y || y >= rect.bottom()) continue;
-        solver.update_image(Rect::between(rect.x, y == rect.y ? y : y + 1, rect.right() + 1, y + 2));
+        solver.update_image(
+            Rect::between(rect.x, y == rect.y ? y : y + 1, rect.right() + 1, y + 2));
         solver.update_field({rect.x, y, rect.width, 1}, done + level);
       }
     }

@@ -129,9 +129,9 @@ class GeneralSolver {
   void start() const {
     loop_(domain_, FindBound{task_.alpha, domain_, bound()});
     for (int band = 0; band < bands(); ++band) {
-      loop_(state_.rect(), StartBand{task_.input[band].cropped(domain_),
-                                     data_scale(task_.weights[band], descent_ ? 1 : step_),
-                                     fields(band)});
+      loop_(state_.rect(),
+            StartBand{task_.input[band].cropped(domain_),
+                      data_scale(task_.weights[band], descent_ ? 1 : step_), fields(band)});
     }
   }
 

@@ -36,8 +36,8 @@ class Fftw final : public Fft {
       return fftwf_plan_many_dft(1, &height, kBatch, gathered, nullptr, 1, pitch,
                                  gathered + kBatch * pitch, nullptr, 1, pitch, sign, FFTW_ESTIMATE);
     };
-    rows_forward_.reset(fftwf_plan_many_dft_r2c(1, &width, height, real, nullptr, 1, width, spectrum,
-                                                nullptr, 1, half, FFTW_ESTIMATE));
+    rows_forward_.reset(fftwf_plan_many_dft_r2c(1, &width, height, real, nullptr, 1, width,
+                                                spectrum, nullptr, 1, half, FFTW_ESTIMATE));
     rows_inverse_.reset(fftwf_plan_many_dft_c2r(1, &width, height, spectrum, nullptr, 1, half, real,
                                                 nullptr, 1, width, FFTW_ESTIMATE));
     columns_forward_.reset(columns(FFTW_FORWARD));
@@ -46,7 +46,8 @@ class Fftw final : public Fft {
            "FFTW can plan any size");
   }
 
-  void forward(const float* real, Complex* spectrum, std::byte* work, Queue /*queue*/) const override {
+  void forward(const float* real, Complex* spectrum, std::byte* work,
+               Queue /*queue*/) const override {
     fftwf_execute_dft_r2c(rows_forward_.get(), const_cast<float*>(real), as_fftw(spectrum));
     transform_columns(columns_forward_, spectrum, work);
   }

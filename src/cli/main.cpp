@@ -77,7 +77,8 @@ void add_parameter(CLI::App& command, const Parameter& parameter, Call& call) {
                       parameter.fallback.empty() ? "required" : parameter.fallback);
   const std::string option = "--" + parameter.name;
   if (parameter.kind == Parameter::Kind::flag) {
-    command.add_flag_function(option, [take](int64_t count) { take(count > 0 ? "yes" : "no"); }, help);
+    command.add_flag_function(
+        option, [take](int64_t count) { take(count > 0 ? "yes" : "no"); }, help);
   } else {
     command.add_option_function<std::string>(option, take, help)->type_name("VALUE");
   }
@@ -110,12 +111,17 @@ void add_commands(CLI::App& program, Call& call) {
   chain.callback([&] { run_recipe(parse_recipe(call.recipe), call); });
 
   CLI::App& tuning =
-      *program.add_subcommand("tune", "Find the weight that comes closest to a clean image")->group("Commands");
+      *program.add_subcommand("tune", "Find the weight that comes closest to a clean image")
+           ->group("Commands");
   tuning.footer("Example:\n  halotile tune 'deblur --psf box:5' blurred.tif --truth sharp.tif");
-  tuning.add_option("RECIPE", call.recipe, "Steps with ! between them; one has its weight left open")
-      ->required()->type_name("");
+  tuning
+      .add_option("RECIPE", call.recipe, "Steps with ! between them; one has its weight left open")
+      ->required()
+      ->type_name("");
   tuning.add_option("IN", call.input, "The damaged image")->required()->type_name("");
-  tuning.add_option("--truth", call.truth, "The same image, undamaged")->required()->type_name("CLEAN");
+  tuning.add_option("--truth", call.truth, "The same image, undamaged")
+      ->required()
+      ->type_name("CLEAN");
   add_working_flags(tuning, call.flags);
   tuning.callback([&] { run_tuning(call); });
 

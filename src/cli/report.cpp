@@ -89,11 +89,12 @@ std::string describe(const Comparison& comparison) {
 
 std::string describe(const Tuning& tuning) {
   const auto line = [&](const char* label, const std::string& what, const Comparison& score) {
-    return fmt::format("{:<7}{:<30} PSNR {}  SSIM {}\n", label, what, figure(score.psnr, "{:.2f} dB"),
-                       figure(score.ssim, "{:.4f}"));
+    return fmt::format("{:<7}{:<30} PSNR {}  SSIM {}\n", label, what,
+                       figure(score.psnr, "{:.2f} dB"), figure(score.ssim, "{:.4f}"));
   };
   const auto attempted = [&](const char* label, const Tuning::Attempt& attempt) {
-    return line(label, fmt::format("--{} {}", tuning.parameter, fmt::join(attempt.values, ",")), attempt.score);
+    return line(label, fmt::format("--{} {}", tuning.parameter, fmt::join(attempt.values, ",")),
+                attempt.score);
   };
   return line("input", "", tuning.input) + attempted("start", tuning.attempts.front()) +
          attempted("best", tuning.best) + "recipe " + printable(tuning.recipe.brief()) + "\n";

@@ -17,7 +17,8 @@ class DeblurStage final : public Stage {
 
   // For a survey's trials. It gives the result blurred again, over holes too.
   static std::shared_ptr<const Stage> reblurring(std::shared_ptr<const Psf> psf,
-                                                 const DeblurBand& band, const DeblurMethod& method);
+                                                 const DeblurBand& band,
+                                                 const DeblurMethod& method);
 
   Footprint footprint() const override { return footprint_; }
   size_t scratch_bytes(Size input, Size output, bool on_gpu) const override;

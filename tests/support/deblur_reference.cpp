@@ -16,9 +16,15 @@ std::vector<double> values_of(const Image& image) {
 }  // namespace
 
 DeblurProblem::DeblurProblem(Image image, Image psf, bool l1, double weight)
-    : image_(std::move(image)), values_(values_of(image_)), psf_(psf.size()), taps_(values_of(psf)), l1_(l1), weight_(weight),
+    : image_(std::move(image)),
+      values_(values_of(image_)),
+      psf_(psf.size()),
+      taps_(values_of(psf)),
+      l1_(l1),
+      weight_(weight),
       area_(Rect::between(psf_.width / 2 - (psf_.width - 1), psf_.height / 2 - (psf_.height - 1),
-                          image_.size().width + psf_.width / 2, image_.size().height + psf_.height / 2)) {}
+                          image_.size().width + psf_.width / 2,
+                          image_.size().height + psf_.height / 2)) {}
 
 template <typename Visit>
 void DeblurProblem::for_each_term(const Visit& visit) const {
@@ -58,7 +64,8 @@ Image DeblurProblem::cropped(const Unknown& u) const {
 std::vector<double> DeblurProblem::misfits(const Unknown& u) const {
   std::vector<double> misfits(values_.size());
   std::ranges::transform(values_, misfits.begin(), std::negate());
-  for_each_term([&](int64_t pixel, int64_t unknown, double tap) { misfits[pixel] += tap * u[unknown]; });
+  for_each_term(
+      [&](int64_t pixel, int64_t unknown, double tap) { misfits[pixel] += tap * u[unknown]; });
   return misfits;
 }
 
@@ -95,7 +102,8 @@ DeblurProblem::Unknown DeblurProblem::minimiser(int iterations) const {
       return l1_ ? std::clamp(moved, -1.0, 1.0) : moved / (1 + data_step);
     });
     Unknown change(u.size());
-    for_each_term([&](int64_t pixel, int64_t unknown, double tap) { change[unknown] -= tap * q[pixel]; });
+    for_each_term(
+        [&](int64_t pixel, int64_t unknown, double tap) { change[unknown] -= tap * q[pixel]; });
     for (int64_t at = 0; at < area_.area(); ++at) {
       const auto [dx, dy] = gradient(ahead, at);
       px[at] += gradient_step * dx;
@@ -103,7 +111,8 @@ DeblurProblem::Unknown DeblurProblem::minimiser(int iterations) const {
       const double excess = std::max(std::sqrt(px[at] * px[at] + py[at] * py[at]) / weight_, 1.0);
       px[at] /= excess;
       py[at] /= excess;
-      change[at] += px[at] + py[at] - (at > 0 ? px[at - 1] : 0) - (at >= area_.width ? py[at - area_.width] : 0);
+      change[at] += px[at] + py[at] - (at > 0 ? px[at - 1] : 0) -
+                    (at >= area_.width ? py[at - area_.width] : 0);
     }
     for (int64_t at = 0; at < area_.area(); ++at) {
       u[at] += primal_step * change[at];

@@ -94,7 +94,8 @@ Outcome run_stages(const Stages& stages, const Image& input, const Settings& set
 }
 
 Recipe settled(const std::string& recipe, const Image& input, const Settings& settings) {
-  Survey survey(shape_of(input), Survey::Means{.input = layers_of(input, settings), .threads = settings.threads});
+  Survey survey(shape_of(input),
+                Survey::Means{.input = layers_of(input, settings), .threads = settings.threads});
   return parse_recipe(recipe).settled(survey);
 }
 
