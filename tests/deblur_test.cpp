@@ -113,6 +113,8 @@ TEST_P(Deblur, LeavesExactZerosFiniteAndNearZero) {
     EXPECT_TRUE(std::isfinite(largest_difference(result, square))) << options;
     EXPECT_LT(largest_difference(result.cropped(far), square.cropped(far)), 0.5) << options;
   }
+  EXPECT_LT(rms_difference(apply("deblur --psf gaussian:2", blurred), square),
+            rms_difference(blurred, square) / 2);
   EXPECT_TRUE(
       std::isfinite(largest_difference(apply("deblur --psf box:4 --weight 0", blurred), square)));
 }

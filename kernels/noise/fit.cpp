@@ -21,6 +21,12 @@ constexpr int kHigh = 4;
 // A narrower Gaussian leaves noise white to within a percent.
 constexpr double kLeastGrain = 0.3;
 
+// In a clean drawing, the only blocks that are not constant lie on edges, and pass for strong noise
+// of a wide grain. Unlike such noise, they hold over this many times more energy at low frequencies
+// than at high ones. Only the very highest frequency is then believed.
+constexpr double kSuspectGrain = 0.8;
+constexpr double kMostlyLow = 6;
+
 struct Block {
   float energy;
   std::uint32_t patch;
@@ -70,7 +76,11 @@ class Fitter {
         variances[i][j] += square[i][j] * square[i][j] / static_cast<double>(flat.size());
       });
     }
-    return {best_fit(variances), task_.correlate ? correlation(flat) : 0};
+    Noise noise = best_fit(variances);
+    if (!task_.grain && noise.grain > kSuspectGrain && is_structure(flat, variances)) {
+      noise = {unit_ * std::sqrt(variances.back().back()), 0};
+    }
+    return {noise, task_.correlate ? correlation(flat) : 0};
   }
 
  private:
@@ -126,6 +136,14 @@ class Fitter {
     std::nth_element(blocks, blocks + flat, blocks + count,
                      [](const Block& a, const Block& b) { return a.energy < b.energy; });
     return {blocks, static_cast<size_t>(flat)};
+  }
+
+  static bool is_structure(std::span<const Block> flat, const Square& variances) {
+    double low = 0;
+    double high = 0;
+    for (const Block& block : flat) low += block.energy / static_cast<double>(flat.size());
+    for_each_high([&](int i, int j) { high += variances[i][j]; });
+    return low > kMostlyLow * high;
   }
 
   // Where holes leave few blocks whole: the median of the checkered part of 2 x 2 pixels. It takes

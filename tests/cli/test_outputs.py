@@ -219,9 +219,9 @@ def test_output_records_its_job_and_the_record_can_be_run():
     halotile("run", "denoise --weight 9 ! blur", CAMERA, "first.tif", "--halo", 20)
     record = json.loads(gdal.Open("first.tif").GetMetadataItem("HALOTILE_JOB"))
     assert (record["version"], record["recipe"]) == (1, "denoise --weight 9 ! blur")
-    assert (
-        record["resolved"]
-        == "denoise --method tv --weight 9 --joint=no --solver fgp --iterations 50 ! blur --sigma 1 --border reflect"
+    assert record["resolved"] == (
+        "denoise --method tv --weight 9 --joint=no --solver fgp --iterations 50"
+        " ! blur --sigma 1 --border reflect"
     )
     assert record["options"] == {"halo": 20}
     assert [grid["feather"] for grid in record["grid"]] == [10, 0]
@@ -246,7 +246,11 @@ def test_record_that_cannot_be_run_is_refused(record, fault):
 
 
 def test_record_of_version_1_can_be_run():
-    recipe = "denoise --method tv --weight 4,5 --joint=no --solver fgp --iterations 7 ! blur --sigma 2 --border zero"
+    recipe = (
+        "denoise --method tv --weight 4,5 --joint=no --solver fgp --iterations 7"
+        " ! deblur --psf '1,2;3,4' --fidelity l2 --weight 0.5 --noise 2 --grain 0.6 --light stored"
+        " --saturation 255 --range 200 --solver admm --iterations 3 ! blur --sigma 2 --border zero"
+    )
     record = json.dumps({"version": 1, "resolved": recipe})
     source = write("in.tif", scene(2), edit=lambda d: d.SetMetadataItem("HALOTILE_JOB", record))
     assert halotile("run", "@in.tif", source, "out.tif")["recipe"] == recipe
