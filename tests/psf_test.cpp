@@ -23,8 +23,7 @@ TEST(MatrixText, ReadsOneMatrixHoweverItWasSaved) {
       "  0.5\t-1.25\t0\t\r\n\r\n+2\t1e-3\t3",
       "0.5,-1.25,0\r2,1E-03,3\r",
       "0.5, -1.25, 0,\n2, .001, 3.,\n,,,\n",
-      "\xEF\xBB\xBF"
-      "0,5;-1,25;0\r\n2;0,001;3\r\n;;\r\n",
+      "\uFEFF0,5;-1,25;0\r\n2;0,001;3\r\n;;\r\n",
       "sep=;\n0.5; -1.25; 0;\n2; 0.001; 3;\n",
       "0,5\t-1,25\t0\n2\t1,0E-03\t3\n",
       "0,5 -1,25 0\n2 0,001 3\n",
@@ -45,9 +44,7 @@ TEST(MatrixText, ReadsOneMatrixHoweverItWasSaved) {
       "[0.5 -1.25 0]\n[2 0.001 3]\n",
       "float k[2][3] = {{0.5f, -1.25f, 0}, {2, 0.001f, 3}};",
       "((0.5, -1.25, 0), (2, 0.001, 3))",
-      "1/2 \xE2\x88\x92"
-      "1.25\xC2\xA0"
-      "0\n2 1.0D-03 3\n",
+      "1/2 \u22121.25\u00A00\n2 1.0D-03 3\n",
       utf16("0,5\t-1,25\t0\r\n2\t0,001\t3\r\n", false),
       utf16("0.5 -1.25 0\n2 0.001 3\n", true)};
   for (const std::string& file : files) {

@@ -138,6 +138,7 @@ Samples Sampler::take(int threads, const Control& control) const {
                   [&](const Rect& rect) { return !seen.insert(cells_.index_of(rect)).second; });
     if (rects.empty()) return;
     std::vector<StoredTile> tiles;
+    tiles.reserve(rects.size());
     for (const Rect& rect : rects) {
       tiles.push_back({&input_.encoding, stored.data() + tiles.size() * aligned(needs.input_bytes),
                        program_.chain().reads(rect)});

@@ -25,6 +25,21 @@ def framed(scene: Scene, noise: float, impulses: float) -> Case:
     return Case(*(np.pad(x, FRAME, constant_values=0.5) for x in (case.truth, case.damaged)))
 
 
+def timed(
+    halotile: Halotile,
+    recipe: str,
+    iterations: int,
+    case: Case,
+    objective: Callable[[Pixels], float],
+) -> tuple[float, float]:
+    """The least seconds, of several runs if they are short, and the objective."""
+    repeats = 5 if iterations <= 100 else 1
+    runs = [halotile.run(f"{recipe} --iterations {iterations}", case) for _ in range(repeats)]
+    return min(summary["seconds"]["stages"]["compute"] for _, summary in runs), objective(
+        runs[0][0]
+    )
+
+
 def plot_solvers(scene: Scene, halotile: Halotile, path: Path) -> None:
     def misfit(u: Pixels, case: Case) -> Pixels:
         blurred: Pixels = convolve(u, box(5).taps, mode="nearest")
@@ -58,12 +73,8 @@ def plot_solvers(scene: Scene, halotile: Halotile, path: Path) -> None:
     for index, (recipe, case, objective, solvers) in enumerate(problems):
         curves = {}
         for solver in solvers:
-            runs = [
-                halotile.run(f"{recipe} --solver {solver} --iterations {n}", case) for n in COUNTS
-            ]
-            curves[solver] = np.array(
-                [(s["seconds"]["stages"]["compute"], objective(u)) for u, s in runs]
-            )
+            full = f"{recipe} --solver {solver}"
+            curves[solver] = np.array([timed(halotile, full, n, case, objective) for n in COUNTS])
         least = min(curve[:, 1].min() for curve in curves.values())
         axes = figure.add_subplot(1, len(problems), index + 1)
         for solver, curve in curves.items():

@@ -59,6 +59,7 @@ void check(cufftResult status, const char* action) {
 class Handle {
  public:
   Handle() { check(cufft().cufftCreate(&handle_), "start cuFFT"); }
+  // NOLINTNEXTLINE(bugprone-exception-escape): the constructor has loaded the library.
   ~Handle() { cufft().cufftDestroy(handle_); }
   Handle(const Handle&) = delete;
   Handle& operator=(const Handle&) = delete;

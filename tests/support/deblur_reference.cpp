@@ -15,7 +15,7 @@ std::vector<double> values_of(const Image& image) {
 
 }  // namespace
 
-DeblurProblem::DeblurProblem(Image image, Image psf, bool l1, double weight)
+DeblurProblem::DeblurProblem(Image image, const Image& psf, bool l1, double weight)
     : image_(std::move(image)),
       values_(values_of(image_)),
       psf_(psf.size()),

@@ -13,7 +13,7 @@ class DeblurProblem {
   using Unknown = std::vector<double>;
 
   // The PSF is an image too, and sums to one.
-  DeblurProblem(Image image, Image psf, bool l1, double weight);
+  DeblurProblem(Image image, const Image& psf, bool l1, double weight);
 
   // An image of the same size, with its edge pixels repeated outwards, and the way back.
   Unknown extended(const Image& image) const;
