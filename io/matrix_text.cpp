@@ -131,10 +131,10 @@ bool is_title(const std::string& line, const std::string& next) {
   const Cells cells = cells_of(line);
   const auto words =
       std::ranges::count_if(cells, [](const auto& cell) { return !number_in(cell); });
-  if (words < std::ssize(cells) && cells.size() == cells_of(next).size() &&
-      2 * words <= std::ssize(cells))
-    return false;
-  return words > 0 && (2 * words >= std::ssize(cells) || !has(cells[0], "0123456789"));
+  const int64_t count = std::ssize(cells);
+  const int64_t columns = std::ssize(cells_of(next));
+  if (2 * words <= count && (count == columns || count - words == columns)) return false;
+  return words > 0 && (2 * words >= count || !has(cells[0], "0123456789"));
 }
 
 // Whether the values begin on this line, as in "k = np.array([[1, 2],".

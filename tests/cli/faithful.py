@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import tifffile
 from osgeo import gdal
-from support import RECIPES, bands_of, coloured, halotile, read, write
+from support import RECIPES, SANITIZED, bands_of, coloured, halotile, read, write
 
 MAX_SIDE = 2048  # Of a larger image, only a corner is compared.
 MAX_DEBLURRED = 2e6  # Values. More would only take longer.
@@ -116,7 +116,8 @@ def assert_comes_through(path):
     opaque = 65535 if first.DataType == gdal.GDT_UInt16 else 255
     plain = write_plain("plain.tif", values, alpha, opaque, is_premultiplied(path))
 
-    for recipe in RECIPES:
+    # The sanitizers are here for the reading and writing, which is the same for every recipe.
+    for recipe in RECIPES[:1] if SANITIZED else RECIPES:
         if recipe.startswith("deblur") and values.size > MAX_DEBLURRED:
             continue
         summary = halotile("run", recipe, path, "out.tif", "--overwrite", *window)
