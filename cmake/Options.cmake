@@ -35,6 +35,3 @@ endfunction()
 
 # For code that loops over no pixels, where optimising further only doubles the time to build.
 set(HALOTILE_GLUE $<$<CONFIG:Release>:-O1>)
-if(HALOTILE_SANITIZE)
-  set(HALOTILE_GLUE -O0)
-endif()

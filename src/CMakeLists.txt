@@ -27,7 +27,7 @@ target_link_libraries(halotile_jobs PUBLIC halotile_tiling PRIVATE nlohmann_json
 halotile_precompile(halotile_jobs)
 target_compile_options(halotile_jobs PRIVATE ${HALOTILE_GLUE})
 set_source_files_properties(percentiles.cpp survey/survey.cpp survey/trials.cpp
-  PROPERTIES COMPILE_OPTIONS $<IF:$<CONFIG:Release>,-O3,$<$<CONFIG:None>:-O1>> SKIP_PRECOMPILE_HEADERS ON)
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(halotile_cli STATIC
   cli/flags.cpp

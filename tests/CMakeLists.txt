@@ -19,7 +19,7 @@ add_executable(halotile-tests
   recipe_test.cpp
   survey_test.cpp)
 target_link_libraries(halotile-tests PRIVATE halotile_jobs GDAL::GDAL GTest::gtest_main)
-target_compile_options(halotile-tests PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(halotile-tests PRIVATE ${HALOTILE_GLUE})
 halotile_precompile(halotile-tests <gtest/gtest.h>)
 
 # Both suites run from the source folder, where they find datasets/.
