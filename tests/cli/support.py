@@ -28,7 +28,6 @@ RECIPES = [
 ]
 
 SANITIZED = os.environ.get("HALOTILE_SANITIZED") == "1"
-measures_quality = pytest.mark.skipif(SANITIZED, reason="too slow, and other tests run its code")
 needs_true_memory = pytest.mark.skipif(SANITIZED, reason="sanitizers change the memory in use")
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from restoring import BOX, blurred, gaussian, landsat, line, photo, psnr, restored
-from support import CAMERA, SCENE, halotile, measures_quality, read, write
+from support import CAMERA, SCENE, halotile, read, write
 
 
 def chosen(summary, name):
@@ -20,7 +20,6 @@ def survey(pixels, *words):
 
 
 @pytest.mark.parametrize("sigma", [1, 2.5])
-@measures_quality
 def test_no_options_gain_most_of_what_the_true_psf_does(sigma):
     damaged, truth = blurred(photo(512), gaussian(sigma))
     result, summary = restored("deblur", damaged)
@@ -54,7 +53,6 @@ def test_a_sharp_image_is_left_as_it_is(path, psf, words):
     assert (read("out.tif") == read(path)).all()
 
 
-@measures_quality
 def test_a_psf_that_is_too_wide_warns_and_leaves_the_scene_recognisable():
     scene = landsat(340)[4]
     result, summary = restored("deblur --psf gaussian:1.5", scene)
@@ -65,7 +63,6 @@ def test_a_psf_that_is_too_wide_warns_and_leaves_the_scene_recognisable():
     assert np.corrcoef(ruined.ravel(), scene.ravel())[0, 1] < 0.6
 
 
-@measures_quality
 def test_a_gaussian_somewhat_too_wide_warns_and_does_less_harm():
     damaged, truth = blurred(photo(), gaussian(1.5))
     result, summary = restored("deblur --psf gaussian:2.2", damaged)
@@ -92,7 +89,6 @@ def scores(stored, truth, option):
     return ours, other, chosen(summary, "light")
 
 
-@measures_quality
 def test_a_photo_is_deblurred_as_light():
     damaged, truth = map(to_stored, blurred(to_light(photo()), BOX, 0))
     ours, stored, light = scores(damaged, truth, "--light stored")
@@ -100,7 +96,6 @@ def test_a_photo_is_deblurred_as_light():
     assert ours > stored + 1.5
 
 
-@measures_quality
 def test_a_photo_that_software_blurred_is_deblurred_as_stored():
     ours, linear, light = scores(*blurred(photo(), BOX), "--light linear")
     assert light == "stored"

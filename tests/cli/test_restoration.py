@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from restoring import BOX, SHAKE, blurred, landsat, noisy, photo, psnr, restored
 from skimage.restoration import wiener
-from support import halotile, measures_quality, read, refusal, write
+from support import halotile, read, refusal, write
 
 
 def tuned(recipe, damaged, truth, *words):
@@ -14,7 +14,6 @@ def tuned(recipe, damaged, truth, *words):
 
 
 @pytest.mark.parametrize("psf", [BOX, SHAKE], ids=["box", "shake"])
-@measures_quality
 def test_deblur_beats_a_wiener_filter_that_was_tuned_against_the_truth(psf):
     damaged, truth = blurred(photo(), psf)
     padded = np.pad(damaged, 32, "symmetric")
@@ -28,7 +27,6 @@ def test_deblur_beats_a_wiener_filter_that_was_tuned_against_the_truth(psf):
 
 @pytest.mark.parametrize(("grain", "allowed"), [(0, 0.3), (0.6, 0.7)])
 @pytest.mark.parametrize("operation", ["denoise", "deblur --psf box:5"])
-@measures_quality
 def test_the_automatic_weight_is_near_the_best(operation, grain, allowed):
     truth = photo()
     damaged = noisy(truth, 0.05, grain)
@@ -39,7 +37,6 @@ def test_the_automatic_weight_is_near_the_best(operation, grain, allowed):
     assert found["best"]["psnr"] > found["input"]["psnr"] + 2
 
 
-@measures_quality
 def test_dct_beats_the_best_total_variation():
     truth = photo()
     damaged = noisy(truth, 25 / 255)
@@ -58,7 +55,6 @@ def test_bands_together_beat_bands_apart(method):
     assert together > apart + 0.25
 
 
-@measures_quality
 def test_l1_sees_through_salt_and_pepper():
     damaged, truth = blurred(photo(512), BOX, 0)
     random = np.random.default_rng(0)
