@@ -11,7 +11,10 @@ add_library(halotile_io STATIC
   output.cpp
   palette_reader.cpp
   photo_segments.cpp
+  placement.cpp
+  point_file.cpp
   read_traits.cpp
+  scratch_space.cpp
   scratch_store.cpp
   target.cpp
   tiff_file.cpp

@@ -51,6 +51,10 @@ void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
   }
 }
 
+void File::resize(std::uint64_t bytes) const {
+  if (ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0) fail("written");
+}
+
 // Any error here is reported again by sync().
 void File::start_sync() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
 

@@ -23,6 +23,8 @@ class File {
   void read(std::uint64_t offset, std::span<std::byte> into) const;
   void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
 
+  void resize(std::uint64_t bytes) const;
+
   // Starts writing to the disk what is not there yet, so that sync() finds little left to do.
   void start_sync() const;
   void sync() const;

@@ -1,15 +1,8 @@
-// Pixels that wait between passes: in memory, or in a file that has no name and so outlives
-// nothing.
+// Pixels that wait in scratch space.
 #pragma once
 
-#include <filesystem>
-#include <memory>
-#include <optional>
-
-#include "core/host_buffer.h"
-#include "io/block_sink.h"
 #include "io/chunk_reader.h"
-#include "io/file.h"
+#include "io/scratch_space.h"
 
 namespace halotile {
 
@@ -21,8 +14,8 @@ class ScratchStore final : public ChunkReader {
     return layout.grid.area.area() * layout.planes * size_of(layout.type);
   }
 
-  // Without a folder it stays in memory.
-  ScratchStore(const ChunkLayout& layout, const std::optional<std::filesystem::path>& folder);
+  ScratchStore(const ChunkLayout& layout, const Spill& spill)
+      : layout_(layout), space_(bytes(layout), spill) {}
 
   ChunkLayout layout() const override { return layout_; }
   void read(const RawPlanes& chunk) override;
@@ -34,27 +27,7 @@ class ScratchStore final : public ChunkReader {
   std::uint64_t offset_of(const Rect& rows, int plane) const;
 
   ChunkLayout layout_;
-  HostBuffer memory_;
-  std::optional<File> file_;
-};
-
-// Lets a pass write into a store, whose chunks are the pass's blocks.
-class StoreSink final : public BlockSink {
- public:
-  // `encoding` has no masks.
-  static BlockLayout layout_for(const Rect& area, const Encoding& encoding);
-  static ChunkLayout chunks_of(const BlockLayout& layout);
-
-  StoreSink(BlockLayout layout, std::shared_ptr<ScratchStore> store)
-      : layout_(std::move(layout)), store_(std::move(store)) {}
-
-  const BlockLayout& layout() const override { return layout_; }
-  void encode(Block& block) override { store_->write(block.pixels.values()); }
-  void write(const Block& /*block*/) override {}
-
- private:
-  BlockLayout layout_;
-  std::shared_ptr<ScratchStore> store_;
+  ScratchSpace space_;
 };
 
 }  // namespace halotile

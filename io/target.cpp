@@ -16,26 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void check_path(const Target& target) {
-  const fs::path& path = target.path;
-  const std::string name = path;
-  if (name.starts_with("/vsi")) {
-    throw UsageError("{}: an output must be a local file, so that it can appear whole", name);
-  }
-  if (const auto input = find_same_file(path, target.inputs)) {
-    throw UsageError("{}: the output is the input {}, which is never changed; give another name",
-                     name, *input);
-  }
-  std::error_code error;
-  if (!path.has_filename() || (fs::exists(path, error) && !fs::is_regular_file(path, error))) {
-    throw UsageError("{}: the output must be a file, and this is a folder or a device", name);
-  }
-  if (!fs::is_directory(folder_of(path), error)) {
-    throw JobError("{}: its folder {} does not exist", name, folder_of(path).string());
-  }
-  if (!target.overwrite && is_there(path)) throw_exists(path);
-}
-
 // The one nodata value of the output, if it should have one.
 std::optional<PixelValue> choose_nodata(const Encoding& from, PixelType type, Target& target) {
   const auto tagged =
@@ -193,7 +173,7 @@ Target choose_target(const std::string& path, const OutputOptions& options, cons
                 .overwrite = options.overwrite,
                 .inputs = input.files,
                 .description = std::move(result.description)};
-  check_path(target);
+  check_output_path(target.path, target.inputs, target.overwrite);
   target.driver = choose_driver(target.path, options.format);
   CreationOptions creation = parse_creation_options(options.creation_options);
   check_creation_options(target.driver, creation);

@@ -26,6 +26,10 @@ std::vector<fs::path> stale_sidecars(const fs::path& output) {
     sidecars.emplace_back(output.string() + suffix);
   }
   const std::string extension = output.extension();
+  if (extension == ".csv" && is_there(output.string() + "t")) {
+    sidecars.emplace_back(output.string() + "t");
+    sidecars.push_back(fs::path(output).replace_extension(".prj"));
+  }
   if (!is_there(output) || extension.size() < 3) return sidecars;
 
   // These go by the stem alone, and may as well belong to any other file of that stem.
@@ -164,6 +168,26 @@ std::optional<std::string> find_same_file(const fs::path& path,
     if (fs::equivalent(path, file_on_disk(file), error)) return file;
   }
   return std::nullopt;
+}
+
+void check_output_path(const fs::path& path, const std::vector<std::string>& inputs,
+                       bool overwrite) {
+  const std::string name = path;
+  if (name.starts_with("/vsi")) {
+    throw UsageError("{}: an output must be a local file, so that it can appear whole", name);
+  }
+  if (const auto input = find_same_file(path, inputs)) {
+    throw UsageError("{}: the output is the input {}, which is never changed; give another name",
+                     name, *input);
+  }
+  std::error_code error;
+  if (!path.has_filename() || (fs::exists(path, error) && !fs::is_regular_file(path, error))) {
+    throw UsageError("{}: the output must be a file, and this is a folder or a device", name);
+  }
+  if (!fs::is_directory(folder_of(path), error)) {
+    throw JobError("{}: its folder {} does not exist", name, folder_of(path).string());
+  }
+  if (!overwrite && is_there(path)) throw_exists(path);
 }
 
 void throw_exists(const fs::path& path) {

@@ -41,6 +41,11 @@ class WorkFolder {
 std::optional<std::string> find_same_file(const std::filesystem::path& path,
                                           const std::vector<std::string>& files);
 
+// Throws a UsageError if `path` is no local file or is one of the inputs, and a JobError if it has
+// no folder or is taken.
+void check_output_path(const std::filesystem::path& path, const std::vector<std::string>& inputs,
+                       bool overwrite);
+
 [[noreturn]] void throw_exists(const std::filesystem::path& path);
 
 }  // namespace halotile

@@ -12,10 +12,20 @@ add_library(halotile_kernels STATIC
   denoise/dct.cpp
   denoise/tv.cpp
   denoise/tv_general.cpp
+  edges/block_edges.cpp
+  edges/canny.cpp
+  edges/corners.cpp
+  edges/pieces.cpp
   fft/fft.cpp
   fft/fftw.cpp
+  filter/convolve.cpp
   filter/gaussian.cpp
+  filter/median.cpp
+  filter/running.cpp
+  filter/small.cpp
+  filter/weights.cpp
   metrics/difference.cpp
+  moments/moments.cpp
   noise/fit.cpp
   noise/noise.cpp
   simd.cpp)
@@ -28,8 +38,15 @@ if(HALOTILE_HAS_CUDA)
     denoise/dct.cu
     denoise/tv.cu
     denoise/tv_general.cu
+    edges/canny.cu
+    edges/corners.cu
     fft/cufft.cpp
-    filter/gaussian.cu)
+    filter/convolve.cu
+    filter/gaussian.cu
+    filter/median.cu
+    filter/running.cu
+    filter/small.cu
+    moments/moments.cu)
   set_property(SOURCE fft/cufft.cpp PROPERTY COMPILE_DEFINITIONS
     HALOTILE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(halotile_kernels PRIVATE ${CMAKE_DL_LIBS})

@@ -25,6 +25,8 @@ namespace halotile::HWY_NAMESPACE {
 
 struct CpuPixelLoop {
   static constexpr Queue queue{};
+  // The neighbouring columns that a step takes if it walks down them by itself.
+  static constexpr int kColumns = kRowSlack;
 
   // Calls step(x, y) for every pixel of a rectangle.
   template <typename PerPixel>
@@ -36,6 +38,20 @@ struct CpuPixelLoop {
     for (int64_t y = area.y; y < area.bottom(); ++y) {
       HALOTILE_INDEPENDENT
       for (int64_t x = area.x; x < right; ++x) body(x, y);
+    }
+  }
+
+  template <typename Stencil>
+  HWY_NOINLINE void stencil(const Plane<const float>& input, const Rect& /*window*/,
+                            const Plane<float>& output, const Stencil& stencil) const {
+    const Stencil body = stencil;
+    const Rect area = output.rect;
+    const int64_t stride = input.stride;
+    for (int64_t y = area.y; y < area.bottom(); ++y) {
+      const float* from = input.at(area.x, y);
+      float* to = output.at(area.x, y);
+      HALOTILE_INDEPENDENT
+      for (int64_t i = 0; i < area.width; ++i) to[i] = body(from + i, stride);
     }
   }
 

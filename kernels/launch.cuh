@@ -1,5 +1,5 @@
-// What the CUDA schedules share: checked launches, wide loads and stores, and a kernel that visits
-// every pixel.
+// What the CUDA schedules share: checked launches, wide loads and stores, a kernel that visits
+// every pixel, and one that applies a stencil from shared memory.
 #pragma once
 
 #include <algorithm>
@@ -18,10 +18,11 @@ inline dim3 blocks_for(Size size, Size block) {
 }
 
 template <typename Argument>
-void launch(void (*kernel)(Argument), dim3 blocks, dim3 threads, Queue queue, Argument argument) {
+void launch(void (*kernel)(Argument), dim3 blocks, dim3 threads, Queue queue, Argument argument,
+            std::size_t shared_bytes = 0) {
   void* arguments[] = {&argument};
-  check_cuda(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), blocks, threads, arguments, 0,
-                              queue.stream),
+  check_cuda(cudaLaunchKernel(reinterpret_cast<const void*>(kernel), blocks, threads, arguments,
+                              shared_bytes, queue.stream),
              "launch a kernel");
 }
 
@@ -85,9 +86,76 @@ struct OnTorus {
   }
 };
 
+// A block of 32 x 8 threads answers for a patch of 64 x 32 pixels.
+inline constexpr Size kPatch{64, 32};
+
+__device__ __forceinline__ Rect patch_of(const Rect& all) {
+  constexpr Size kSize = kPatch;
+  return Rect{all.x + blockIdx.x * kSize.width, all.y + blockIdx.y * kSize.height, kSize.width,
+              kSize.height}
+      .clipped(all);
+}
+
+// Calls visit(x, y), counted from 0, for this thread's share of a block's pixels.
+template <typename Visit>
+__device__ __forceinline__ void share_out(Size size, const Visit& visit) {
+  const int width = static_cast<int>(size.width);
+  const int height = static_cast<int>(size.height);
+  for (int y = static_cast<int>(threadIdx.y); y < height; y += static_cast<int>(blockDim.y)) {
+    for (int x = static_cast<int>(threadIdx.x); x < width; x += static_cast<int>(blockDim.x)) {
+      visit(x, y);
+    }
+  }
+}
+
+// The whole block copies a plane into shared memory, and waits for that.
+__device__ __forceinline__ void load_shared(const Plane<const float>& from, float* to, int stride) {
+  share_out(from.rect.size(),
+            [&](int x, int y) { to[y * stride + x] = __ldg(from.data + y * from.stride + x); });
+  __syncthreads();
+}
+
+template <typename Argument>
+void launch_patches(void (*kernel)(Argument), Size size, Queue queue, const Argument& argument,
+                    std::size_t shared_bytes = 0) {
+  launch(kernel, blocks_for(size, kPatch), {32, 8}, queue, argument, shared_bytes);
+}
+
+template <typename Stencil>
+struct StencilLoop {
+  Plane<const float> input;
+  Rect window;
+  Plane<float> output;
+  Stencil body;
+};
+
+template <typename Stencil>
+__global__ void stencil_kernel(const __grid_constant__ StencilLoop<Stencil> loop) {
+  extern __shared__ float with_apron[];
+  const Rect patch = patch_of(loop.output.rect);
+  const Rect read = under_window(patch, loop.window);
+  const int stride = static_cast<int>(read.width);
+  load_shared(loop.input.cropped(read), with_apron, stride);
+  const float* first = with_apron - (loop.window.y * stride + loop.window.x);
+  const Plane<float> to = loop.output.cropped(patch);
+  share_out(patch.size(), [&](int x, int y) {
+    to.data[y * to.stride + x] = loop.body(first + y * stride + x, stride);
+  });
+}
+
 // The GPU's side of CpuPixelLoop.
 struct GpuPixelLoop {
+  static constexpr int kColumns = 1;
   Queue queue;
+
+  // A patch and its apron must fit the 48 KiB of shared memory that every GPU gives a block.
+  template <typename Stencil>
+  void stencil(const Plane<const float>& input, const Rect& window, const Plane<float>& output,
+               const Stencil& body) const {
+    launch_patches(stencil_kernel<Stencil>, output.rect.size(), queue,
+                   StencilLoop<Stencil>{input, window, output, body},
+                   under_window(Rect::of(kPatch), window).area() * sizeof(float));
+  }
 
   template <typename PerSite>
   void torus(Size size, const PerSite& body) const {

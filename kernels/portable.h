@@ -1,7 +1,10 @@
 // What lets the CPU and CUDA schedules compile the same per-pixel maths.
 #pragma once
 
+#include <cfloat>
 #include <cstdint>
+
+#include "core/plane.h"
 
 #ifdef __CUDACC__
 #define HALOTILE_PORTABLE __host__ __device__ __forceinline__
@@ -25,6 +28,22 @@ HALOTILE_PORTABLE float lesser(float a, float b) { return b < a ? b : a; }
 HALOTILE_PORTABLE float greater(float a, float b) { return b > a ? b : a; }
 HALOTILE_PORTABLE float limited(float value, float limit) {
   return greater(lesser(value, limit), -limit);
+}
+
+// A result that is valid just where `centre` is, even if its arithmetic has overflowed.
+HALOTILE_PORTABLE float as_valid_as(float centre, float result) {
+  const float finite = is_valid(result) ? limited(result, FLT_MAX) : 0;
+  return is_valid(centre) ? finite : kInvalid;
+}
+
+// A stencil is a function (const float* centre, stride) of the pixels around one. Its window is the
+// rectangle of their offsets from the centre.
+constexpr Rect square_window(int64_t side) { return {-(side / 2), -(side / 2), side, side}; }
+
+// The pixels that a window covers while its centre is in `rect`.
+constexpr Rect under_window(const Rect& rect, const Rect& window) {
+  return {rect.x + window.x, rect.y + window.y, rect.width + window.width - 1,
+          rect.height + window.height - 1};
 }
 
 // A pixel of a dense array whose edges wrap round, as an FFT's do.

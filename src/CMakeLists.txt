@@ -1,24 +1,40 @@
 add_library(halotile_jobs STATIC
   collar.cpp
   compare.cpp
+  destination.cpp
+  image_destination.cpp
   job.cpp
   job_record.cpp
   matrix_option.cpp
+  moments.cpp
   options.cpp
   parameter.cpp
   percentiles.cpp
+  point_destination.cpp
   psf_option.cpp
   recipe.cpp
   resources.cpp
   tune.cpp
   operations/blur.cpp
+  operations/convolution_stage.cpp
+  operations/convolve.cpp
+  operations/corners.cpp
   operations/deblur.cpp
   operations/deblur_stage.cpp
   operations/deblur_survey.cpp
   operations/denoise.cpp
   operations/denoise_stages.cpp
+  operations/edges.cpp
+  operations/gradient.cpp
+  operations/hysteresis.cpp
+  operations/laplacian.cpp
   operations/list.cpp
+  operations/median.cpp
+  operations/piece_sets.cpp
+  operations/sharpen.cpp
+  operations/smoothing_stages.cpp
   survey/blur_survey.cpp
+  survey/edge_survey.cpp
   survey/line_search.cpp
   survey/noise_survey.cpp
   survey/survey.cpp
@@ -31,6 +47,7 @@ set_source_files_properties(percentiles.cpp survey/survey.cpp survey/trials.cpp
 
 add_library(halotile_cli STATIC
   cli/flags.cpp
+  cli/moments_table.cpp
   cli/process.cpp
   cli/progress_bar.cpp
   cli/report.cpp

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "io/gdal_process.h"
 #include "kernels/metrics/difference.h"
+#include "src/destination.h"
 #include "src/percentiles.h"
 #include "src/resources.h"
 #include "tiling/engine.h"
@@ -34,16 +35,12 @@ class Comparer {
       : options_(options),
         a_(std::move(reference)),
         b_(std::move(other)),
-        region_(options.window.value_or(Rect::of(a_.size))),
+        region_(region_of(options, a_.size, a_.path)),
         memory_(options),
         control_{options.stop, options.on_progress,
                  options.scratch.empty() ? std::filesystem::temp_directory_path()
                                          : std::filesystem::path(options.scratch)} {
     check_alike(a_, b_);
-    if (region_.empty() || !Rect::of(a_.size).contains(region_)) {
-      throw UsageError("--window: give X,Y,W,H within the {} x {} pixels of {}", a_.size.width,
-                       a_.size.height, a_.path);
-    }
   }
 
   Comparison run() {

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <thread>
 
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/machine.h"
 #include "core/stopwatch.h"
+#include "io/file.h"
 #include "io/gdal_process.h"
-#include "io/output.h"
 #include "src/collar.h"
 #include "src/job_record.h"
 #include "src/resources.h"
@@ -17,29 +18,6 @@
 
 namespace halotile {
 namespace {
-
-// The part of the result to make, and its description.
-Result describe_result(const Input& input, const ImageShape& shape,
-                       const std::vector<Chain>& chains, const std::optional<Rect>& window) {
-  Result result{Rect::of(shape.size), shape.bands, shape.type, shape.derived, input.description};
-  for (const Chain& chain : chains) {
-    for (const Link& link : chain.links) {
-      const Footprint& footprint = link.footprint;
-      if (footprint.input_pixels == footprint.output_pixels) continue;
-      result.description.scale_pixels(static_cast<double>(footprint.input_pixels) /
-                                      static_cast<double>(footprint.output_pixels));
-    }
-  }
-  if (!window) return result;
-  if (window->empty() || !result.region.contains(*window)) {
-    throw UsageError("--window {},{},{},{}: give X,Y,W,H within the {} x {} pixels of {}",
-                     window->x, window->y, window->width, window->height, shape.size.width,
-                     shape.size.height, input.path);
-  }
-  result.region = *window;
-  result.description.crop(*window);
-  return result;
-}
 
 ImageShape shape_of(const Input& input) {
   const Encoding& encoding = input.layers.encoding;
@@ -62,28 +40,28 @@ Input with_files(Input input, const Recipe& recipe) {
   return input;
 }
 
+// Beside the output, if there is one.
+std::filesystem::path scratch_for(const std::string& output, const Options& options) {
+  if (!options.scratch.empty()) return options.scratch;
+  return output.empty() ? std::filesystem::temp_directory_path() : folder_of(output);
+}
+
 class Job {
  public:
   Job(const Recipe& recipe, const std::function<Input()>& open, const std::string& output,
-      const Options& options)
+      const Options& options, const ChooseDestination& choose)
       : options_(options),
         request_(options.device),
         input_(with_files(open(), recipe)),
         chains_(chains_for(settled(recipe, std::nullopt))),
-        target_(choose_target(
-            output, options.output, input_,
-            describe_result(input_, chains_.back().output(), chains_, options.window))),
+        destination_(choose(input_, chains_)),
+        needs_(destination_->needs()),
+        folder_(output.empty() ? scratch_for(output, options) : folder_of(output)),
         memory_(options),
-        control_{
-            options.stop, options.on_progress,
-            options.scratch.empty() ? folder_of(output) : std::filesystem::path(options.scratch)},
-        summary_{.recipe = recipe,
-                 .input = input_.path,
-                 .output = output,
-                 .format = target_.driver,
-                 .size = target_.blocks.grid.area.size(),
-                 .bands = target_.blocks.encoding.planes(),
-                 .type = target_.blocks.encoding.type} {}
+        control_{options.stop, options.on_progress, scratch_for(output, options)},
+        summary_{.recipe = recipe, .input = input_.path, .output = output} {
+    destination_->describe(summary_);
+  }
 
   Summary run() && {
     const std::jthread early_start([this, seconds = cpu_seconds(), chains = chains_] {
@@ -152,9 +130,13 @@ class Job {
   }
 
   double cpu_seconds() const {
-    const auto pixels = static_cast<double>(summary_.size.area());
+    const Rect& region = needs_.blocks.grid.area;
+    double share = static_cast<double>(region.area()) /
+                   static_cast<double>(chains_.back().output().size.area());
     double nanoseconds = 0;
-    for (const Chain& chain : chains_) {
+    for (const Chain& chain : std::views::reverse(chains_)) {
+      if (chain.junction()) share = 1;
+      const double pixels = share * static_cast<double>(chain.output().size.area());
       // A grid of large tiles may have too few to keep every thread busy.
       int64_t threads = options_.threads.value_or(usable_cores());
       if (!chain.exact() && chain.links.back().footprint.tile) {
@@ -174,11 +156,12 @@ class Job {
   // Throws unless the job fits its memory and its disks.
   void plan(const Devices& devices) {
     const Budget budget = make_budget(options_, memory_, devices);
-    const JobPlan& plan = summary_.plan = plan_job(input_.layers, chains_, target_.blocks, budget);
-    const size_t buffers = std::max({plan.memory, target_.copy_bytes, survey_memory_});
+    const JobPlan& plan = summary_.plan = plan_job(input_.layers, chains_, needs_.blocks, budget);
+    const size_t buffers = std::max({plan.memory, needs_.commit_memory, survey_memory_});
+    const std::uint64_t scratch = plan.scratch_disk + needs_.scratch_disk;
     summary_.devices = devices;
     summary_.planned_memory = memory_.total_with(buffers);
-    summary_.most_disk = target_.most_disk + plan.scratch_disk;
+    summary_.most_disk = needs_.most_disk + scratch;
 
     const char* smaller_tile = options_.tile ? " or a smaller --tile" : "";
     if (plan.gpu_memory > budget.gpu_memory) {
@@ -187,17 +170,16 @@ class Job {
                      input_.path, needed, needed, smaller_tile);
     }
     memory_.check(buffers, input_.path,
-                  target_.copy_bytes > plan.memory ? ", or write a plain .tif" : smaller_tile);
-    check_disk(control_.scratch, plan.scratch_disk, "the job's scratch (see --scratch)");
-    check_disk(folder_of(target_.path),
-               target_.least_disk + (options_.scratch.empty() ? plan.scratch_disk : 0),
+                  needs_.commit_memory > plan.memory ? needs_.with_less_memory : smaller_tile);
+    check_disk(control_.scratch, scratch, "the job's scratch (see --scratch)");
+    check_disk(folder_, needs_.least_disk + (options_.scratch.empty() ? scratch : 0),
                summary_.output);
     if (options_.owns_process) set_gdal_cache(std::max(plan.gdal_cache, 1_MiB));
   }
 
   void give_notes() {
     for (const std::string& note : input_.notes) warn(note);
-    for (const std::string& note : target_.notes) warn(note);
+    for (const std::string& note : needs_.notes) warn(note);
     for (const Chain& chain : chains_) {
       if (chain.exact() || chain.links.back().halo >= chain.links.back().footprint.reach) continue;
       warn(
@@ -210,22 +192,19 @@ class Job {
           "{} has corners of zeros and no nodata value; if they are a collar, give --nodata 0",
           input_.path));
     }
-    if (const std::uint64_t available = free_disk(folder_of(target_.path));
-        available < summary_.most_disk) {
+    if (const std::uint64_t available = free_disk(folder_); available < summary_.most_disk) {
       warn(fmt::format("the job may need up to {} of disk, and {} is free",
                        format_bytes(summary_.most_disk), format_bytes(available)));
     }
   }
 
   void execute() {
-    Target target = target_;
-    target.description.set_item(kJobRecordItem, make_job_record(summary_.recipe, options_, input_,
-                                                                summary_.plan, summary_.devices));
-    Output output(std::move(target));
+    BlockSink& sink = destination_->begin(
+        make_job_record(summary_.recipe, options_, input_, summary_.plan, summary_.devices),
+        control_);
     summary_.open_seconds += watch_.lap();
 
-    summary_.reports =
-        run_job(input_.layers, summary_.plan, output.sink(), summary_.devices, control_);
+    summary_.reports = run_job(input_.layers, summary_.plan, sink, control_);
     if (summary_.reports.front().rounded) {
       warn(fmt::format(
           "{} has {} values that were rounded or limited to float32, in which the work is done",
@@ -233,12 +212,8 @@ class Job {
     }
     summary_.pass_seconds = watch_.lap();
 
-    if (options_.owns_process && target_.copy_options) set_gdal_cache(target_.copy_cache_bytes);
-    const int64_t pixels = summary_.size.area();
-    output.commit(options_.stop, [&](double share) {
-      control_.report(
-          {"converting", static_cast<int64_t>(share * static_cast<double>(pixels)), pixels});
-    });
+    destination_->commit(control_);
+    destination_->describe(summary_);
     summary_.commit_seconds = watch_.lap();
   }
 
@@ -247,7 +222,9 @@ class Job {
   DeviceRequest request_;
   Input input_;
   std::vector<Chain> chains_;
-  Target target_;
+  std::unique_ptr<Destination> destination_;
+  const Destination::Needs& needs_;
+  std::filesystem::path folder_;  // The output's, or else that of the scratch.
   MemoryLimit memory_;
   Control control_;
   Summary summary_;
@@ -257,9 +234,15 @@ class Job {
 }  // namespace
 
 Summary run(const Recipe& recipe, const std::function<Input()>& open, const std::string& output,
-            const Options& options) {
+            const Options& options, const ChooseDestination& choose) {
   options.validate();
-  return Job(recipe, open, output, options).run();
+  const auto to_file = [&](const Input& input, const std::vector<Chain>& chains) {
+    const Step& last = recipe.steps.back();
+    return last.operation->points
+               ? point_destination(output, options, input, last.operation->points(last.arguments()))
+               : image_destination(output, options, input, chains);
+  };
+  return Job(recipe, open, output, options, choose ? choose : to_file).run();
 }
 
 Summary run(const Recipe& recipe, const std::string& input, const std::string& output,

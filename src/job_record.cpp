@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "io/point_file.h"
 #include "src/resources.h"
 
 namespace halotile {
@@ -68,7 +69,9 @@ std::string make_job_record(const Recipe& recipe, const Options& options, const 
 }
 
 std::string recorded_recipe(const std::string& path) {
-  const Json record = Json::parse(read_metadata_item(path, kJobRecordItem), nullptr, false);
+  const std::optional<std::string> of_points = read_point_file_item(path, kJobRecordItem);
+  const Json record = Json::parse(of_points ? *of_points : read_metadata_item(path, kJobRecordItem),
+                                  nullptr, false);
   if (!record.is_object() || !record.value("version", Json()).is_number_integer()) {
     throw UsageError("@{}: it has no record of a halotile job", path);
   }

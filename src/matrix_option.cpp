@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <filesystem>
 #include <fstream>
 #include <span>
@@ -87,6 +88,17 @@ std::optional<Matrix> read_matrix(const std::string& text, int64_t largest_side,
   }
   check_size(matrix.size, largest_side, context);
   return matrix;
+}
+
+double sum_to_divide_by(const Matrix& matrix) {
+  double sum = 0;
+  double magnitude = 0;
+  for (const double value : matrix.values) {
+    sum += value;
+    magnitude += std::abs(value);
+  }
+  // Values that were rounded when they were saved leave a small sum where none was meant.
+  return std::abs(sum) <= 1e-3 * magnitude ? 0 : sum;
 }
 
 std::string spell_matrix(const Matrix& matrix) {

@@ -13,6 +13,9 @@ namespace halotile {
 std::optional<Matrix> read_matrix(const std::string& text, int64_t largest_side,
                                   const std::string& context);
 
+// The sum of its values, or zero if they were meant to cancel.
+double sum_to_divide_by(const Matrix& matrix);
+
 // As parse_typed_matrix() reads it back, to the bit.
 std::string spell_matrix(const Matrix& matrix);
 

@@ -12,6 +12,13 @@ namespace halotile {
 
 class Survey;
 
+// How an image that is zero but for lone peaks becomes points.
+struct PointRule {
+  int64_t spacing = 1;   // No square of this side holds two peaks.
+  double threshold = 0;  // The share of the greatest response that a point must exceed.
+  bool squared = false;  // A peak's response is the square of its value.
+};
+
 struct Operation {
   std::string name;
   std::string summary;
@@ -23,6 +30,8 @@ struct Operation {
   std::function<Stages(const Arguments&, const ImageShape& input)> make_stages;
   // The name of the parameter that `tune` searches over, if it has one.
   std::function<std::string(const Arguments&)> strength;
+  // If its result is points and not an image, so that no step can follow it.
+  std::function<PointRule(const Arguments&)> points;
 };
 
 const std::vector<Operation>& operations();

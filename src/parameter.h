@@ -38,11 +38,13 @@ struct Parameter {
   double lowest = 0;
   double highest = 0;
   std::vector<std::string> choices;  // For a number, words that may stand in its place.
-  // The default, as it would be typed. Without one it must be given. If it is kAuto, the operation
-  // chooses a value when it settles.
+  // The default, as it would be typed. Without one it must be given, unless it is `optional`. If it
+  // is kAuto, the operation chooses a value when it settles.
   std::string fallback;
+  bool optional = false;
   std::string unit;
   std::optional<Condition> only_with;  // Otherwise it has no meaning, and is refused.
+  std::string not_with;                // Likewise if this optional parameter is given.
 
   // A matrix's forms, for the help, and the same matrix in words that need no file.
   std::string forms;

@@ -57,14 +57,7 @@ std::string inline_psf(const std::string& text, const std::string& context) {
   if (!matrix) {
     throw UsageError("{}: there is no such file; give {}", context, kPsfForms);
   }
-  double sum = 0;
-  double magnitude = 0;
-  for (const double value : matrix->values) {
-    sum += value;
-    magnitude += std::abs(value);
-  }
-  // Values that were rounded when they were saved leave a small sum where none was meant.
-  if (std::abs(sum) <= 1e-3 * magnitude) {
+  if (sum_to_divide_by(*matrix) == 0) {
     throw UsageError("{}: its values sum to zero, so it is no blur that can be undone", context);
   }
   return spell_matrix(*matrix);

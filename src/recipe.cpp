@@ -115,7 +115,8 @@ std::string spell(const Recipe& recipe, const ValueOf& value_of) {
     std::string& text = steps.emplace_back(step.operation->name);
     for (const Parameter& parameter : step.operation->parameters) {
       const std::optional<std::string> value = value_of(step, parameter.name);
-      if (value) text += spell_option(parameter, *value);
+      const bool goes_without_saying = value == "no" && parameter.fallback == "no";
+      if (value && !goes_without_saying) text += spell_option(parameter, *value);
     }
   }
   return fmt::format("{}", fmt::join(steps, " ! "));
@@ -131,6 +132,7 @@ std::optional<std::string> full_value(const Step& step, const std::string& name)
 }
 
 bool has_meaning(const Parameter& parameter, const std::map<std::string, std::string>& values) {
+  if (values.contains(parameter.not_with)) return false;
   const auto& condition = parameter.only_with;
   return !condition || (values.contains(condition->name) &&
                         std::ranges::count(condition->values, values.at(condition->name)) > 0);
@@ -142,10 +144,18 @@ Arguments Step::arguments() const {
   std::map<std::string, std::string> values = found;
   values.insert(given.begin(), given.end());
   for (const Parameter& parameter : operation->parameters) {
-    values.emplace(parameter.name, parameter.fallback);
+    if (!parameter.optional) values.emplace(parameter.name, parameter.fallback);
     if (!has_meaning(parameter, values)) values.erase(parameter.name);
   }
   return {operation->name, values};
+}
+
+void Recipe::append(Step step) {
+  if (!steps.empty() && steps.back().operation->points) {
+    throw UsageError("{} makes points, not an image, so {} cannot follow it",
+                     steps.back().operation->name, step.operation->name);
+  }
+  steps.push_back(std::move(step));
 }
 
 std::string Recipe::as_asked() const { return spell(*this, given_value); }
@@ -209,11 +219,15 @@ Step make_step(const Operation& operation, const std::map<std::string, std::stri
   const Arguments arguments = step.arguments();
   for (const Parameter& parameter : operation.parameters) {
     const bool given = step.given.contains(parameter.name);
+    if (given && step.given.contains(parameter.not_with)) {
+      throw UsageError("{}: give --{} or --{}, not both", operation.name, parameter.name,
+                       parameter.not_with);
+    }
     if (given && !arguments.values().contains(parameter.name)) {
       throw UsageError("{}: --{} has a meaning only with --{} {}", operation.name, parameter.name,
                        parameter.only_with->name, fmt::join(parameter.only_with->values, " or "));
     }
-    if (!given && parameter.fallback.empty()) {
+    if (!given && parameter.fallback.empty() && !parameter.optional) {
       throw UsageError("{}: --{} is missing; give {}", operation.name, parameter.name,
                        parameter.expectation());
     }
@@ -234,7 +248,7 @@ Recipe parse_recipe(const std::string& text) {
           "step {} of the recipe is empty; a recipe looks like \"denoise --weight 40 ! blur\"",
           recipe.steps.size() + 1);
     }
-    recipe.steps.push_back(parse_step(words));
+    recipe.append(parse_step(words));
   }
   return recipe;
 }

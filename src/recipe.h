@@ -25,6 +25,9 @@ struct Step {
 struct Recipe {
   std::vector<Step> steps;
 
+  // Throws a UsageError if it cannot follow the last step.
+  void append(Step step);
+
   std::string as_asked() const;
   std::string resolved() const;  // With every value spelled out, so that it needs no file.
   std::string brief() const;     // The same, but with files by their names.

@@ -11,6 +11,8 @@ add_executable(halotile-tests
   deblur_test.cpp
   denoise_test.cpp
   engine_test.cpp
+  features_test.cpp
+  filters_test.cpp
   gpu_test.cpp
   host_test.cpp
   job_test.cpp

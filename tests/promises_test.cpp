@@ -10,9 +10,29 @@
 namespace halotile::test {
 namespace {
 
+// Weights from 1 to 9, which are or are not the product of a column and a row.
+std::string typed_kernel(Size size, bool separable) {
+  std::string text;
+  for (int64_t i = 0; i < size.area(); ++i) {
+    const int64_t x = i % size.width;
+    const int64_t y = i / size.width;
+    if (i > 0) text += x == 0 ? ';' : ',';
+    text += std::to_string(separable ? (1 + x % 3) * (1 + y % 2) : 1 + i * i % 9);
+  }
+  return text;
+}
+
 // Each operation's example, and the options that take it down another path.
 std::vector<std::string> example_recipes() {
   std::vector<std::string> recipes = {
+      "blur --sigma 3 --recursive",
+      "blur --box 6",
+      "convolve --normalize --kernel " + typed_kernel({9, 7}, true),
+      "convolve --normalize --kernel " + typed_kernel({18, 17}, false),
+      "corners --measure harris --min-distance 3",
+      "edges --recursive --sigma 1 --low 20 --high 60 --min-length 12",
+      "median --size 4",
+      "sharpen --method laplacian",
       "denoise --joint --weight 15 --iterations 12",
       "denoise --solver descent --weight 15 --iterations 12",
       "denoise --method dct --joint --noise 8",
@@ -44,6 +64,25 @@ class Promise : public DeviceTest,
   static const std::string& recipe() { return std::get<0>(GetParam()); }
   Image run(const Image& image, const Settings& settings = {}) const {
     return apply(recipe(), image, settings);
+  }
+
+  static bool gives_points() {
+    return parse_recipe(recipe()).steps[0].operation->points != nullptr;
+  }
+
+  // An image whose valid pixels are all alike stays so. Its derivatives are zero.
+  testing::AssertionResult stays_flat(const Image& flat, const Settings& settings = {}) const {
+    const Image result = run(flat, settings);
+    if (!output_shape_of(recipe(), flat).derived) return same_bits(result, flat);
+    Image expected =
+        apply("blur --sigma 0", flat, {.output = Encoding::working(flat.encoding().bands(), false)})
+            .first_bands(result.planes());
+    const double gain = recipe().starts_with("convolve") ? 1 : 0;
+    for (int band = 0; band < expected.planes(); ++band) {
+      expected.fill(band, [&](int64_t x, int64_t y) { return gain * expected.at(band, x, y); });
+    }
+    const double error = largest_difference(result, expected);
+    return error == 0 ? testing::AssertionSuccess() : testing::AssertionFailure() << error;
   }
 
   // To the bit if the reach is finite. Otherwise within 0.2% of the range, further than one halo
@@ -96,8 +135,9 @@ TEST_P(Promise, AChainEqualsItsStepsOneByOne) {
   const Image image = troubled_scene().cropped({0, 0, 130, 110});
   const std::string step = settled(recipe(), image).resolved();
   const Settings tiled{.tile = 70};
-  EXPECT_TRUE(same_bits(apply(step + " ! blur ! " + step, image, tiled),
-                        apply(step, apply("blur", apply(step, image, tiled)), tiled)));
+  const std::string first = gives_points() ? "median" : step;
+  EXPECT_TRUE(same_bits(apply(first + " ! blur ! " + step, image, tiled),
+                        apply(step, apply("blur", apply(first, image, tiled)), tiled)));
 }
 
 TEST_P(VectorPromise, DevicesDifferByRoundingAlone) {
@@ -105,7 +145,13 @@ TEST_P(VectorPromise, DevicesDifferByRoundingAlone) {
   const Stages stages = stages_of(recipe(), image);
   const Image here = run_stages(stages, image, on_device()).image;
   use_instruction_set("");
-  EXPECT_LT(largest_difference(here, run_stages(stages, image, {}).image), 1e-5 * 255);
+  const Image best = run_stages(stages, image, {}).image;
+  if (stages.back()->footprint().blends) {
+    EXPECT_LT(largest_difference(here, best), 1e-5 * 255);
+  } else {
+    // Rounding may tip a pixel over a threshold, or settle a near tie the other way.
+    EXPECT_LT(count_differences(here, best, 1e-5 * 255), image.size().area() / 5000);
+  }
 }
 
 TEST_P(Promise, AConstantStaysConstantAroundAHoleAcrossASeam) {
@@ -113,7 +159,7 @@ TEST_P(Promise, AConstantStaysConstantAroundAHoleAcrossASeam) {
     Image image({130, 110}, encoding_of(PixelType::float32, 1, nodata));
     image.fill(
         0, [&](int64_t x, int64_t y) { return in_hole(x, y) ? static_cast<double>(nodata) : 100; });
-    EXPECT_TRUE(same_bits(run(image, {.tile = 64}), image)) << static_cast<double>(nodata);
+    EXPECT_TRUE(stays_flat(image, {.tile = 64})) << static_cast<double>(nodata);
   }
 }
 
@@ -131,8 +177,12 @@ TEST_P(Promise, WhatIsHiddenInfluencesNothing) {
                  [&](int64_t x, int64_t y) { return (in_hole(x, y) ? other : image).at(0, x, y); });
     const Image result = run(image, {.tile = 64});
     EXPECT_TRUE(same_bits(run(changed, {.tile = 64}), result));
-    EXPECT_EQ(result.at(1, 66, 60), 0);
-    EXPECT_EQ(result.at(1, 6, 5), 255);
+    const auto is_shown = [&](int64_t x, int64_t y) {
+      return output_shape_of(recipe(), image).derived ? !std::isnan(result.at(0, x, y))
+                                                      : result.at(1, x, y) == 255;
+    };
+    EXPECT_FALSE(is_shown(66, 60));
+    EXPECT_TRUE(is_shown(6, 5));
   }
 
   Image with_nan = scene.first_bands(1);
@@ -152,14 +202,14 @@ TEST_P(Promise, AWhiteDiscOnTransparentBlackStaysWhite) {
   for (int band = 0; band < 3; ++band) {
     disc.fill(band, [&](int64_t x, int64_t y) { return cover(x, y) > 0 ? 255 : 0; });
   }
-  EXPECT_TRUE(same_bits(run(disc, {.tile = 48}), disc));
+  EXPECT_TRUE(stays_flat(disc, {.tile = 48}));
 }
 
 TEST_P(Promise, TheUpperHalfOfUint16Survives) {
   for (const double value : {65535, 40000}) {
     Image image({90, 70}, encoding_of(PixelType::uint16, 1));
     image.fill(0, [&](int64_t, int64_t) { return value; });
-    EXPECT_TRUE(same_bits(run(image), image));
+    EXPECT_TRUE(stays_flat(image));
   }
 }
 
@@ -208,7 +258,8 @@ TEST_P(ShortHalo, LeavesNoStepAtTheSeams) {
 }
 
 std::string name_of(const testing::TestParamInfo<Promise::ParamType>& test) {
-  return test_name(std::get<0>(test.param) + "_" + std::get<1>(test.param));
+  const auto& [recipe, device] = test.param;
+  return test_name(recipe.substr(0, 72) + "_" + device);
 }
 
 INSTANTIATE_TEST_SUITE_P(Of, ShortHalo,

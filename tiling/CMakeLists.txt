@@ -3,6 +3,7 @@ add_library(halotile_tiling STATIC
   chunk_cache.cpp
   engine.cpp
   feather.cpp
+  junction.cpp
   lanes.cpp
   pass.cpp
   plan.cpp

@@ -30,7 +30,10 @@ Link::Extents Link::extents(const Rect& wanted) const {
 }
 
 Link::Extents Link::largest_extents(Size wanted) const {
-  const Size computed = wanted.grown(footprint.alignment - 1).clipped(output.size);
+  const auto in_cells = [&](int64_t side) {
+    return round_up(side - 1, footprint.alignment) + footprint.alignment;
+  };
+  const Size computed = Size{in_cells(wanted.width), in_cells(wanted.height)}.clipped(output.size);
   const Size under = in_input_pixels(Rect::of(computed), footprint)
                          .size()
                          .grown(footprint.output_pixels > 1 ? 1 : 0);
@@ -43,6 +46,30 @@ int64_t Chain::halo() const {
   int64_t total = 0;
   for (const Link& link : links) total += link.halo;
   return total;
+}
+
+int64_t Chain::overlap() const {
+  int64_t total = 0;
+  for (const Link& link : std::views::reverse(links)) {
+    total = round_up(total, link.footprint.alignment) + link.halo;
+  }
+  return total;
+}
+
+int64_t Chain::alignment() const {
+  int64_t widest = 1;
+  for (const Link& link : links) widest = std::max(widest, link.footprint.alignment);
+  return widest;
+}
+
+int64_t Chain::shrinkage() const {
+  int64_t in = 1;
+  int64_t out = 1;
+  for (const Link& link : links) {
+    in *= link.footprint.input_pixels;
+    out *= link.footprint.output_pixels;
+  }
+  return ceil_div(in, out);
 }
 
 double Chain::cost() const {
@@ -82,13 +109,14 @@ std::vector<Chain> make_chains(const Stages& stages, const ImageShape& input,
     ensure(link.output.derived || (!shape.derived && link.output.size == shape.size &&
                                    link.output.bands == shape.bands),
            "a stage that changes the image's size or bands marks its output as derived");
-    link.halo = halo.value_or(footprint.reach);
+    link.halo = footprint.blends ? halo.value_or(footprint.reach) : footprint.reach;
     if (footprint.bounded) link.halo = std::min(link.halo, footprint.reach);
     // A halo that spans the image is as good as any reach.
     if (footprint.bounded && link.halo >= std::max(shape.size.width, shape.size.height)) {
       link.halo = footprint.reach;
     }
     chains.back().links.push_back(link);
+    if (stage->junction()) chains.push_back({link.output, {}});
   }
   return chains;
 }

@@ -31,15 +31,22 @@ struct Link {
   Extents largest_extents(Size wanted) const;
 };
 
-// Only its last link can be inexact.
+// Only its last link can be inexact, or have a junction.
 struct Chain {
   ImageShape input;
   std::vector<Link> links;
 
   const ImageShape& output() const { return links.empty() ? input : links.back().output; }
   bool exact() const { return links.empty() || links.back().exact(); }
+  std::shared_ptr<const Junction> junction() const {
+    return links.empty() ? nullptr : links.back().stage->junction();
+  }
   int64_t halo() const;
-  double cost() const;  // As Stage::cost(), for all bands of a pixel of the output.
+  // With the cells that a stage computes in full because a later one needs a part of them.
+  int64_t overlap() const;
+  int64_t alignment() const;  // Tiles that are no multiple of it waste work.
+  int64_t shrinkage() const;  // Input pixels for each output pixel along a side, or else 1.
+  double cost() const;        // As Stage::cost(), for all bands of a pixel of the output.
 
   // The most that may be feathered: the inner half of the overlap.
   int64_t widest_feather() const;
@@ -49,7 +56,8 @@ struct Chain {
   Rect reads(Rect wanted) const;
 };
 
-// Cuts a job's stages into passes, ending one after each inexact stage. There is at least one.
+// Cuts a job's stages into passes, ending one after each stage that is inexact or has a junction.
+// There is at least one, and one after every junction.
 std::vector<Chain> make_chains(const Stages& stages, const ImageShape& input,
                                std::optional<int64_t> halo);
 

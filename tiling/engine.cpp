@@ -13,10 +13,10 @@
 namespace halotile {
 namespace {
 
-BlockLayout store_layout(const Chain& chain, const Encoding& job_input, const Rect& area) {
+std::shared_ptr<const Junction> junction_after(const Chain& chain, const Encoding& job_input) {
+  if (auto own = chain.junction()) return own;
   const ImageShape& shape = chain.output();
-  return StoreSink::layout_for(area,
-                               Encoding::working(shape.bands, job_input.alpha && !shape.derived));
+  return plain_junction(Encoding::working(shape.bands, job_input.alpha && !shape.derived));
 }
 
 PassShape shape_of(const Chain& chain, std::vector<ChunkLayout> inputs, const Encoding& encoding,
@@ -24,7 +24,9 @@ PassShape shape_of(const Chain& chain, std::vector<ChunkLayout> inputs, const En
   return {.inputs = std::move(inputs),
           .output = output,
           .image = chain.output().size,
-          .halo = chain.halo(),
+          .halo = chain.overlap(),
+          .alignment = chain.alignment(),
+          .shrinkage = chain.shrinkage(),
           .exact = chain.exact(),
           .widest_feather = chain.widest_feather(),
           .feathered_tile = chain.exact() ? std::nullopt : chain.links.back().footprint.tile,
@@ -41,33 +43,39 @@ JobPlan plan_passes(const Layers& input, const std::vector<Chain>& chains, Block
   JobPlan job{.passes = std::vector<PlannedPass>(chains.size())};
   size_t output_store = 0;
   for (size_t i = chains.size(); i-- > 0;) {
-    // How much of the store before this pass is needed is not known yet, so all of it is assumed.
     std::vector<ChunkLayout> inputs = layouts_of(input);
     Encoding encoding = input.encoding;
-    size_t input_store = 0;
-    if (i > 0) {
-      const BlockLayout whole =
-          store_layout(chains[i - 1], input.encoding, Rect::of(chains[i].input.size));
-      inputs = {StoreSink::chunks_of(whole)};
-      encoding = whole.encoding;
-      if (ScratchStore::bytes(inputs[0]) <= store_limit)
-        input_store = ScratchStore::bytes(inputs[0]);
-    }
     Budget left = budget;
+    size_t input_store = 0;
+    PlannedPass* before = i > 0 ? &job.passes[i - 1] : nullptr;
+    if (before != nullptr) {
+      // How much of the store is needed is not known yet, so all of it is assumed.
+      before->junction = junction_after(chains[i - 1], input.encoding);
+      const StoreLayout whole = before->junction->layout(Rect::of(chains[i].input.size));
+      inputs = {whole.gives};
+      encoding = whole.takes.encoding;
+      before->store_in_memory = whole.bytes <= store_limit;
+      if (before->store_in_memory) input_store = whole.bytes;
+      if (chains[i].links.empty()) left.devices = {};  // It only converts.
+    }
     left.memory -= std::min(left.memory, input_store + output_store);
     const Plan plan = plan_pass(shape_of(chains[i], inputs, encoding, output), left);
 
-    job.passes[i] = {chains[i], output, plan, output_store > 0};
+    job.passes[i].chain = chains[i];
+    job.passes[i].plan = plan;
     job.reads = chains[i].with_feather(plan.walk.feather).reads(plan.walk.computed_area());
     job.memory = std::max(job.memory, plan.memory + input_store + output_store);
     job.gdal_cache = std::max(job.gdal_cache, plan.gdal_cache);
     job.gpu_memory = std::max(job.gpu_memory, plan.gpu_memory);
     for (size_t layer = 0; layer < inputs.size(); ++layer) {
-      if (plan.inputs[layer].spooled || (i > 0 && input_store == 0)) {
-        job.scratch_disk += ScratchStore::bytes(spool_layout(inputs[layer], job.reads));
-      }
+      if (!plan.inputs[layer].spooled) continue;
+      job.scratch_disk += ScratchStore::bytes(spool_layout(inputs[layer], job.reads));
     }
-    if (i > 0) output = store_layout(chains[i - 1], input.encoding, job.reads);
+    if (before != nullptr) {
+      before->store = before->junction->layout(job.reads);
+      output = before->store.takes;
+      if (!before->store_in_memory) job.scratch_disk += before->store.bytes;
+    }
     output_store = input_store;
   }
   return job;
@@ -93,25 +101,23 @@ JobPlan plan_job(const Layers& input, const std::vector<Chain>& chains, const Bl
 }
 
 std::vector<PassReport> run_job(const Layers& input, const JobPlan& plan, BlockSink& sink,
-                                const Devices& devices, const Control& control) {
+                                const Control& control) {
   std::vector<PassReport> reports;
   Layers from = input;
   for (const PlannedPass& pass : plan.passes) {
     const auto run_into = [&](BlockSink& to) {
-      with_threads(pass.plan.threads, [&] {
-        reports.push_back(run_pass(from, pass.chain, to, pass.plan, devices, control));
-      });
+      with_threads(pass.plan.threads,
+                   [&] { reports.push_back(run_pass(from, pass.chain, to, pass.plan, control)); });
     };
     if (&pass == &plan.passes.back()) {
       run_into(sink);
       break;
     }
-    const auto store = std::make_shared<ScratchStore>(
-        StoreSink::chunks_of(pass.output),
-        pass.store_in_memory ? std::nullopt : std::optional(control.scratch));
-    StoreSink to_store(pass.output, store);
-    run_into(to_store);
-    from = {pass.output.encoding, {store}};
+    const std::shared_ptr<Store> store =
+        pass.junction->open(pass.store, pass.store_in_memory ? Spill() : control.scratch);
+    run_into(*store);
+    from = {};
+    from = {pass.store.takes.encoding, {store->finish(control)}};
   }
   return reports;
 }

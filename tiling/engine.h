@@ -1,18 +1,21 @@
-// Runs a job's chains as passes, one after another, with a scratch store between each two.
+// Runs a job's chains as passes, one after another, with a junction between each two.
 #pragma once
 
 #include <functional>
 #include <vector>
 
+#include "tiling/junction.h"
 #include "tiling/pass.h"
 
 namespace halotile {
 
 struct PlannedPass {
   Chain chain;
-  BlockLayout output;
   Plan plan;
-  bool store_in_memory = false;  // Of its output, unless it is the last.
+  // What follows it, unless it is the last.
+  std::shared_ptr<const Junction> junction;
+  StoreLayout store;
+  bool store_in_memory = false;
 };
 
 struct JobPlan {
@@ -29,7 +32,7 @@ JobPlan plan_job(const Layers& input, const std::vector<Chain>& chains, const Bl
                  const Budget& budget);
 
 std::vector<PassReport> run_job(const Layers& input, const JobPlan& plan, BlockSink& sink,
-                                const Devices& devices, const Control& control);
+                                const Control& control);
 
 // Calls `work`, and confines the TBB algorithms that it runs to `threads` threads.
 void with_threads(int threads, const std::function<void()>& work);

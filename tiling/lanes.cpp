@@ -29,10 +29,11 @@ class CpuLane final : public Lane {
 
 }  // namespace
 
-Lanes::Lanes(const Devices& devices, const Plan& plan, Timeline& timeline)
+Lanes::Lanes(const Plan& plan, Timeline& timeline)
     : needs_(plan.needs),
-      use_cpu_(devices.cpu),
+      use_cpu_(plan.devices.cpu),
       cpu_lanes_([this] { return std::make_unique<CpuLane>(needs_); }) {
+  const Devices& devices = plan.devices;
   for (const int gpu : std::set(devices.gpus.begin(), devices.gpus.end())) {
     const int64_t wanted = std::ranges::count(devices.gpus, gpu) * plan.streams_per_gpu;
     const auto streams = static_cast<int>(std::min(wanted, plan.walk.tile_count()));

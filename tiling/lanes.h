@@ -19,7 +19,7 @@ class Lanes {
   using Loan = std::unique_ptr<Lane, std::function<void(Lane*)>>;
 
   // Returns at once. GPUs start in the background, while the first chunks are being decoded.
-  Lanes(const Devices& devices, const Plan& plan, Timeline& timeline);
+  Lanes(const Plan& plan, Timeline& timeline);
 
   // A free lane of a GPU, or else one of the CPU if it takes part, or else the next of a GPU's.
   Loan acquire();

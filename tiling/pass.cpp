@@ -17,13 +17,13 @@ namespace {
 class Pass {
  public:
   Pass(const Layers& input, const Chain& chain, BlockSink& sink, const Plan& plan,
-       const Devices& devices, const Control& control)
+       const Control& control)
       : walk_(plan.walk),
         control_(control),
         sink_(sink),
         program_(
             make_program(chain, input.encoding, sink.layout().encoding, walk_.tile, walk_.feather)),
-        lanes_(devices, plan, timeline_),
+        lanes_(plan, timeline_),
         source_(input, program_.chain().reads(walk_.computed_area()), plan.inputs, plan.threads,
                 control),
         stitcher_(sink.layout()),
@@ -192,8 +192,8 @@ TileProgram make_program(const Chain& chain, const Encoding& input, const Encodi
 }
 
 PassReport run_pass(const Layers& input, const Chain& chain, BlockSink& sink, const Plan& plan,
-                    const Devices& devices, const Control& control) {
-  return Pass(input, chain, sink, plan, devices, control).run();
+                    const Control& control) {
+  return Pass(input, chain, sink, plan, control).run();
 }
 
 }  // namespace halotile

@@ -39,6 +39,6 @@ TileProgram make_program(const Chain& chain, const Encoding& input, const Encodi
                          Size tile, int64_t feather);
 
 PassReport run_pass(const Layers& input, const Chain& chain, BlockSink& sink, const Plan& plan,
-                    const Devices& devices, const Control& control);
+                    const Control& control);
 
 }  // namespace halotile

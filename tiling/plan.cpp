@@ -161,7 +161,9 @@ class Estimate {
     }
 
     const Size tile = plan_.walk.tile.clipped(pass_.image);
-    const double computed = real(tile.grown(pass_.halo / 2).clipped(pass_.image).area());
+    const Size cells = Rect::of(tile).aligned(ceil_div(pass_.alignment, pass_.shrinkage)).size();
+    const double computed =
+        real(cells.grown(pass_.halo / 2 / pass_.shrinkage).clipped(pass_.image).area());
     const bool on_gpu = !devices.gpus.empty();
     work_ += tiles() *
              (computed * pass_.cost / (on_gpu ? kGpuSpeedUp : 1) +
@@ -196,12 +198,15 @@ class Estimate {
 int64_t preferred_side(const PassShape& pass, const Devices& devices) {
   // The grid of tiles that are feathered shows in the pixels, so it cannot depend on the device.
   const int64_t least = pass.exact && !devices.gpus.empty() ? 1024 : 512;
-  const int64_t wanted = std::max({least, std::min<int64_t>(8 * pass.halo, 4096), 2 * pass.halo});
+  const int64_t wanted =
+      std::max({least, pass.alignment, std::min<int64_t>(8 * pass.halo, 4096), 2 * pass.halo});
   return static_cast<int64_t>(std::bit_ceil(static_cast<std::uint64_t>(wanted)));
 }
 
 std::vector<Size> tile_choices(const PassShape& pass, const Budget& budget) {
-  if (budget.tile) return {Size{*budget.tile, *budget.tile}};
+  // Sides are chosen in the input's pixels.
+  const auto shrunk = [&](int64_t side) { return ceil_div(side, pass.shrinkage); };
+  if (budget.tile) return {Size{shrunk(*budget.tile), shrunk(*budget.tile)}};
   std::vector<Size> tiles;
   if (pass.feathered_tile) {
     tiles.push_back(*pass.feathered_tile);
@@ -217,12 +222,13 @@ std::vector<Size> tile_choices(const PassShape& pass, const Budget& budget) {
   };
   for (int64_t side = preferred_side(pass, budget.devices); side >= kSmallestSide; side /= 2) {
     if (!pass.exact) {
-      tiles.push_back({side, side});
+      tiles.push_back({shrunk(side), shrunk(side)});
       continue;
     }
     // Low tiles let rows of strips fit in memory.
     for (int64_t height = side; height >= kSmallestSide; height /= 2) {
-      tiles.push_back({in_blocks(side, block.width), in_blocks(height, block.height)});
+      tiles.push_back(
+          {in_blocks(shrunk(side), block.width), in_blocks(shrunk(height), block.height)});
     }
   }
   return tiles;
@@ -280,6 +286,7 @@ Plan plan_pass(const PassShape& pass, const Budget& budget) {
     // A feathered grid changes only if not even one tile of it fits.
     if (!pass.exact && fits(best, budget)) break;
   }
+  best.devices = budget.devices;
   return best;
 }
 

@@ -34,8 +34,10 @@ struct Budget {
 struct PassShape {
   std::vector<ChunkLayout> inputs;
   BlockLayout output;
-  Size image;  // Of the whole output.
-  int64_t halo = 0;
+  Size image;        // Of the whole output.
+  int64_t halo = 0;  // These three are as Chain has them, this one as its overlap.
+  int64_t alignment = 1;
+  int64_t shrinkage = 1;
   bool exact = true;
   int64_t widest_feather = 0;
   std::optional<Size> feathered_tile;
@@ -51,6 +53,7 @@ struct InputPlan {
 struct Plan {
   Walk walk;
   TileNeeds needs;
+  Devices devices;
   int threads = 1;
   int tiles_in_flight = 1;
   int streams_per_gpu = 0;

@@ -15,6 +15,8 @@
 
 namespace halotile {
 
+class Junction;
+
 struct ImageShape {
   Size size;
   int bands = 0;                        // Alpha is not one of them.
@@ -23,10 +25,14 @@ struct ImageShape {
   // alpha, nodata value, units and band names then do not carry over.
   bool derived = false;
 
-  // What the file says of the values. It means nothing once they are derived.
+  // What the file says of the values.
   double largest = 0;  // The most that its integers can hold. Zero for floats.
   bool rgb = false;
   bool photo = false;  // They are coded for display, and not in proportion to light.
+
+  ImageShape derive(int new_bands, PixelType new_type = PixelType::float32) const {
+    return {size, new_bands, new_type, true};
+  }
 };
 
 // Which input pixels an output pixel depends on.
@@ -35,6 +41,9 @@ struct Footprint {
   // tiles then lie on a grid fixed to the image, and are feathered.
   int64_t reach = 0;
   bool bounded = true;
+
+  // Whether its results mean anything when averaged. If not, it always gets its whole reach.
+  bool blends = true;
 
   // The tile of that grid, if some sizes suit the stage better than others.
   std::optional<Size> tile;
@@ -72,11 +81,15 @@ class Stage {
   virtual Footprint footprint() const = 0;
 
   // The scratch for any call up to these sizes.
-  virtual size_t scratch_bytes(Size input, Size output, bool on_gpu) const = 0;
+  virtual size_t scratch_bytes(Size /*input*/, Size /*output*/, bool /*on_gpu*/) const { return 0; }
 
   // Roughly the nanoseconds that one core spends on a pixel of a band. It steers the plan's choice
   // of tile, and whether a GPU is worth starting.
   virtual double cost() const = 0;
+
+  // A stage whose answer depends on the whole image does what one tile can, and leaves the rest to
+  // this. It ends the pass. A survey sees only the tile's part.
+  virtual std::shared_ptr<const Junction> junction() const { return nullptr; }
 
   // Loads the libraries that it needs on a GPU. It is called in the background, to save time later.
   virtual void prepare_for_gpu() const {}

@@ -16,7 +16,8 @@ namespace halotile::HWY_NAMESPACE {
 namespace {
 
 void deblur_cpu(const Deblur& task) {
-  const auto space = deblur::Workspace::in(task.scratch, task.domain, false);
+  Scratch scratch(task.scratch);
+  const auto space = deblur::Workspace::in(scratch, task.domain, false);
   std::ranges::copy(task.psf->taps, space.spare[0]);
   deblur::deblur_bands(CpuPixelLoop{}, task, space);
 }
@@ -37,7 +38,7 @@ Size deblur_domain(Size input, Size psf) {
 }
 
 std::size_t deblur_scratch_bytes(Size domain, bool on_gpu) {
-  return deblur::Workspace::in(nullptr, domain, on_gpu).bytes + 256;  // With room to align it.
+  return scratch_bytes_of<deblur::Workspace>(domain, on_gpu);
 }
 
 void run_deblur(const Deblur& task, Queue queue) {

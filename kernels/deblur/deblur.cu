@@ -5,7 +5,8 @@
 namespace halotile::deblur {
 
 void run_gpu(const Deblur& task, Queue queue) {
-  const Workspace space = Workspace::in(task.scratch, task.domain, true);
+  Scratch scratch(task.scratch);
+  const Workspace space = Workspace::in(scratch, task.domain, true);
   const std::vector<float>& taps = task.psf->taps;
   upload(space.spare[0], taps.data(), taps.size() * sizeof(float), queue);
   deblur_bands(GpuPixelLoop{queue}, task, space);

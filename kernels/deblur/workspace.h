@@ -10,6 +10,7 @@
 #include "kernels/deblur/deblur.h"
 #include "kernels/fft/fft.h"
 #include "kernels/portable.h"
+#include "kernels/scratch.h"
 
 namespace halotile::deblur {
 
@@ -46,47 +47,23 @@ struct Workspace {
   float* squared_sines;  // |D|^2 of each column's frequency, then of each row's.
   float* level;          // The one value from which the others are measured.
   std::byte* fft_work;
-  std::size_t bytes;
 
-  // Without memory, only `bytes` means anything.
-  static Workspace in(std::byte* memory, Size size, bool on_gpu) {
+  static Workspace in(Scratch& scratch, Size size, bool on_gpu) {
     Workspace space{size};
-    const auto take = [&]<typename T>(T*& array, std::size_t count) {
-      array = memory != nullptr ? reinterpret_cast<T*>(memory + space.bytes) : nullptr;
-      // The gap keeps the arrays of a power of two from competing for the same sets of a cache.
-      space.bytes += round_up(static_cast<int64_t>(count * sizeof(T)), 256) + 256;
-    };
-    space.bytes = -reinterpret_cast<std::uintptr_t>(memory) % 256;
     for (float** array : {&space.data, &space.trust, &space.u, &space.blurred}) {
-      take(*array, size.area());
+      *array = scratch.array<float>(size.area());
     }
-    for (float*& array : space.spare) take(array, size.area());
-    take(space.psf, spectrum_size(size).area());
-    for (Complex*& array : space.spectra) take(array, spectrum_size(size).area());
-    take(space.squared_sines, size.width + size.height);
-    take(space.level, 1);
-    take(space.fft_work, Fft::work_bytes(size, on_gpu));
+    for (float*& array : space.spare) array = scratch.array<float>(size.area());
+    space.psf = scratch.array<Complex>(spectrum_size(size).area());
+    for (Complex*& array : space.spectra)
+      array = scratch.array<Complex>(spectrum_size(size).area());
+    space.squared_sines = scratch.array<float>(size.width + size.height);
+    space.level = scratch.array<float>(1);
+    space.fft_work = scratch.array<std::byte>(Fft::work_bytes(size, on_gpu));
     return space;
   }
 
   Rect frequencies() const { return Rect::of(spectrum_size(size)); }
-};
-
-// spectrum *= the PSF's, or its conjugate, and by the factor that the inverse FFT leaves out.
-struct Filter {
-  Complex* spectrum;
-  const Complex* psf;
-  int64_t stride;
-  float scale;
-  float sign;
-
-  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
-    const int64_t at = y * stride + x;
-    const Complex factor{scale * psf[at].real, sign * scale * psf[at].imaginary};
-    const Complex product = times({spectrum[at].real, spectrum[at].imaginary}, factor);
-    spectrum[at].real = product.real;
-    spectrum[at].imaginary = product.imaginary;
-  }
 };
 
 // One band's problem on one device.
@@ -112,8 +89,8 @@ struct Problem {
   void convolve(const float* from, float* to, bool adjoint = false) const {
     forward(from, space.spectra[0]);
     loop(space.frequencies(),
-         Filter{space.spectra[0], space.psf, space.frequencies().width,
-                1 / static_cast<float>(space.size.area()), adjoint ? -1.0F : 1.0F});
+         MultiplySpectrum{space.spectra[0], space.psf, space.frequencies().width,
+                          1 / static_cast<float>(space.size.area()), adjoint ? -1.0F : 1.0F});
     inverse(space.spectra[0], to);
   }
 };

@@ -22,6 +22,23 @@ HALOTILE_PORTABLE Complex times(Complex a, Complex b) {
 HALOTILE_PORTABLE Complex conjugate(Complex a) { return {a.real, -a.imaginary}; }
 HALOTILE_PORTABLE float squared(Complex a) { return a.real * a.real + a.imaginary * a.imaginary; }
 
+// A step: spectrum *= scale * filter, or with a sign of -1 its conjugate.
+struct MultiplySpectrum {
+  Complex* spectrum;
+  const Complex* filter;
+  int64_t stride;
+  float scale;
+  float sign;
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    const int64_t at = y * stride + x;
+    const Complex factor{scale * filter[at].real, sign * scale * filter[at].imaginary};
+    const Complex product = times({spectrum[at].real, spectrum[at].imaginary}, factor);
+    spectrum[at].real = product.real;
+    spectrum[at].imaginary = product.imaginary;
+  }
+};
+
 // The shortest length from `least` up that both libraries transform quickly.
 int64_t fft_length(int64_t least);
 

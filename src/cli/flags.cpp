@@ -111,12 +111,6 @@ void add_reading_flags(CLI::App& command, Flags& flags) {
 
 void add_working_flags(CLI::App& command, Flags& flags) {
   Options& options = flags.options;
-  add(command, "Output", "--type", "TYPE", "Pixel type, from uint8 to float64 [the input's]",
-      [&](Text text) {
-        options.output.type = pixel_type_named(text);
-        if (options.output.type) return;
-        throw UsageError("--type {}: give one of {}", text, fmt::join(kPixelTypeNames, ", "));
-      });
   add_reading_flags(command, flags);
   add(command, "Resources", "--device", "LIST", "auto, cpu, gpu, gpu:0,gpu:1 or cpu,gpu [auto]",
       [&](Text text) { options.device = text; });
@@ -129,6 +123,16 @@ void add_working_flags(CLI::App& command, Flags& flags) {
       [&](Text text) { options.halo = whole_number("--halo", text); });
 }
 
+void add_type_flag(CLI::App& command, Flags& flags) {
+  Options& options = flags.options;
+  add(command, "Output", "--type", "TYPE", "Pixel type, from uint8 to float64 [the input's]",
+      [&](Text text) {
+        options.output.type = pixel_type_named(text);
+        if (options.output.type) return;
+        throw UsageError("--type {}: give one of {}", text, fmt::join(kPixelTypeNames, ", "));
+      });
+}
+
 void add_job_flags(CLI::App& command, Flags& flags) {
   Options& options = flags.options;
   add(command, "Output", "--format", "NAME", "A GDAL driver, such as COG [by extension]",
@@ -139,6 +143,7 @@ void add_job_flags(CLI::App& command, Flags& flags) {
       ->group("Output");
   command.add_flag("--overwrite", options.output.overwrite, "Replace the output if it exists")
       ->group("Output");
+  add_type_flag(command, flags);
 
   add_working_flags(command, flags);
   command.add_flag("--dry-run", options.dry_run, "Plan only, and print what the job would take")

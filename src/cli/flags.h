@@ -19,6 +19,8 @@ void add_reading_flags(CLI::App& command, Flags& flags);
 // Those, and the ones of a command that runs a recipe.
 void add_working_flags(CLI::App& command, Flags& flags);
 
+void add_type_flag(CLI::App& command, Flags& flags);
+
 // All those, and the ones of a command that writes an image.
 void add_job_flags(CLI::App& command, Flags& flags);
 

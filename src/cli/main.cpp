@@ -1,4 +1,5 @@
-// The halotile program: a command for each operation, and run, tune, compare and devices.
+// The halotile program: a command for each operation, and run, tune, compare, moments and
+// devices.
 #include <fmt/format.h>
 
 #include <CLI/Config.hpp>
@@ -6,6 +7,7 @@
 #include <cstdlib>
 #include <fstream>
 
+#include "core/error.h"
 #include "src/cli/flags.h"
 #include "src/cli/process.h"
 #include "src/cli/progress_bar.h"
@@ -20,6 +22,7 @@ struct Call {
   std::string input;
   std::string output;
   std::string truth;
+  std::vector<std::string> inputs;
   std::map<std::string, std::string> values;  // Of the operation's parameters.
 };
 
@@ -59,9 +62,38 @@ void run_tuning(Call& call) {
   fmt::print("{}", call.flags.json ? to_json(tuning) : describe(tuning));
 }
 
-void add_files(CLI::App& command, Call& call) {
+// An input that fails gets a row without numbers, so that a frame's row is still its place.
+void run_moments(Call& call) {
+  const Recipe recipe = call.recipe.empty() ? Recipe{} : parse_recipe(call.recipe);
+  std::vector<MomentsRow> rows;  // All of them for JSON, and else the last.
+  int64_t failures = 0;
+  for (const std::string& input : call.inputs) {
+    MomentsRow row{input};
+    try {
+      row.measured = with_progress(
+          call.flags, [&] { return measure_moments(recipe, input, call.flags.options); });
+    } catch (const JobError& error) {
+      row.error = error.what();
+      print_message(row.error);
+      ++failures;
+    }
+    if (row.measured && !rows.empty() && rows.back().measured) {
+      row.distance = distance(rows.back().measured->hu, row.measured->hu);
+    }
+    if (!call.flags.json) {
+      fmt::print("{}{}", rows.empty() ? kMomentsHeader : "", to_csv(row));
+      static_cast<void>(std::fflush(stdout));  // A failure is reported at the end.
+      rows.clear();
+    }
+    rows.push_back(std::move(row));
+  }
+  if (call.flags.json) fmt::print("{}", to_json(rows));
+  if (failures > 0) throw JobError("moments: {} of {} inputs failed", failures, call.inputs.size());
+}
+
+void add_files(CLI::App& command, Call& call, const char* output) {
   command.add_option("IN", call.input, "Any image that GDAL opens")->required()->type_name("");
-  command.add_option("OUT", call.output, "The image to write")->required()->type_name("");
+  command.add_option("OUT", call.output, output)->required()->type_name("");
 }
 
 void add_parameter(CLI::App& command, const Parameter& parameter, Call& call) {
@@ -72,9 +104,11 @@ void add_parameter(CLI::App& command, const Parameter& parameter, Call& call) {
   if (const auto& condition = parameter.only_with) {
     help += fmt::format(", with --{} {}", condition->name, fmt::join(condition->values, " or "));
   }
+  if (!parameter.not_with.empty()) help += ", without --" + parameter.not_with;
+  const char* no_default = parameter.optional ? "none" : "required";
   help += fmt::format(".\nGive {}{} [{}]", parameter.expectation(),
                       parameter.unit.empty() ? "" : ", in " + parameter.unit,
-                      parameter.fallback.empty() ? "required" : parameter.fallback);
+                      parameter.fallback.empty() ? no_default : parameter.fallback);
   const std::string option = "--" + parameter.name;
   if (parameter.kind == Parameter::Kind::flag) {
     command.add_flag_function(
@@ -87,9 +121,9 @@ void add_parameter(CLI::App& command, const Parameter& parameter, Call& call) {
 void add_operation(CLI::App& program, const Operation& operation, Call& call) {
   CLI::App& command =
       *program.add_subcommand(operation.name, operation.summary)->group("Operations");
-  command.footer(
-      fmt::format("Example:\n  halotile {} in.tif out.tif {}", operation.name, operation.example));
-  add_files(command, call);
+  command.footer(fmt::format("Example:\n  halotile {} in.tif out.{} {}", operation.name,
+                             operation.points ? "gpkg" : "tif", operation.example));
+  add_files(command, call, operation.points ? "The points to write" : "The image to write");
   for (const Parameter& parameter : operation.parameters) add_parameter(command, parameter, call);
   add_job_flags(command, call.flags);
   command.callback([&] { run_recipe({{make_step(operation, call.values)}}, call); });
@@ -106,7 +140,7 @@ void add_commands(CLI::App& program, Call& call) {
                   "Steps with ! between them, or @FILE to repeat an output's")
       ->required()
       ->type_name("");
-  add_files(chain, call);
+  add_files(chain, call, "The image or the points to write");
   add_job_flags(chain, call.flags);
   chain.callback([&] { run_recipe(parse_recipe(call.recipe), call); });
 
@@ -122,6 +156,7 @@ void add_commands(CLI::App& program, Call& call) {
   tuning.add_option("--truth", call.truth, "The same image, undamaged")
       ->required()
       ->type_name("CLEAN");
+  add_type_flag(tuning, call.flags);
   add_working_flags(tuning, call.flags);
   tuning.callback([&] { run_tuning(call); });
 
@@ -135,6 +170,18 @@ void add_commands(CLI::App& program, Call& call) {
   comparison.add_option("B", call.output, "An image of the same size")->required()->type_name("");
   add_reading_flags(comparison, call.flags);
   comparison.callback([&] { run_comparison(call); });
+
+  CLI::App& moments =
+      *program
+           .add_subcommand("moments", "Print Hu's seven invariants, as a CSV row for each image")
+           ->group("Commands");
+  moments.footer("Example:\n  halotile moments frames/*.png --recipe edges > index.csv");
+  moments.add_option("IN", call.inputs, "Images, such as the frames of a video")
+      ->required()
+      ->type_name("");
+  moments.add_option("--recipe", call.recipe, "Steps to apply to each first")->type_name("RECIPE");
+  add_working_flags(moments, call.flags);
+  moments.callback([&] { run_moments(call); });
 
   CLI::App& devices =
       *program.add_subcommand("devices", "List the CPU and the GPUs")->group("Commands");

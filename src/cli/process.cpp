@@ -69,7 +69,7 @@ int run_program(std::string_view name, const std::function<void(const std::stop_
   watch_for_signals();
   try {
     body(process().stop.get_token());
-    if (std::fflush(stdout) != 0)
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0)
       throw JobError("stdout: cannot be written: {}", describe_errno(errno));
     return 0;
   } catch (const Interrupted& error) {

@@ -55,11 +55,13 @@ std::string format_seconds(double seconds) {
 
 std::string describe(const Summary& summary) {
   const bool dry = summary.reports.empty();
+  std::string what = fmt::format("{} x {}, {} of {}", summary.size.width, summary.size.height,
+                                 counted(summary.bands, "band"), name_of(summary.type));
+  if (summary.points) what = dry ? "points" : counted(*summary.points, "point");
   std::string text =
-      fmt::format("{} {}: {} x {}, {} of {}, {}\n  recipe  {}\n  device  {}\n",
-                  dry ? "would write" : "wrote", printable(summary.output), summary.size.width,
-                  summary.size.height, counted(summary.bands, "band"), name_of(summary.type),
-                  summary.format, printable(summary.recipe.brief()), name_of(summary.devices));
+      fmt::format("{} {}: {}, {}\n  recipe  {}\n  device  {}\n", dry ? "would write" : "wrote",
+                  printable(summary.output), what, summary.format,
+                  printable(summary.recipe.brief()), name_of(summary.devices));
   for (const PlannedPass& pass : summary.plan.passes)
     text += "  plan    " + describe_pass(pass) + "\n";
   if (dry) {

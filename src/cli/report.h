@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "src/cli/moments_table.h"
 #include "src/compare.h"
 #include "src/job.h"
 #include "src/tune.h"
@@ -25,6 +26,7 @@ std::string describe_version();
 std::string to_json(const Summary& summary);
 std::string to_json(const Comparison& comparison);
 std::string to_json(const Tuning& tuning);
+std::string to_json(const std::vector<MomentsRow>& rows);
 std::string devices_to_json();
 
 // One CSV row for each tile that a GPU computed.

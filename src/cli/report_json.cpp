@@ -101,14 +101,14 @@ Json seconds_of(const Summary& summary) {
 }  // namespace
 
 std::string to_json(const Summary& summary) {
-  return dump({{"input", summary.input},
+  Json json = {{"input", summary.input},
                {"output", summary.output},
                {"dry_run", summary.reports.empty()},
                {"format", summary.format},
                {"width", summary.size.width},
                {"height", summary.size.height},
                {"bands", summary.bands},
-               {"type", name_of(summary.type)},
+               {"type", summary.points ? "points" : name_of(summary.type)},
                {"recipe", summary.recipe.resolved()},
                {"steps", steps_of(summary.recipe)},
                {"device", name_of(summary.devices)},
@@ -119,7 +119,9 @@ std::string to_json(const Summary& summary) {
                  {"disk", summary.most_disk}}},
                {"seconds", seconds_of(summary)},
                {"peak_memory", summary.peak_memory},
-               {"warnings", summary.warnings}});
+               {"warnings", summary.warnings}};
+  if (summary.points && !summary.reports.empty()) json["points"] = *summary.points;
+  return dump(json);
 }
 
 std::string to_json(const Comparison& comparison) {
@@ -144,6 +146,22 @@ std::string to_json(const Tuning& tuning) {
                {"input", {{"psnr", tuning.input.psnr}, {"ssim", tuning.input.ssim}}},
                {"attempts", attempts},
                {"warnings", tuning.warnings}});
+}
+
+std::string to_json(const std::vector<MomentsRow>& rows) {
+  Json images = Json::array();
+  for (const MomentsRow& row : rows) {
+    Json& image = images.emplace_back(Json{{"input", row.input}});
+    if (!row.measured) {
+      image["error"] = row.error;
+      continue;
+    }
+    image["hu"] = row.measured->hu;
+    image["distance"] = row.distance ? Json(*row.distance) : Json();
+    image["recipe"] = row.measured->recipe.resolved();
+    image["warnings"] = row.measured->warnings;
+  }
+  return dump({{"images", images}});
 }
 
 std::string devices_to_json() {

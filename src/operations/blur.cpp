@@ -1,54 +1,46 @@
-// blur: Gaussian smoothing, as scipy.ndimage.gaussian_filter does it.
-#include "kernels/filter/gaussian.h"
+// blur: as scipy.ndimage's gaussian_filter or uniform_filter does it.
 #include "src/operations/border.h"
 #include "src/operations/list.h"
+#include "src/operations/smoothing_stages.h"
 
 namespace halotile {
 namespace {
 
-class GaussianStage final : public Stage {
- public:
-  GaussianStage(double sigma, Border border) : taps_(gaussian_taps(sigma)), border_(border) {}
-
-  Footprint footprint() const override { return {.reach = radius(), .border = border_}; }
-
-  size_t scratch_bytes(Size /*input*/, Size output, bool on_gpu) const override {
-    return gaussian_scratch_bytes(output, radius(), on_gpu);
-  }
-
-  double cost() const override { return 0.3 + 0.08 * radius(); }
-
-  void run(const StageCall& call) const override {
-    for (int band = 0; band < call.input.count; ++band) {
-      run_gaussian(
-          {call.input[band], call.alpha, call.output[band], taps_, call.holes, call.scratch},
-          call.queue);
-    }
-  }
-
- private:
-  int radius() const { return static_cast<int>(taps_.size()) - 1; }
-
-  std::vector<float> taps_;
-  Border border_;
-};
+Stages make_stages(const Arguments& arguments, const ImageShape& /*input*/) {
+  const Border border = border_in(arguments);
+  if (arguments.has("box")) return {box_stage(arguments.integer("box"), border)};
+  const double sigma = arguments.number("sigma");
+  return {arguments.flag("recursive") ? deriche_stage(sigma, border)
+                                      : gaussian_stage(sigma, border)};
+}
 
 }  // namespace
 
 Operation blur_operation() {
   return {
       .name = "blur",
-      .summary = "Smooth with a Gaussian",
+      .summary = "Smooth with a Gaussian or a box",
       .example = "--sigma 2",
       .parameters = {{.name = "sigma",
                       .help = "The Gaussian's standard deviation",
                       .highest = 1000,
                       .fallback = "1",
+                      .unit = "pixels",
+                      .not_with = "box"},
+                     {.name = "recursive",
+                      .help = "Use Deriche's filter, which is the faster from a sigma of about 30",
+                      .kind = Parameter::Kind::flag,
+                      .fallback = "no",
+                      .not_with = "box"},
+                     {.name = "box",
+                      .help = "Take the mean of a square of this side instead",
+                      .kind = Parameter::Kind::integer,
+                      .lowest = 1,
+                      .highest = 8001,
+                      .optional = true,
                       .unit = "pixels"},
                      border_parameter()},
-      .make_stages = [](const Arguments& arguments, const ImageShape& /*input*/) -> Stages {
-        return {std::make_shared<GaussianStage>(arguments.number("sigma"), border_in(arguments))};
-      }};
+      .make_stages = make_stages};
 }
 
 }  // namespace halotile

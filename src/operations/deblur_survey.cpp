@@ -31,7 +31,7 @@ bool is_blind(const Arguments& arguments) {
 // Floats say nothing of their white, so it is the usual one that suits their range.
 LightCurve light_in(const Arguments& arguments, const ImageShape& shape) {
   if (arguments.text("light") != "linear") return {};
-  if (shape.largest > 0 && !shape.derived) return {static_cast<float>(shape.largest)};
+  if (shape.largest > 0) return {static_cast<float>(shape.largest)};
   const double range = std::ranges::max(arguments.numbers("range"));
   return {range < 4 ? 1.0F : (range < 1000 ? 255.0F : 65535.0F)};
 }
@@ -172,7 +172,7 @@ class Settler {
       weights[band] = std::max(found[band].strength, least_weight_ * ranges_[band]);
 
     // Colours that are sharpened unequally get fringes.
-    if (survey_.shape().rgb && !survey_.shape().derived && bands_ >= 3) {
+    if (survey_.shape().rgb && bands_ >= 3) {
       std::fill_n(weights.begin(), 3, std::cbrt(weights[0] * weights[1] * weights[2]));
     }
     return weights;
@@ -199,9 +199,9 @@ DeblurMethod usual_method(const Arguments& arguments, const ImageShape& shape) {
 
 void settle_deblur(Arguments& arguments, Survey& survey) {
   const ImageShape& shape = survey.shape();
-  if (!shape.photo || shape.derived) arguments.choose("light", "stored");
+  if (!shape.photo) arguments.choose("light", "stored");
   // L1 takes clipped pixels for impulses, which they may well be.
-  const bool saturates = shape.largest > 0 && !shape.derived && !is_l1(arguments);
+  const bool saturates = shape.largest > 0 && !is_l1(arguments);
   arguments.choose("saturation", saturates ? fmt::format("{}", shape.largest) : "none");
 
   // A recipe that leaves nothing open is run as it stands, without a look at the pixels.

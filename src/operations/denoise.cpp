@@ -65,8 +65,7 @@ void warn_if_imperceptible(const Arguments& arguments, Survey& survey) {
 void settle(Arguments& arguments, Survey& survey) {
   const int bands = survey.shape().bands;
   const bool dct = uses_dct(arguments);
-  arguments.choose(
-      "joint", dct && survey.shape().rgb && !survey.shape().derived && bands <= 4 ? "yes" : "no");
+  arguments.choose("joint", dct && survey.shape().rgb && bands <= 4 ? "yes" : "no");
   if (dct && arguments.flag("joint") && bands > kMaxDctBands) {
     throw UsageError("denoise: --method dct --joint takes up to {} bands, and the image has {}",
                      kMaxDctBands, bands);

@@ -6,7 +6,14 @@
 namespace halotile {
 
 Operation blur_operation();
+Operation convolve_operation();
+Operation corners_operation();
 Operation deblur_operation();
 Operation denoise_operation();
+Operation edges_operation();
+Operation gradient_operation();
+Operation laplacian_operation();
+Operation median_operation();
+Operation sharpen_operation();
 
 }  // namespace halotile

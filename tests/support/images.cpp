@@ -114,6 +114,14 @@ double rms_difference(const Image& a, const Image& b) {
   return std::sqrt(sum / static_cast<double>(a.size().area() * a.planes()));
 }
 
+int64_t count_differences(const Image& a, const Image& b, double tolerance) {
+  int64_t count = 0;
+  for_each_pixel(a.size(), a.planes(), [&](int plane, int64_t x, int64_t y) {
+    count += gap(a.at(plane, x, y), b.at(plane, x, y)) > tolerance ? 1 : 0;
+  });
+  return count;
+}
+
 testing::AssertionResult same_bits(const Image& a, const Image& b) {
   if (a.size() != b.size() || a.tile().bytes() != b.tile().bytes()) {
     return testing::AssertionFailure() << "the images differ in shape";

@@ -50,6 +50,7 @@ Image noise(Size size, int bands, unsigned seed);
 // Of all the planes of values. It is infinite where only one of the two is a NaN.
 double largest_difference(const Image& a, const Image& b);
 double rms_difference(const Image& a, const Image& b);
+int64_t count_differences(const Image& a, const Image& b, double tolerance = 0);
 
 testing::AssertionResult same_bits(const Image& a, const Image& b);
 

@@ -79,7 +79,9 @@ Outcome run_stages(const Stages& stages, const Image& input, const Settings& set
   const std::vector<Chain> chains = make_chains(stages, shape_of(input), settings.halo);
   const Rect region = settings.window.value_or(Rect::of(chains.back().output().size));
 
-  Outcome outcome{Image(region.size(), settings.output.value_or(input.encoding()))};
+  const ImageShape& shape = chains.back().output();
+  const Encoding usual = shape.derived ? Encoding::working(shape.bands, false) : input.encoding();
+  Outcome outcome{Image(region.size(), settings.output.value_or(usual))};
   MemorySink sink(outcome.image, region, settings.block);
   outcome.plan = plan_job(layers, chains, sink.layout(),
                           {.memory = settings.memory,
@@ -87,8 +89,7 @@ Outcome run_stages(const Stages& stages, const Image& input, const Settings& set
                            .tile = settings.tile,
                            .devices = settings.devices});
   if (outcome.plan.memory > settings.memory) return outcome;
-  outcome.reports =
-      run_job(layers, outcome.plan, sink, settings.devices, {.scratch = testing::TempDir()});
+  outcome.reports = run_job(layers, outcome.plan, sink, {.scratch = testing::TempDir()});
   EXPECT_TRUE(sink.each_written_once());
   return outcome;
 }
@@ -101,6 +102,12 @@ Recipe settled(const std::string& recipe, const Image& input, const Settings& se
 
 Stages stages_of(const std::string& recipe, const Image& input) {
   return settled(recipe, input).make_stages(shape_of(input));
+}
+
+ImageShape output_shape_of(const std::string& recipe, const Image& input) {
+  Survey blind(shape_of(input));
+  parse_recipe(recipe).settled(blind);
+  return blind.shape();
 }
 
 std::vector<std::string> device_names() {

@@ -19,7 +19,7 @@ struct Settings {
   std::optional<Rect> window;
   int threads = 2;
   size_t memory = 2_GiB;
-  std::optional<Encoding> output;  // By default, as the input.
+  std::optional<Encoding> output;  // By default as the input, or float32 if it is derived.
   Size chunk{128, 64};
   bool sequential = false;  // The reader then fails the test if it is asked to go back.
   Size block{128, 128};
@@ -36,6 +36,7 @@ Outcome run_stages(const Stages& stages, const Image& input, const Settings& set
 
 Recipe settled(const std::string& recipe, const Image& input, const Settings& settings = {});
 Stages stages_of(const std::string& recipe, const Image& input);
+ImageShape output_shape_of(const std::string& recipe, const Image& input);
 
 // The GPU, and each instruction set that this CPU has.
 std::vector<std::string> device_names();

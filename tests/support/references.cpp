@@ -138,6 +138,27 @@ Image reference_gaussian(const Image& image, double sigma, Border border) {
   return result;
 }
 
+Image reference_filter(const Image& image, const Rect& window, Border border,
+                       const WindowRule& rule) {
+  const Size size = image.size();
+  const Field field = field_of(image, 0);
+  Image result(size, 1);
+  Field values;
+  result.fill(0, [&](int64_t x, int64_t y) {
+    values.clear();
+    for (int64_t down = window.y; down < window.bottom(); ++down) {
+      const int64_t row = source_of(y + down, size.height, border);
+      for (int64_t across = window.x; across < window.right(); ++across) {
+        const int64_t column = source_of(x + across, size.width, border);
+        values.push_back(row < 0 || column < 0 ? 0 : field[row * size.width + column]);
+      }
+    }
+    const double centre = field[y * size.width + x];
+    return std::isnan(centre) ? centre : rule(values, centre);
+  });
+  return result;
+}
+
 RofSolution reference_rof(const Image& image, double weight, int iterations) {
   const Size size = image.size();
   RofSolution solution{Image(size, encoding_of(PixelType::float64, image.planes()))};

@@ -1,0 +1,51 @@
+// A file of points, written through OGR as they come. It appears under its name only when whole.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "io/target.h"
+
+namespace halotile {
+
+// As a Target is for an image.
+struct PointTarget {
+  std::filesystem::path path;
+  bool overwrite = false;
+  std::vector<std::string> inputs;
+  std::string driver;
+  CreationOptions options;  // Of the layer.
+  Description description;
+  std::vector<std::string> notes;
+};
+
+// The most that writing takes, however many points there are, and the most disk for each.
+inline constexpr size_t kPointFileMemory = size_t{48} << 20U;
+inline constexpr size_t kBytesPerPoint = 320;
+
+// Throws as choose_target() does. Nothing is written.
+PointTarget choose_point_target(const std::string& path, const OutputOptions& options,
+                                const Input& input);
+
+class PointFile {
+ public:
+  // The item goes into the layer's metadata, if the format has any.
+  PointFile(PointTarget target, const std::string& key, const std::string& value);
+  ~PointFile();
+  PointFile(const PointFile&) = delete;
+  PointFile& operator=(const PointFile&) = delete;
+
+  // At the centre of a pixel. All calls come from the thread that made the file.
+  void add(int64_t column, int64_t row, double response);
+  void commit();
+
+ private:
+  struct Writer;
+  std::unique_ptr<Writer> writer_;
+};
+
+// That item of a file of points. Nothing if it is no such file.
+std::optional<std::string> read_point_file_item(const std::string& path, const std::string& key);
+
+}  // namespace halotile

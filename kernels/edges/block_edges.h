@@ -1,0 +1,50 @@
+// A block of an edge map as it waits for the rest of the image: two bits a pixel, and what a join
+// with its neighbours needs to know of the pieces on its rim. It is plain bytes, to be stored.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "core/plane.h"
+
+namespace halotile {
+
+struct BlockEdges {
+  static constexpr int kSide = 512;
+  static constexpr int kMostPieces = 2 * kSide;  // Every other pixel of the rim.
+
+  struct Rim {
+    // A pixel's label is one of these, or kFirstPiece and the number of a waiting piece.
+    enum : std::uint16_t { kNone, kEdge, kFirstPiece };
+    using Side = std::array<std::uint16_t, kSide>;
+    struct Piece {
+      std::uint32_t length : 31;
+      std::uint32_t strong : 1;
+    };
+
+    Side top;
+    Side bottom;
+    Side left;
+    Side right;
+    std::array<Piece, kMostPieces> pieces;
+    int64_t count;
+  };
+
+  Rim rim;
+  std::array<std::uint8_t, kSide * kSide / 4> codes;
+
+  static std::size_t scratch_bytes();
+
+  // From Canny's tiles, with mark::kHole for an invalid pixel. It settles the pieces that they
+  // could not, and that end within the block.
+  void take(const Plane<const std::uint8_t>& values, Size image, int64_t min_length,
+            std::byte* scratch);
+
+  // The finished pixels, 0, 255 or mark::kHole, given which of the waiting pieces are edges.
+  void give(std::span<const bool> is_edge, const Plane<std::uint8_t>& values, Size image,
+            std::byte* scratch) const;
+};
+
+}  // namespace halotile

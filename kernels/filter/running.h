@@ -1,0 +1,44 @@
+// Smoothing whose cost does not grow with its width. Each result is a mean of the valid pixels,
+// weighted by alpha.
+#pragma once
+
+#include <cstddef>
+#include <variant>
+
+#include "core/gpu.h"
+#include "core/plane.h"
+
+namespace halotile {
+
+// A square. An even one reaches further up and left, as in scipy.ndimage.uniform_filter.
+struct Box {
+  int64_t side = 1;
+
+  int64_t reach() const { return side / 2; }
+};
+
+// Deriche's fourth-order approximation of a Gaussian, as two second-order sections each way.
+//
+// It starts `reach` before each cell, and has by then forgotten all but 1e-4 of what it did not
+// see. Outputs must be whole cells.
+struct Deriche {
+  double sigma = 1;
+
+  int64_t reach() const;
+  int64_t cell() const;
+};
+
+struct RunningMean {
+  std::variant<Box, Deriche> shape;
+  Plane<const float> input;  // Covers the output, grown by the reach.
+  Plane<const float> alpha;  // Likewise, or null.
+  Plane<float> output;
+  bool holes = false;
+  std::byte* scratch = nullptr;
+};
+
+std::size_t running_mean_scratch_bytes(Size output, int64_t reach, bool on_gpu);
+
+void run_running_mean(const RunningMean& task, Queue queue);
+
+}  // namespace halotile

@@ -1,0 +1,33 @@
+#include "src/destination.h"
+
+#include "core/error.h"
+
+namespace halotile {
+
+Rect region_of(const Options& options, Size size, const std::string& input) {
+  const Rect window = options.window.value_or(Rect::of(size));
+  if (window.empty() || !Rect::of(size).contains(window)) {
+    throw UsageError("--window {},{},{},{}: give X,Y,W,H within the {} x {} pixels of {}", window.x,
+                     window.y, window.width, window.height, size.width, size.height, input);
+  }
+  return window;
+}
+
+RecordingDestination::RecordingDestination(Needs needs, size_t record_bytes)
+    : needs_(std::move(needs)), record_bytes_(record_bytes) {
+  const std::uint64_t bytes = offset_of(needs_.blocks.grid.count());
+  if (bytes > 4_MiB) {
+    needs_.scratch_disk = bytes;
+  } else {
+    needs_.blocks.fixed_bytes += bytes;
+    needs_.commit_memory += bytes;
+  }
+}
+
+BlockSink& RecordingDestination::start_recording(const Control& control) {
+  records_.emplace(offset_of(needs_.blocks.grid.count()),
+                   needs_.scratch_disk > 0 ? Spill(control.scratch) : std::nullopt);
+  return *this;
+}
+
+}  // namespace halotile

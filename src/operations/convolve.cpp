@@ -1,0 +1,55 @@
+// convolve: with the user's kernel, as scipy.ndimage.convolve does it.
+#include <cmath>
+
+#include "core/error.h"
+#include "src/matrix_option.h"
+#include "src/operations/border.h"
+#include "src/operations/convolution_stage.h"
+#include "src/operations/list.h"
+
+namespace halotile {
+namespace {
+
+constexpr int64_t kLargestSide = 2047;
+constexpr const char* kForms = "a text file or an image, or rows such as \"0,-1,0;-1,4,-1;0,-1,0\"";
+
+std::string inline_kernel(const std::string& text, const std::string& context) {
+  const std::optional<Matrix> kernel = read_matrix(text, kLargestSide, context);
+  if (!kernel) throw UsageError("{}: there is no such file; give {}", context, kForms);
+  for (const double value : kernel->values) {
+    if (std::abs(value) <= kLargestValue) continue;
+    throw UsageError("{}: it has the value {}, and the limit is {}", context, value, kLargestValue);
+  }
+  return spell_matrix(*kernel);
+}
+
+Stages make_stages(const Arguments& arguments, const ImageShape& /*input*/) {
+  Matrix kernel = parse_typed_matrix(arguments.text("kernel"), "convolve: --kernel");
+  if (arguments.flag("normalize")) {
+    const double sum = sum_to_divide_by(kernel);
+    if (sum == 0) throw UsageError("convolve: --normalize: the kernel sums to zero; leave it out");
+    for (double& value : kernel.values) value /= sum;
+  }
+  return {convolution_stage(kernel, border_in(arguments), true)};
+}
+
+}  // namespace
+
+Operation convolve_operation() {
+  return {.name = "convolve",
+          .summary = "Convolve with a kernel of any size",
+          .example = "--kernel '-2,-1,0;-1,1,1;0,1,2'",
+          .parameters = {{.name = "kernel",
+                          .help = "The weights",
+                          .kind = Parameter::Kind::matrix,
+                          .forms = kForms,
+                          .make_inline = inline_kernel},
+                         {.name = "normalize",
+                          .help = "Divide the weights by their sum",
+                          .kind = Parameter::Kind::flag,
+                          .fallback = "no"},
+                         border_parameter()},
+          .make_stages = make_stages};
+}
+
+}  // namespace halotile

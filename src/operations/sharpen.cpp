@@ -1,0 +1,73 @@
+// sharpen: by an unsharp mask, or by taking away the Laplacian.
+#include "kernels/filter/small.h"
+#include "src/operations/border.h"
+#include "src/operations/convolution_stage.h"
+#include "src/operations/list.h"
+#include "src/operations/smoothing_stages.h"
+
+namespace halotile {
+namespace {
+
+class UnsharpStage final : public Stage {
+ public:
+  explicit UnsharpStage(const Arguments& arguments)
+      : blur_(gaussian_stage(arguments.number("sigma"), border_in(arguments))),
+        amount_(static_cast<float>(arguments.number("amount"))),
+        threshold_(static_cast<float>(arguments.number("threshold"))) {}
+
+  Footprint footprint() const override { return blur_->footprint(); }
+  size_t scratch_bytes(Size input, Size output, bool on_gpu) const override {
+    return blur_->scratch_bytes(input, output, on_gpu);
+  }
+  double cost() const override { return blur_->cost() + 0.3; }
+
+  void run(const StageCall& call) const override {
+    blur_->run(call);
+    for (int band = 0; band < call.input.count; ++band) {
+      run_unsharp({call.input[band], call.output[band], amount_, threshold_}, call.queue);
+    }
+  }
+
+ private:
+  std::shared_ptr<const Stage> blur_;
+  float amount_;
+  float threshold_;
+};
+
+Stages make_stages(const Arguments& arguments, const ImageShape& /*input*/) {
+  if (arguments.text("method") == "unsharp") return {std::make_shared<UnsharpStage>(arguments)};
+  const double amount = arguments.number("amount");
+  return {convolution_stage(cross(1 + 4 * amount, -amount), border_in(arguments), false)};
+}
+
+}  // namespace
+
+Operation sharpen_operation() {
+  const Parameter::Condition with_unsharp{"method", {"unsharp"}};
+  return {.name = "sharpen",
+          .summary = "Strengthen fine detail",
+          .example = "--amount 1",
+          .parameters =
+              {{.name = "method",
+                .help = "Add what a Gaussian would remove, or take away the Laplacian",
+                .kind = Parameter::Kind::choice,
+                .choices = {"unsharp", "laplacian"},
+                .fallback = "unsharp"},
+               {.name = "amount", .help = "How much of it", .highest = 1000, .fallback = "0.6"},
+               {.name = "sigma",
+                .help = "The Gaussian's standard deviation",
+                .highest = 1000,
+                .fallback = "1",
+                .unit = "pixels",
+                .only_with = with_unsharp},
+               {.name = "threshold",
+                .help = "Leave alone a pixel that is closer than this to its blur",
+                .highest = kLargestValue,
+                .fallback = "0",
+                .unit = "pixel values",
+                .only_with = with_unsharp},
+               border_parameter()},
+          .make_stages = make_stages};
+}
+
+}  // namespace halotile

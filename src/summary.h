@@ -1,0 +1,40 @@
+// What a job chose and did.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "src/recipe.h"
+#include "tiling/engine.h"
+
+namespace halotile {
+
+// A dry run has no reports.
+struct Summary {
+  Recipe recipe;
+  std::string input;
+  std::string output;
+  std::string format;
+  Size size;
+  int bands = 0;  // With alpha.
+  PixelType type = PixelType::uint8;
+  std::optional<int64_t> points;  // If the output is points, and so has no bands.
+
+  Devices devices;
+  JobPlan plan;
+  size_t planned_memory = 0;
+  std::uint64_t most_disk = 0;
+
+  std::vector<PassReport> reports;
+  double open_seconds = 0;
+  double survey_seconds = 0;
+  double pass_seconds = 0;
+  double commit_seconds = 0;
+  size_t peak_memory = 0;  // Of the whole process.
+  std::vector<std::string> warnings;
+
+  double seconds() const { return open_seconds + survey_seconds + pass_seconds + commit_seconds; }
+};
+
+}  // namespace halotile

@@ -1,0 +1,47 @@
+#include "tiling/junction.h"
+
+#include "io/scratch_store.h"
+
+namespace halotile {
+namespace {
+
+class PlainStore final : public Store {
+ public:
+  PlainStore(const StoreLayout& layout, const Spill& spill)
+      : layout_(layout.takes), pixels_(std::make_shared<ScratchStore>(layout.gives, spill)) {}
+
+  const BlockLayout& layout() const override { return layout_; }
+  void encode(Block& block) override { pixels_->write(block.pixels.values()); }
+  void write(const Block& /*block*/) override {}
+  std::shared_ptr<ChunkReader> finish(const Control& /*control*/) override { return pixels_; }
+
+ private:
+  BlockLayout layout_;
+  std::shared_ptr<ScratchStore> pixels_;
+};
+
+class PlainJunction final : public Junction {
+ public:
+  explicit PlainJunction(Encoding encoding) : encoding_(std::move(encoding)) {}
+
+  StoreLayout layout(const Rect& wanted) const override {
+    const Grid grid{wanted, Size{256, 256}.clipped(wanted.size())};
+    const ChunkLayout chunks{.grid = grid, .type = encoding_.type, .planes = encoding_.planes()};
+    return {{grid, encoding_, encoding_.bytes(grid.cell)}, chunks, ScratchStore::bytes(chunks)};
+  }
+
+  std::shared_ptr<Store> open(const StoreLayout& layout, const Spill& spill) const override {
+    return std::make_shared<PlainStore>(layout, spill);
+  }
+
+ private:
+  Encoding encoding_;
+};
+
+}  // namespace
+
+std::shared_ptr<const Junction> plain_junction(Encoding encoding) {
+  return std::make_shared<PlainJunction>(std::move(encoding));
+}
+
+}  // namespace halotile
