@@ -36,7 +36,11 @@ def make_mosaic(setup: Setup, name: str, size: str, *options: str) -> Path:
 
 def recipes(setup: Setup) -> dict[str, str]:
     """Blur is last, so that its output is still there for its peers' to be compared with."""
-    return {"denoise": f"denoise --weight {setup.weight}", "blur": f"blur --sigma {SIGMA}"}
+    return {
+        "edges": "edges",
+        "denoise": f"denoise --weight {setup.weight}",
+        "blur": f"blur --sigma {SIGMA}",
+    }
 
 
 def halotile(setup: Setup, recipe: str, source: Path, output: Path, *options: str) -> Command:
@@ -53,12 +57,12 @@ def halotile(setup: Setup, recipe: str, source: Path, output: Path, *options: st
     ]
 
 
-def difference(ours: Path, theirs: Path, window: str) -> tuple[float, float]:
-    """The largest difference within a window, and the image's range there."""
+def difference(ours: Path, theirs: Path, window: str) -> tuple[float, float, float]:
+    """The largest and the RMS difference within a window, and the image's range there."""
     result = json.loads(
         output_of(["halotile", "compare", ours, theirs, "--window", window, "--json", "--quiet"])
     )
-    return float(result["largest_difference"]), float(result["range"])
+    return float(result["largest_difference"]), float(result["rmse"]), float(result["range"])
 
 
 def vips_mask(setup: Setup) -> Path:
@@ -119,16 +123,20 @@ def time_files(setup: Setup) -> Iterator[Row]:
         theirs.unlink(missing_ok=True)
         plain = ["--device", "cpu", "--co", "ZLEVEL=1", "--quiet"]
         output_of(["halotile", "run", recipe, source, theirs, *plain])
-        largest, _ = difference(ours, theirs, f"0,0,{setup.side},{setup.side}")
+        largest, rms, _ = difference(ours, theirs, f"0,0,{setup.side},{setup.side}")
         size = ours.stat().st_size / theirs.stat().st_size
-        remark = f"within {largest:g} of the CPU's; {size:.3f} of libdeflate's size"
-        yield Row(workload, "halotile", *timing, remark, largest <= 1 and size <= 1.05)
+        remark, close = f"within {largest:g} of the CPU's", largest <= 1
+        if workload == "edges":  # Rounding may tip a pixel over a threshold.
+            share = (rms / 255) ** 2
+            remark, close = f"{share:.1e} of the pixels differ from the CPU's", share < 1e-5
+        remark += f"; {size:.3f} of libdeflate's size"
+        yield Row(workload, "halotile", *timing, remark, close and size <= 1.05)
         if copy:
             yield Row(workload, "gdal_translate, a mere copy", *copy)
 
     for name, command, tolerance in blur_peers(setup, source, theirs):
         timing = time_process(command, theirs, setup.runs)
-        largest, span = difference(ours, theirs, window)
+        largest, _, span = difference(ours, theirs, window)
         yield Row(
             "blur",
             name,

@@ -163,6 +163,7 @@ PointFile::PointFile(PointTarget target, const std::string& key, const std::stri
       driver == "GPKG" ? OSRNewSpatialReference(R"(LOCAL_CS["Undefined Cartesian SRS"])") : nullptr,
       OSRRelease);
   CreationOptions options = out.target.options;
+  if (driver == "CSV") options.emplace("STRING_QUOTING", "IF_NEEDED");  // Else integers get them.
   if (driver == "GeoJSON") options.emplace("DESCRIPTION", key + "=" + value);
   out.layer = GDALDatasetCreateLayer(
       out.dataset.get(), "corners",

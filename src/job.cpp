@@ -237,10 +237,9 @@ Summary run(const Recipe& recipe, const std::function<Input()>& open, const std:
             const Options& options, const ChooseDestination& choose) {
   options.validate();
   const auto to_file = [&](const Input& input, const std::vector<Chain>& chains) {
-    const Step& last = recipe.steps.back();
-    return last.operation->points
-               ? point_destination(output, options, input, last.operation->points(last.arguments()))
-               : image_destination(output, options, input, chains);
+    const std::optional<PointRule> rule = recipe.points();
+    return rule ? point_destination(output, options, input, *rule)
+                : image_destination(output, options, input, chains);
   };
   return Job(recipe, open, output, options, choose ? choose : to_file).run();
 }

@@ -151,7 +151,7 @@ Arguments Step::arguments() const {
 }
 
 void Recipe::append(Step step) {
-  if (!steps.empty() && steps.back().operation->points) {
+  if (points()) {
     throw UsageError("{} makes points, not an image, so {} cannot follow it",
                      steps.back().operation->name, step.operation->name);
   }
@@ -173,6 +173,11 @@ std::vector<std::string> Recipe::files() const {
     for (const auto& [name, path] : step.files) paths.push_back(path);
   }
   return paths;
+}
+
+std::optional<PointRule> Recipe::points() const {
+  if (steps.empty() || !steps.back().operation->points) return std::nullopt;
+  return steps.back().operation->points(steps.back().arguments());
 }
 
 Recipe Recipe::settled(Survey& survey) const {

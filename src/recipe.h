@@ -32,6 +32,7 @@ struct Recipe {
   std::string resolved() const;  // With every value spelled out, so that it needs no file.
   std::string brief() const;     // The same, but with files by their names.
   std::vector<std::string> files() const;
+  std::optional<PointRule> points() const;  // If that is what it makes.
 
   // The same recipe with its automatic values chosen. Each step's survey sees what the steps before
   // it make.

@@ -1,4 +1,4 @@
-// blur against a plain reference. tests/cli/test_peers.py holds it to SciPy itself.
+// blur against a plain reference. tests/cli/test_filters.py holds it to SciPy itself.
 #include <fmt/core.h>
 
 #include <cfloat>

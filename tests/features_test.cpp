@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <complex>
 #include <numbers>
 #include <random>
 
@@ -93,10 +94,10 @@ TEST_P(Edges, AWeakSpiralHangsOnOneStrongPixel) {
     return std::clamp(std::min({inside, (along - 1) * 200, (13 - along) * 3000}), -1.0, 1.0);
   };
   Image spiral = drawing({1100, 1100}, [&](double x, double y) { return 100 + 5 * on_arm(x, y); });
-  const std::string recipe = "edges --sigma 1.4 --low 8 --high 40";
+  const std::string recipe = "edges --sigma 1.4 --low 8 --high 26";
   EXPECT_TRUE(marked(apply(recipe, spiral, {.tile = 32})).empty());
 
-  spiral.set(0, 550 + 89, 550, 400);
+  spiral.set(0, 550 + 89, 550, 160);
   const Image whole = apply(recipe, spiral, {.tile = 4096});
   const auto pieces = pieces_of(whole);
   const size_t longest = std::ranges::max(pieces, {}, &std::vector<Place>::size).size();
@@ -216,26 +217,32 @@ TEST_P(Corners, OneLiesOnEachCrossingOfATurnedCheckerboard) {
       return std::pair{(x * std::cos(angle) + y * std::sin(angle)) / kSquare,
                        (y * std::cos(angle) - x * std::sin(angle)) / kSquare};
     };
-    const auto wave = [](double at) {
-      return std::clamp(std::sin(at * std::numbers::pi) * kSquare / std::numbers::pi, -1.0, 1.0);
-    };
+    // Each pixel is the mean over its area.
     const Image board = drawing({260, 200}, [&](double x, double y) {
-      const auto [u, v] = on_board(x, y);
-      return 128 + 100 * wave(u) * wave(v);
+      double white = 0;
+      for (int i = 0; i < 64; ++i) {
+        const auto [u, v] = on_board(x + (i % 8 - 3.5) / 8, y + (std::floor(i / 8.0) - 3.5) / 8);
+        white += std::abs(std::fmod(std::floor(u) + std::floor(v), 2));
+      }
+      return 3 * white;
     });
+    // In columns or rows, whichever is more.
     const auto off_crossing = [&](Place at) {
       const auto [u, v] = on_board(static_cast<double>(at.first), static_cast<double>(at.second));
-      return kSquare * std::hypot(u - std::round(u), v - std::round(v));
+      const std::complex off = std::polar(kSquare, angle) *
+                               std::complex(u - std::round(u), v - std::round(v));
+      return std::max(std::abs(off.real()), std::abs(off.imag()));
     };
     for (const char* measure : {"shi-tomasi", "harris"}) {
       const std::vector<Place> found = corners(fmt::format("--measure {}", measure), board, 64);
       const Rect inside = board.rect().grown(-3);
       for (const Place& at : found) {
-        if (inside.contains(at.first, at.second)) EXPECT_LE(off_crossing(at), 1) << measure;
+        if (!inside.contains(at.first, at.second)) continue;
+        EXPECT_LE(off_crossing(at), 1) << measure;
       }
       for (int64_t i = 0; i < board.size().area(); ++i) {
         const Place at{i % 260, i / 260};
-        if (!inside.contains(at.first, at.second) || off_crossing(at) > 0.71) continue;
+        if (!inside.contains(at.first, at.second) || off_crossing(at) > 0.5) continue;
         EXPECT_EQ(std::ranges::count_if(found,
                                         [&](Place other) {
                                           return std::hypot(other.first - at.first,

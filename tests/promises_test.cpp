@@ -66,10 +66,6 @@ class Promise : public DeviceTest,
     return apply(recipe(), image, settings);
   }
 
-  static bool gives_points() {
-    return parse_recipe(recipe()).steps[0].operation->points != nullptr;
-  }
-
   // An image whose valid pixels are all alike stays so. Its derivatives are zero.
   testing::AssertionResult stays_flat(const Image& flat, const Settings& settings = {}) const {
     const Image result = run(flat, settings);
@@ -135,7 +131,7 @@ TEST_P(Promise, AChainEqualsItsStepsOneByOne) {
   const Image image = troubled_scene().cropped({0, 0, 130, 110});
   const std::string step = settled(recipe(), image).resolved();
   const Settings tiled{.tile = 70};
-  const std::string first = gives_points() ? "median" : step;
+  const std::string first = parse_recipe(step).points() ? "median" : step;
   EXPECT_TRUE(same_bits(apply(first + " ! blur ! " + step, image, tiled),
                         apply(step, apply("blur", apply(first, image, tiled)), tiled)));
 }

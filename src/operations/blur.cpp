@@ -28,7 +28,7 @@ Operation blur_operation() {
                       .unit = "pixels",
                       .not_with = "box"},
                      {.name = "recursive",
-                      .help = "Use Deriche's filter, which is the faster from a sigma of about 30",
+                      .help = "Use Deriche's filter, which is the faster from a sigma of about 20",
                       .kind = Parameter::Kind::flag,
                       .fallback = "no",
                       .not_with = "box"},

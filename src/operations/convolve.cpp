@@ -14,7 +14,8 @@ constexpr int64_t kLargestSide = 2047;
 constexpr const char* kForms = "a text file or an image, or rows such as \"0,-1,0;-1,4,-1;0,-1,0\"";
 
 std::string inline_kernel(const std::string& text, const std::string& context) {
-  const std::optional<Matrix> kernel = read_matrix(text, kLargestSide, context);
+  std::optional<Matrix> kernel = read_matrix(text, kLargestSide, context);
+  if (const auto gain = parse_number(text); gain && !kernel) kernel = {{1, 1}, {*gain}};
   if (!kernel) throw UsageError("{}: there is no such file; give {}", context, kForms);
   for (const double value : kernel->values) {
     if (std::abs(value) <= kLargestValue) continue;

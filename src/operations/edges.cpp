@@ -14,7 +14,7 @@ constexpr double kLowOverHigh = 0.4;
 
 // With nothing given, sigma is the first of these that leaves under kClutter of the pixels as
 // edges, or else the last.
-constexpr std::array kSigmas = {1.4, 2.0, 2.5, 3.0, 3.5, 4.0};
+constexpr std::array kSigmas = {1.4, 2.0, 3.0, 4.0};
 constexpr double kClutter = 0.05;
 
 class CannyStage final : public Stage {

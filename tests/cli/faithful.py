@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import tifffile
 from osgeo import gdal
-from support import RECIPES, SANITIZED, bands_of, coloured, halotile, read, write
+from support import RESTORING, SANITIZED, bands_of, coloured, halotile, read, valid, write
 
 MAX_SIDE = 2048  # Of a larger image, only a corner is compared.
 MAX_DEBLURRED = 2e6  # Values. More would only take longer.
@@ -105,6 +105,14 @@ def description(path, with_bands):
     return found
 
 
+def assert_derived_output_keeps_place_and_holes(path, values):
+    halotile("edges", path, "edges.tif", "--overwrite")
+    np.testing.assert_array_equal(valid("edges.tif")[0], ~np.isnan(values).any(axis=0))
+    before, after = description(path, False), description("edges.tif", False)
+    for key in ("size", "geotransform", "crs", "gcps", "gcp crs", "rpc"):
+        assert after[key] == before[key]
+
+
 def assert_comes_through(path):
     """Returns the warnings."""
     dataset = gdal.Open(str(path))
@@ -116,10 +124,9 @@ def assert_comes_through(path):
     opaque = 65535 if first.DataType == gdal.GDT_UInt16 else 255
     plain = write_plain("plain.tif", values, alpha, opaque, is_premultiplied(path))
 
-    # The sanitizers are here for the reading and writing, which is the same for every recipe.
-    for recipe in RECIPES[:1] if SANITIZED else RECIPES:
-        if recipe.startswith("deblur") and values.size > MAX_DEBLURRED:
-            continue
+    # Reading and writing are the same for every recipe, but for the feathering of deblur's tiles.
+    feathered = [] if SANITIZED or values.size > MAX_DEBLURRED else [RESTORING[2]]
+    for recipe in [RESTORING[0], *feathered]:
         summary = halotile("run", recipe, path, "out.tif", "--overwrite", *window)
         halotile("run", recipe, plain, "expected.tif", "--overwrite", "--co", "COMPRESS=NONE")
         expected = read("expected.tif")[: len(values)].astype("float64")
@@ -141,4 +148,6 @@ def assert_comes_through(path):
         before = description(path, with_bands=first.GetColorTable() is None)
         after = description("out.tif", with_bands=True)
         assert {key: after.get(key) for key in before} == before
+        if values.size <= MAX_DEBLURRED:
+            assert_derived_output_keeps_place_and_holes(path, values)
     return " ".join(summary["warnings"])

@@ -20,12 +20,17 @@ SCENE = ROOT / "datasets/L7_ETMs.tif"
 CAMERA = ROOT / "datasets/camera.png"
 GEOTRANSFORM = (500000.0, 30.0, 0.0, 4000000.0, 0.0, -30.0)
 
-# Every operation, with options that change the pixels of any image.
-RECIPES = [
+# Every operation, with options that change the pixels of any image: those that keep its kind of
+# pixel, those that make another kind, and those that make points.
+RESTORING = [
     "blur --sigma 2",
     "denoise --weight 15 --iterations 12",
     "deblur --psf box:3 --weight 2 --range 255 --iterations 1 --light stored --saturation none",
+    "median",
+    "sharpen",
 ]
+DERIVING = ["convolve --kernel 1,2;0,-4", "gradient", "laplacian", "edges"]
+POINTS = ["corners"]
 
 SANITIZED = os.environ.get("HALOTILE_SANITIZED") == "1"
 needs_true_memory = pytest.mark.skipif(SANITIZED, reason="sanitizers change the memory in use")
@@ -135,3 +140,11 @@ RGBA = coloured("Red", "Green", "Blue", "Alpha")
 def disc(shape=(130, 150), radius=50):
     rows, columns = np.indices(shape)
     return np.hypot(rows - shape[0] / 2, columns - shape[1] / 2) < radius
+
+
+def points(path):
+    """Each point's fields, with its place as `at` and the layer's `crs`."""
+    dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)
+    layer = dataset.GetLayer(0)
+    crs = layer.GetSpatialRef()
+    return [{**p.items(), "at": p.GetGeometryRef().GetPoint_2D(), "crs": crs} for p in layer]

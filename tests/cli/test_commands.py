@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from osgeo import gdal
-from support import CAMERA, PROGRAM, RECIPES, SCENE, call, halotile, mosaic, read
+from support import CAMERA, DERIVING, POINTS, PROGRAM, RESTORING, SCENE, call, halotile, mosaic, read
 
 
 @pytest.mark.parametrize("recipe", ["blur --sigma 2", "denoise", "denoise --method dct --joint"])
@@ -23,10 +23,11 @@ def test_tiles_and_threads_change_no_bit_of_the_file(recipe):
 
 def test_recipes_cover_every_operation():
     listed = re.search(r"Operations:\n(.*?)\n\n", call("--help").stdout, re.DOTALL)[1]
-    assert {line.split()[0] for line in listed.splitlines()} == {r.split()[0] for r in RECIPES}
+    covered = {recipe.split()[0] for recipe in RESTORING + DERIVING + POINTS}
+    assert {line.split()[0] for line in listed.splitlines()} == covered
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", RESTORING + DERIVING)
 def test_operation_is_a_recipe_of_one_step(recipe):
     name, *options = recipe.split()
     halotile(name, CAMERA, "command.tif", *options)

@@ -8,28 +8,6 @@ from skimage.restoration import denoise_tv_chambolle
 from support import CAMERA, SCENE, disc, halotile, read, refusal, scene, write
 
 
-@pytest.mark.parametrize("sigma", [0.4, 2, 20])
-@pytest.mark.parametrize(
-    ("border", "mode"), [("reflect", "reflect"), ("nearest", "nearest"), ("zero", "constant")]
-)
-def test_blur_matches_scipy(sigma, border, mode):
-    halotile(
-        "blur",
-        SCENE,
-        "out.tif",
-        "--sigma",
-        sigma,
-        "--border",
-        border,
-        "--type",
-        "float32",
-        "--tile",
-        100,
-    )
-    expected = gaussian_filter(read(SCENE).astype("float64"), (0, sigma, sigma), mode=mode)
-    assert np.abs(read("out.tif") - expected).max() < 1e-5 * 255
-
-
 def test_denoise_minimises_what_scikit_image_does():
     pixels = read(CAMERA)[:, 100:148, 200:248].astype("float64")
     halotile("denoise", write("in.tif", pixels), "out.tif", "--weight", 25.5, "--iterations", 300)

@@ -165,3 +165,20 @@ def test_vrt_that_shrinks_its_source_stays_within_the_budget():
 def test_creation_options_count_against_the_budget(output):
     mosaic(SCENE, "in.tif", 5000, "--bands", "1,2,3", *FAST)
     assert run_with_the_least_memory("blur", "in.tif", *output, "--device", "cpu") > 128
+
+
+def test_edges_keep_their_marks_on_the_disk_when_memory_is_short():
+    mosaic(SCENE, "in.tif", "16384x8192", "--bands", 4, *FAST)
+    words = ["edges", "in.tif", "out.tif", "--device", "cpu", "--threads", 8]
+    assert run_with_the_least_memory(*words) < 128  # The edge map alone is that large.
+    halotile("edges", "in.tif", "roomy.tif")
+    assert halotile("compare", "out.tif", "roomy.tif")["largest_difference"] == 0
+
+
+@pytest.mark.parametrize("name", ["out.gpkg", "out.csv"])
+def test_a_million_points_need_no_more_memory_than_a_few(name):
+    mosaic(CAMERA, "in.tif", 3600, "--noise", 20, *FAST)
+    words = ["corners", "in.tif", name, "--min-distance", 1, "--device", "cpu", "--overwrite"]
+    few, many = (halotile(*words, "--threshold", share) for share in (0.5, 0))
+    assert many["points"] > 500_000 > 100 * few["points"]
+    assert many["peak_memory"] < min(few["peak_memory"] + 8 * MIB, many["plan"]["memory"])

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from support import (
-    RECIPES,
+    DERIVING,
+    RESTORING,
     RGBA,
     colours_of,
     disc,
@@ -32,7 +33,7 @@ def hide(how, pixels):
     return [write("in.tif", pixels), "--mask", clouds]
 
 
-@pytest.mark.parametrize("recipe", RECIPES)
+@pytest.mark.parametrize("recipe", RESTORING + DERIVING)
 @pytest.mark.parametrize("how", ["alpha", "mask band", "--mask"])
 @pytest.mark.parametrize("halo", [[], ["--halo", 4]], ids=["cropped", "feathered"])
 def test_hidden_values_change_no_valid_pixel(recipe, how, halo):

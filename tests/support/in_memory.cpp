@@ -105,9 +105,7 @@ Stages stages_of(const std::string& recipe, const Image& input) {
 }
 
 ImageShape output_shape_of(const std::string& recipe, const Image& input) {
-  Survey blind(shape_of(input));
-  parse_recipe(recipe).settled(blind);
-  return blind.shape();
+  return make_chains(stages_of(recipe, input), shape_of(input), {}).back().output();
 }
 
 std::vector<std::string> device_names() {
