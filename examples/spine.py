@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """The first stage of vertebra segmentation: an X-ray's long outlines, and the corners on them.
 
 It prints each such corner's column and row, and draws them on the outlines.

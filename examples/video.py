@@ -1,3 +1,4 @@
+#!/usr/bin/env python3
 """Finds the cuts in a sequence of frames, or the most similar of several sequences.
 
 A sequence is a folder of images, in the order of their names.

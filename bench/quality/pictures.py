@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import tifffile
 from matplotlib.figure import Figure
+from skimage.draw import circle_perimeter
 from skimage.io import imread
 
 from bench.quality.blind import path_of, photograph
@@ -64,7 +65,23 @@ def draw_real(
     draw(path, {title: (x - low) / (high - low) for title, x in panels.items()}, len(panels), 2)
 
 
+def draw_features(halotile: Halotile, path: Path) -> None:
+    source = DATASETS / "camera.png"
+    panels = {source.name: imread(source) / 255}
+    for recipe, white in [("sharpen --amount 2", 255), ("gradient", 400), ("edges", 255)]:
+        output = halotile.folder / "feature.tif"
+        halotile.call("run", recipe, source, output, "--co", "COMPRESS=NONE", "--overwrite")
+        panels[recipe] = tifffile.imread(output) / white
+    table = halotile.folder / "corners.csv"
+    halotile.call("corners", source, table)
+    marked = panels["corners"] = np.dstack([panels[source.name]] * 3)
+    for x, y in np.loadtxt(table, int, delimiter=",", skiprows=1, usecols=(2, 3)):
+        marked[circle_perimeter(y, x, 4, shape=marked.shape)] = (1, 0.4, 0)
+    draw(path, {title: pixels[50:330, 150:400] for title, pixels in panels.items()}, 5, 1)
+
+
 def draw_pictures(halotile: Halotile, folder: Path) -> None:
+    draw_features(halotile, folder / "features.png")
     draw_synthetic(
         Scene("camera", imread(DATASETS / "camera.png") / 255), halotile, folder / "damage.png"
     )

@@ -17,7 +17,7 @@ class ResponseStage final : public Stage {
   size_t scratch_bytes(Size /*input*/, Size output, bool on_gpu) const override {
     return corner_response_scratch_bytes(output, radius(), on_gpu);
   }
-  double cost() const override { return 2 + 0.24 * radius(); }
+  double cost() const override { return 3 + 0.24 * radius(); }
 
   void run(const StageCall& call) const override {
     run_corner_response({call.input[0], call.output[0], taps_, harris_, call.scratch}, call.queue);

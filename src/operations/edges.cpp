@@ -33,7 +33,7 @@ class CannyStage final : public Stage {
     }
     return canny_scratch_bytes(output, on_gpu);
   }
-  double cost() const override { return 3; }
+  double cost() const override { return 5; }
 
   std::shared_ptr<const Junction> junction() const override {
     return hysteresis(settings_.image, settings_.min_length);
