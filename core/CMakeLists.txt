@@ -5,7 +5,8 @@ add_library(halotile_core STATIC
   host_buffer.cpp
   machine.cpp
   pixel_type.cpp
-  raw_planes.cpp)
+  raw_planes.cpp
+  text.cpp)
 target_link_libraries(halotile_core PUBLIC halotile_options fmt::fmt Threads::Threads)
 
 if(HALOTILE_HAS_CUDA)

@@ -7,11 +7,10 @@ namespace halotile {
 void check_cuda(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
   cudaGetLastError();  // Else the next launch would report this error as its own.
-  const char* way_out = status == cudaErrorMemoryAllocation
-                            ? "free some of its memory, give a smaller --gpu-memory, or use"
-                            : "try";
-  throw GpuError("the GPU failed to {}: {}; {} --device cpu", action, cudaGetErrorString(status),
-                 way_out);
+  const std::string fault =
+      fmt::format("the GPU failed to {}: {}", action, cudaGetErrorString(status));
+  if (status != cudaErrorMemoryAllocation) throw GpuError("{}; try --device cpu", fault);
+  throw GpuMemoryError("{}; free some of its memory, or use --device cpu", fault);
 }
 
 void select_gpu(int index) { check_cuda(cudaSetDevice(index), "start"); }

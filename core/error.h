@@ -38,9 +38,22 @@ class GpuError : public JobError {
   using JobError::JobError;
 };
 
+// The GPU is sound, and smaller tiles may still fit it.
+class GpuMemoryError : public GpuError {
+ public:
+  using GpuError::GpuError;
+};
+
+// An input's pixels cannot be read.
+class DamageError : public JobError {
+ public:
+  using JobError::JobError;
+};
+
 // The caller asked for the job to stop.
 class Interrupted : public Error {
  public:
+  using Error::Error;
   Interrupted() : Error("interrupted; nothing was written") {}
 };
 

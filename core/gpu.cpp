@@ -24,8 +24,6 @@ const GpuCount& count_gpus() {
   return found;
 }
 
-void try_to_start_gpu(int index) noexcept { cudaSetDevice(index); }
-
 GpuInfo describe_gpu(int index) {
   cudaDeviceProp properties{};
   check_cuda(cudaGetDeviceProperties(&properties, index), "describe itself");
@@ -42,8 +40,6 @@ const GpuCount& count_gpus() {
   static const GpuCount none{0, "this build of halotile has no CUDA"};
   return none;
 }
-
-void try_to_start_gpu(int /*index*/) noexcept {}
 
 GpuInfo describe_gpu(int index) { throw JobError("gpu:{}: {}", index, count_gpus().why_none); }
 

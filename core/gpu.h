@@ -27,9 +27,6 @@ struct GpuCount {
 // The first call starts the CUDA driver, which takes a good part of a second.
 const GpuCount& count_gpus();
 
-// Makes its context ahead of time. A failure is left for its first use to report.
-void try_to_start_gpu(int index) noexcept;
-
 struct GpuInfo {
   std::string name;
   std::size_t memory = 0;

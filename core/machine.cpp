@@ -60,6 +60,14 @@ ContainerLimits container_limits(const fs::path& membership, const fs::path& roo
   return limits;
 }
 
+std::string cpu_model() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line) && !line.empty();) {
+    if (line.starts_with("model name")) return line.substr(line.find(':') + 1);
+  }
+  return {};
+}
+
 int usable_cores() {
   cpu_set_t allowed;
   const int cores = sched_getaffinity(0, sizeof(allowed), &allowed) == 0

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
+#include <string>
 
 namespace halotile {
 
@@ -17,6 +18,7 @@ struct ContainerLimits {
 ContainerLimits container_limits(const std::filesystem::path& membership = "/proc/self/cgroup",
                                  const std::filesystem::path& root = "/sys/fs/cgroup");
 
+std::string cpu_model();
 int usable_cores();
 std::size_t usable_memory();
 

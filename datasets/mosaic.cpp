@@ -60,7 +60,7 @@ void make_mosaic(int argc, char** argv, const std::stop_token& stop) {
   options.owns_process = true;
   options.stop = stop;
   options.on_progress = [&](const Progress& progress) { bar.update(progress); };
-  run(recipe, [&] { return open_mirrored(scene, options.input, mosaic); }, output, options);
+  run(recipe, open_mirrored(scene, options.input, mosaic), output, options);
 }
 
 }  // namespace

@@ -3,11 +3,14 @@ add_library(halotile_io STATIC
   description.cpp
   exif.cpp
   file.cpp
+  file_kinds.cpp
   formats.cpp
   gdal.cpp
   gdal_reader.cpp
   input.cpp
+  journal.cpp
   matrix_text.cpp
+  name_list.cpp
   output.cpp
   palette_reader.cpp
   photo_segments.cpp
@@ -16,6 +19,8 @@ add_library(halotile_io STATIC
   read_traits.cpp
   scratch_space.cpp
   scratch_store.cpp
+  sheets.cpp
+  stamp.cpp
   target.cpp
   tiff_file.cpp
   tiff_options.cpp

@@ -26,17 +26,33 @@ struct Block {
   std::vector<std::span<const std::byte>> parts;  // In the buffer too, once it is encoded.
 };
 
+// That a block is written, and what its sink needs to find it again.
+struct Receipt {
+  int64_t block = 0;
+  std::vector<int64_t> place;
+};
+using Receipts = std::vector<Receipt>;  // In the order of writing.
+
 class BlockSink {
  public:
   virtual ~BlockSink() = default;
 
   virtual const BlockLayout& layout() const = 0;
 
+  // Whether an earlier run has left it this block, which is then not given to it again.
+  virtual bool has(int64_t /*block*/) const { return false; }
+
   // The costly half of storing a block, which threads may do at once. It may overwrite the pixels.
   virtual void encode(Block& block) = 0;
 
   // The other half, which one thread does at a time.
   virtual void write(const Block& block) = 0;
+
+  // For the receipt of the block that has just been written.
+  virtual std::vector<int64_t> place_of(const Block& /*block*/) const { return {}; }
+
+  // Returns once the blocks written so far are on the disk. Writing may go on meanwhile.
+  virtual void sync() {}
 };
 
 }  // namespace halotile

@@ -1,6 +1,7 @@
 #include "io/file.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,14 @@
 #include "core/error.h"
 
 namespace halotile {
+namespace {
+
+bool mentions(const std::string& path, std::initializer_list<const char*> prefixes) {
+  return std::ranges::any_of(prefixes,
+                             [&](const char* prefix) { return path.find(prefix) != path.npos; });
+}
+
+}  // namespace
 
 File::File(const std::filesystem::path& path, int flags, std::string label)
     : descriptor_(open(path.c_str(), flags | O_CLOEXEC, 0666)), label_(std::move(label)) {
@@ -51,6 +60,20 @@ void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
   }
 }
 
+void File::append_whole(std::string_view text) const {
+  const std::uint64_t end = size();
+  try {
+    write(end, text);
+  } catch (const JobError&) {
+    resize(end);
+    throw;
+  }
+}
+
+bool File::try_lock() const {
+  return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
 void File::resize(std::uint64_t bytes) const {
   if (ftruncate(descriptor_, static_cast<off_t>(bytes)) != 0) fail("written");
 }
@@ -61,6 +84,16 @@ void File::start_sync() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RAN
 void File::sync() const {
   // Some network file systems cannot sync a folder, and say so with EINVAL.
   if (fsync(descriptor_) != 0 && errno != EINVAL) fail("written");
+}
+
+void rename_file(const std::filesystem::path& from, const std::filesystem::path& to,
+                 const std::string& label) {
+  if (std::rename(from.c_str(), to.c_str()) == 0) return;
+  throw JobError("{}: cannot be written: {}", label, describe_errno(errno));
+}
+
+void sync_folder(const std::filesystem::path& folder, const std::string& label) {
+  File(folder, O_RDONLY | O_DIRECTORY, label).sync();
 }
 
 std::uint64_t free_disk(const std::filesystem::path& folder) {
@@ -77,6 +110,21 @@ std::filesystem::path folder_of(const std::filesystem::path& path) {
 bool is_there(const std::filesystem::path& path) {
   std::error_code error;
   return std::filesystem::exists(std::filesystem::symlink_status(path, error));
+}
+
+std::optional<std::pair<dev_t, ino_t>> node_of(const std::filesystem::path& path) {
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) return std::nullopt;
+  return std::pair{status.st_dev, status.st_ino};
+}
+
+bool is_in_archive(const std::string& path) {
+  return mentions(path, {"/vsizip/", "/vsigzip/", "/vsitar/", "/vsi7z/", "/vsirar/"});
+}
+
+bool is_remote(const std::string& path) {
+  return mentions(path, {"/vsicurl", "/vsis3", "/vsigs", "/vsiaz", "/vsiadls", "/vsioss",
+                         "/vsiswift", "/vsihdfs", "/vsiwebhdfs", "://"});
 }
 
 std::filesystem::path file_on_disk(std::string name) {

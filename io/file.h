@@ -1,9 +1,12 @@
 // Local files: the owner of a descriptor, and questions about paths.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -22,6 +25,15 @@ class File {
   std::uint64_t size() const;
   void read(std::uint64_t offset, std::span<std::byte> into) const;
   void write(std::uint64_t offset, std::span<const std::byte> bytes) const;
+  void write(std::uint64_t offset, std::string_view text) const {
+    write(offset, std::as_bytes(std::span(text)));
+  }
+
+  // If it fails, no part of the text stays.
+  void append_whole(std::string_view text) const;
+
+  // Whether this process now has it to itself. A file system without locks always says so.
+  bool try_lock() const;
 
   void resize(std::uint64_t bytes) const;
 
@@ -36,6 +48,11 @@ class File {
   std::string label_;
 };
 
+// These two throw as a File does.
+void rename_file(const std::filesystem::path& from, const std::filesystem::path& to,
+                 const std::string& label);
+void sync_folder(const std::filesystem::path& folder, const std::string& label);
+
 // The bytes that this user can still write to the disk that holds `folder`.
 std::uint64_t free_disk(const std::filesystem::path& folder);
 
@@ -44,6 +61,13 @@ std::filesystem::path folder_of(const std::filesystem::path& path);
 
 // Whether anything has that name, a broken link included.
 bool is_there(const std::filesystem::path& path);
+
+// What all the names of one file have in common. Nothing if it is not there.
+std::optional<std::pair<dev_t, ino_t>> node_of(const std::filesystem::path& path);
+
+// Whether the path leads into a compressed archive, where a seek is slow.
+bool is_in_archive(const std::string& path);
+bool is_remote(const std::string& path);
 
 // The file on disk behind a name such as /vsizip/scenes.zip/b4.tif.
 std::filesystem::path file_on_disk(std::string name);

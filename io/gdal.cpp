@@ -8,6 +8,7 @@
 #include <mutex>
 #include <ranges>
 
+#include "core/bytes.h"
 #include "core/error.h"
 #include "io/gdal_process.h"
 
@@ -213,6 +214,13 @@ std::string VsiFile::read(std::uint64_t offset, size_t count) const {
 
 std::string gdal_version() { return GDALVersionInfo("RELEASE_NAME"); }
 
-void set_gdal_cache(size_t bytes) { GDALSetCacheMax64(static_cast<GIntBig>(bytes)); }
+void GdalCacheClaim::set(size_t bytes) {
+  static std::mutex mutex;
+  static size_t total = 0;
+  if (!active_) return;
+  const std::scoped_lock lock(mutex);
+  total += bytes - std::exchange(bytes_, bytes);
+  GDALSetCacheMax64(static_cast<GIntBig>(std::max(total, 1_MiB)));
+}
 
 }  // namespace halotile

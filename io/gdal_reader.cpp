@@ -55,9 +55,9 @@ class GdalReader final : public ChunkReader {
     if (succeeded && !gdal.failed() && damage == gdal.warnings().end()) return;
 
     const Rect& rect = chunk.rect;
-    throw JobError("{}: the file is damaged or cut short in rows {} to {}, columns {} to {}: {}",
-                   path_, rect.y, rect.bottom() - 1, rect.x, rect.right() - 1,
-                   gdal.failed() || damage == gdal.warnings().end() ? gdal.reason() : *damage);
+    throw DamageError("{}: the file is damaged or cut short in rows {} to {}, columns {} to {}: {}",
+                      path_, rect.y, rect.bottom() - 1, rect.x, rect.right() - 1,
+                      gdal.failed() || damage == gdal.warnings().end() ? gdal.reason() : *damage);
   }
 
   void release() override {

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/error.h"
+#include "core/host_buffer.h"
 #include "io/gdal_reader.h"
 #include "io/palette_reader.h"
 #include "io/tiff_file.h"
@@ -325,6 +326,23 @@ void Input::verify(const Rect& region, const std::stop_token& stop) const {
 Input open_input(const std::string& path, const InputOptions& options) {
   const GdalScope gdal;
   return Opener(path, options).open();
+}
+
+std::string find_damage(const std::string& path, const std::stop_token& stop) try {
+  const Input input = open_input(path, {});
+  input.verify(Rect::of(input.size), stop);
+  for (const auto& reader : input.layers.readers) {
+    const ChunkLayout layout = reader->layout();
+    const HostBuffer buffer(layout.chunk_bytes());
+    for (int64_t chunk = 0; chunk < layout.grid.count(); ++chunk) {
+      throw_if_stopped(stop);
+      reader->read({buffer.data(), layout.grid.at(chunk), layout.type, layout.planes});
+    }
+    reader->release();
+  }
+  return {};
+} catch (const JobError& error) {
+  return error.what();
 }
 
 std::string read_metadata_item(const std::string& path, const char* key) {

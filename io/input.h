@@ -52,6 +52,9 @@ struct Input {
 
 Input open_input(const std::string& path, const InputOptions& options);
 
+// Reads all of an image, and returns what is wrong with it, if anything.
+std::string find_damage(const std::string& path, const std::stop_token& stop);
+
 // One item of a file's default metadata, or "".
 std::string read_metadata_item(const std::string& path, const char* key);
 

@@ -32,25 +32,46 @@ void check_last_pixel(const std::string& path, const std::string& label) {
 
 }  // namespace
 
-Output::Output(Target target) : target_(std::move(target)), folder_(target_.path) {
-  const bool staged = target_.copy_options.has_value();
-  const std::filesystem::path tiff = staged ? folder_.staging() : folder_.result();
+Output::Output(Target target, const WorkFolder& folder, Receipts& kept)
+    : target_(std::move(target)), folder_(folder) {
+  prepare_staging(kept);
+  writer_ = std::make_unique<TiffWriter>(folder_.staging(), target_.blocks, target_.tiff,
+                                         !target_.copy_options, kept, target_.path);
+}
+
+// The tags are always written afresh, since a run that was stopped may have been changing them.
+void Output::prepare_staging(Receipts& kept) const {
+  namespace fs = std::filesystem;
+  folder_.clear_result();
+  // Sidecars are named after the file, and a staging file's belong beside it.
+  const fs::path made = folder_.result().parent_path();
+  const fs::path empty =
+      target_.copy_options ? made / folder_.staging().filename() : folder_.result();
   const Description& description = target_.description;
-  create_empty_tiff(tiff, target_.blocks.grid.area.size(), target_.blocks.encoding,
+  create_empty_tiff(empty, target_.blocks.grid.area.size(), target_.blocks.encoding,
                     target_.driver == "JPEG" && !description.exif.empty()
                         ? without_exif_text(description)
                         : description,
                     target_.tiff.creation, target_.path);
-  writer_ = std::make_unique<TiffWriter>(tiff, target_.blocks, target_.tiff, !staged, target_.path);
+  TiffWriter::take_up(empty, folder_.staging(), kept, target_.path);
+  if (!target_.copy_options) return;
+  for (const fs::directory_entry& sidecar : fs::directory_iterator(made)) {
+    rename_file(sidecar.path(), folder_.path() / sidecar.path().filename(), target_.path);
+  }
 }
 
-void Output::commit(const std::stop_token& stop, const std::function<void(double)>& progress) {
+void Output::finish(const std::stop_token& stop, const std::function<void(double)>& progress) {
   writer_->finish();
   writer_.reset();
-  if (target_.copy_options) copy(*target_.copy_options, stop, progress);
+  if (target_.copy_options) {
+    copy(*target_.copy_options, stop, progress);
+  } else {
+    // With a second name, the blocks are still there for a job that is stopped before its commit.
+    std::error_code error;
+    std::filesystem::create_hard_link(folder_.staging(), folder_.result(), error);
+    if (error) rename_file(folder_.staging(), folder_.result(), target_.path);
+  }
   add_photo_tags();
-  throw_if_stopped(stop);
-  folder_.commit(target_.overwrite, target_.inputs);
 }
 
 void Output::copy(const CreationOptions& options, const std::stop_token& stop,

@@ -1,4 +1,4 @@
-// An output in the making. It appears under its name only when commit() returns.
+// An image in the making, in a work folder.
 #pragma once
 
 #include <functional>
@@ -13,20 +13,24 @@ namespace halotile {
 
 class Output {
  public:
-  explicit Output(Target target);
+  // It goes on from the blocks that an earlier run of the same job has `kept`, and removes from
+  // that list those which it cannot find.
+  Output(Target target, const WorkFolder& folder, Receipts& kept);
 
   BlockSink& sink() { return *writer_; }
 
-  // Once every block is written. If GDAL has to copy, `progress` hears the share that is done.
-  void commit(const std::stop_token& stop, const std::function<void(double)>& progress);
+  // Makes the folder's result, once every block is written. If GDAL has to copy, `progress` hears
+  // the share that is done.
+  void finish(const std::stop_token& stop, const std::function<void(double)>& progress);
 
  private:
+  void prepare_staging(Receipts& kept) const;
   void copy(const CreationOptions& options, const std::stop_token& stop,
             const std::function<void(double)>& progress) const;
   void add_photo_tags() const;
 
   Target target_;
-  WorkFolder folder_;
+  const WorkFolder& folder_;
   std::unique_ptr<TiffWriter> writer_;
 };
 

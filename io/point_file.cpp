@@ -9,7 +9,6 @@
 #include "core/error.h"
 #include "io/gdal.h"
 #include "io/placement.h"
-#include "io/work_folder.h"
 
 namespace halotile {
 namespace {
@@ -35,19 +34,6 @@ constexpr std::array<Field, 5> kFields = {{{"x", OFTReal},
                                            {"response", OFTReal}}};
 constexpr std::string_view kCsvTypes = "CoordX,CoordY,Integer,Integer,Real\n";
 
-std::string choose_point_driver(const fs::path& path, const std::string& name) {
-  for (const auto& [driver, extension] : kFormats) {
-    if (name.empty() ? EQUAL(path.extension().c_str(), extension) : EQUAL(name.c_str(), driver)) {
-      return driver;
-    }
-  }
-  if (!name.empty()) {
-    throw UsageError("--format {}: the result is points; give GPKG, GeoJSON or CSV", name);
-  }
-  throw UsageError("{}: the result is points; give a name that ends in .gpkg, .geojson or .csv",
-                   path.string());
-}
-
 // GDAL only warns of an option that it does not know, and only once the layer is made.
 void check_layer_options(const PointTarget& target) {
   const std::string known =
@@ -69,13 +55,24 @@ bool has_foreign_crs_file(const fs::path& csv) {
 
 }  // namespace
 
+std::string choose_point_driver(const fs::path& path, const std::string& name) {
+  for (const auto& [driver, extension] : kFormats) {
+    if (name.empty() ? EQUAL(path.extension().c_str(), extension) : EQUAL(name.c_str(), driver)) {
+      return driver;
+    }
+  }
+  if (!name.empty()) {
+    throw UsageError("--format {}: the result is points; give GPKG, GeoJSON or CSV", name);
+  }
+  throw UsageError("{}: the result is points; give a name that ends in .gpkg, .geojson or .csv",
+                   path.string());
+}
+
 PointTarget choose_point_target(const std::string& path, const OutputOptions& options,
                                 const Input& input) {
   const GdalScope gdal;
   check_output_path(path, input.files, options.overwrite);
   PointTarget target{.path = path,
-                     .overwrite = options.overwrite,
-                     .inputs = input.files,
                      .driver = choose_point_driver(path, options.format),
                      .options = parse_creation_options(options.creation_options),
                      .description = input.description};
@@ -102,10 +99,8 @@ PointTarget choose_point_target(const std::string& path, const OutputOptions& op
 }
 
 struct PointFile::Writer {
-  explicit Writer(PointTarget chosen)
-      : target(std::move(chosen)),
-        folder(target.path),
-        placement(target.description, target.path) {}
+  Writer(PointTarget chosen, const WorkFolder& work)
+      : target(std::move(chosen)), folder(work), placement(target.description, target.path) {}
 
   // Not every driver notices a failed write.
   void check(bool succeeded) const {
@@ -117,7 +112,7 @@ struct PointFile::Writer {
 
   void write_sidecar(const char* extension, std::string_view text) const {
     File(with_extension(folder.result(), extension), O_WRONLY | O_CREAT | O_EXCL, target.path)
-        .write(0, std::as_bytes(std::span(text)));
+        .write(0, text);
   }
 
   // With these, GDAL and QGIS open a CSV as a layer of points and not as a table.
@@ -133,7 +128,7 @@ struct PointFile::Writer {
   }
 
   PointTarget target;
-  WorkFolder folder;
+  const WorkFolder& folder;
   GdalScope gdal;
   Placement placement;
   Dataset dataset;
@@ -142,8 +137,11 @@ struct PointFile::Writer {
   OGRGeometryH point = nullptr;  // The feature's.
 };
 
-PointFile::PointFile(PointTarget target, const std::string& key, const std::string& value)
-    : writer_(std::make_unique<Writer>(std::move(target))) {
+PointFile::PointFile(PointTarget target, const WorkFolder& folder, const std::string& key,
+                     const std::string& value)
+    : writer_(std::make_unique<Writer>(std::move(target), folder)) {
+  folder.clear_result();
+  fs::remove(with_extension(folder.staging(), ".csv"));
   Writer& out = *writer_;
   const std::string& driver = out.target.driver;
   // GDAL would otherwise build the spatial index in memory. The commit does the syncing.
@@ -205,7 +203,7 @@ void PointFile::add(int64_t column, int64_t row, double response) {
   out.check(OGR_L_CreateFeature(out.layer, feature) == OGRERR_NONE);
 }
 
-void PointFile::commit() {
+void PointFile::finish() {
   Writer& out = *writer_;
   const std::string& driver = out.target.driver;
   if (driver == "GPKG") out.check(GDALDatasetCommitTransaction(out.dataset.get()) == OGRERR_NONE);
@@ -216,7 +214,6 @@ void PointFile::commit() {
     fs::rename(with_extension(out.folder.staging(), ".csv"), out.folder.result());
     out.describe_csv();
   }
-  out.folder.commit(out.target.overwrite, out.target.inputs);
 }
 
 std::optional<std::string> read_point_file_item(const std::string& path, const std::string& key) {

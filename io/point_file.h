@@ -1,4 +1,4 @@
-// A file of points, written through OGR as they come. It appears under its name only when whole.
+// A file of points, written through OGR as they come, as the result of a work folder.
 #pragma once
 
 #include <memory>
@@ -6,14 +6,13 @@
 #include <vector>
 
 #include "io/target.h"
+#include "io/work_folder.h"
 
 namespace halotile {
 
 // As a Target is for an image.
 struct PointTarget {
   std::filesystem::path path;
-  bool overwrite = false;
-  std::vector<std::string> inputs;
   std::string driver;
   CreationOptions options;  // Of the layer.
   Description description;
@@ -24,6 +23,9 @@ struct PointTarget {
 inline constexpr size_t kPointFileMemory = size_t{48} << 20U;
 inline constexpr size_t kBytesPerPoint = 320;
 
+// The one that `name` is or, without that, that the extension implies. Or else a UsageError.
+std::string choose_point_driver(const std::filesystem::path& path, const std::string& name);
+
 // Throws as choose_target() does. Nothing is written.
 PointTarget choose_point_target(const std::string& path, const OutputOptions& options,
                                 const Input& input);
@@ -31,14 +33,15 @@ PointTarget choose_point_target(const std::string& path, const OutputOptions& op
 class PointFile {
  public:
   // The item goes into the layer's metadata, if the format has any.
-  PointFile(PointTarget target, const std::string& key, const std::string& value);
+  PointFile(PointTarget target, const WorkFolder& folder, const std::string& key,
+            const std::string& value);
   ~PointFile();
   PointFile(const PointFile&) = delete;
   PointFile& operator=(const PointFile&) = delete;
 
   // At the centre of a pixel. All calls come from the thread that made the file.
   void add(int64_t column, int64_t row, double response);
-  void commit();
+  void finish();
 
  private:
   struct Writer;

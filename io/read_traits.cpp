@@ -1,4 +1,5 @@
 #include "io/read_traits.h"
+#include "io/file.h"
 
 #include <algorithm>
 #include <set>
@@ -10,11 +11,6 @@
 
 namespace halotile {
 namespace {
-
-bool mentions(const std::string& path, std::initializer_list<const char*> prefixes) {
-  return std::ranges::any_of(prefixes,
-                             [&](const char* prefix) { return path.find(prefix) != path.npos; });
-}
 
 size_t pixel_bytes(GDALDatasetH dataset) {
   size_t bytes = 0;
@@ -134,15 +130,6 @@ ReadTraits traits_at(GDALDatasetH dataset, int nesting) {
 }  // namespace
 
 ReadTraits read_traits(GDALDatasetH dataset) { return traits_at(dataset, 0); }
-
-bool is_in_archive(const std::string& path) {
-  return mentions(path, {"/vsizip/", "/vsigzip/", "/vsitar/", "/vsi7z/", "/vsirar/"});
-}
-
-bool is_remote(const std::string& path) {
-  return mentions(path, {"/vsicurl", "/vsis3", "/vsigs", "/vsiaz", "/vsiadls", "/vsioss",
-                         "/vsiswift", "/vsihdfs", "/vsiwebhdfs", "://"});
-}
 
 size_t access_bytes(const std::string& path) {
   return (is_remote(path) ? 40_MiB : 0) + (is_in_archive(path) ? 8_MiB : 0);

@@ -22,10 +22,6 @@ struct ReadTraits {
 
 ReadTraits read_traits(GDALDatasetH dataset);
 
-// Whether the path leads into a compressed archive, where a seek is slow.
-bool is_in_archive(const std::string& path);
-bool is_remote(const std::string& path);
-
 // GDAL's buffers for reaching a file in an archive or on a server.
 size_t access_bytes(const std::string& path);
 

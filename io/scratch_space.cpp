@@ -11,15 +11,18 @@
 namespace halotile {
 
 ScratchSpace::ScratchSpace(std::uint64_t bytes, const Spill& spill) {
-  if (!spill) {
+  if (spill.folder.empty() && spill.file.empty()) {
     memory_ = HostBuffer(bytes);
     return;
   }
-  // O_TMPFILE would do this in one step, but network file systems lack it.
-  const auto path = *spill / fmt::format(".halotile-{}-{:x}", getpid(), std::random_device()());
-  file_.emplace(path, O_RDWR | O_CREAT | O_EXCL,
-                fmt::format("the scratch file in {} (see --scratch)", spill->string()));
-  std::filesystem::remove(path);
+  // O_TMPFILE would make a nameless file in one step, but network file systems lack it.
+  const bool nameless = spill.file.empty();
+  const auto path =
+      nameless ? spill.folder / fmt::format(".halotile-{}-{:x}", getpid(), std::random_device()())
+               : spill.file;
+  file_.emplace(path, O_RDWR | O_CREAT | O_NOFOLLOW | (nameless ? O_EXCL : 0),
+                fmt::format("the scratch file in {} (see --scratch)", folder_of(path).string()));
+  if (nameless) std::filesystem::remove(path);
   file_->resize(bytes);
 }
 

@@ -1,5 +1,5 @@
-// Bytes that a job keeps for a while: in memory, or in a file that has no name and so outlives
-// nothing. They begin as zeros, and take room only once written.
+// Bytes that a job keeps for a while, in memory or in a file. They begin as zeros, and take room
+// only once written.
 #pragma once
 
 #include <filesystem>
@@ -12,8 +12,11 @@
 
 namespace halotile {
 
-// The folder for a scratch file, or nothing to stay in memory.
-using Spill = std::optional<std::filesystem::path>;
+// Where they are. With neither of these, it is in memory.
+struct Spill {
+  std::filesystem::path folder;  // For a file that has no name, and so outlives nothing.
+  std::filesystem::path file;    // One that a later run can take up as it is.
+};
 
 // Threads may read and write different bytes at once.
 class ScratchSpace {
@@ -22,6 +25,9 @@ class ScratchSpace {
 
   void read(std::uint64_t offset, std::span<std::byte> into) const;
   void write(std::uint64_t offset, std::span<const std::byte> bytes);
+  void sync() const {
+    if (file_) file_->sync();
+  }
 
   template <typename T>
     requires std::is_trivially_copyable_v<T>

@@ -22,6 +22,7 @@ class ScratchStore final : public ChunkReader {
 
   // Stores rows of exactly one slab. Threads may write different rows at once.
   void write(const RawPlanes& rows);
+  void sync() const { space_.sync(); }
 
  private:
   std::uint64_t offset_of(const Rect& rows, int plane) const;

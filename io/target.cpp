@@ -169,11 +169,8 @@ void estimate_disk(Target& target, const Input& input) {
 Target choose_target(const std::string& path, const OutputOptions& options, const Input& input,
                      Result result) {
   const GdalScope gdal;
-  Target target{.path = path,
-                .overwrite = options.overwrite,
-                .inputs = input.files,
-                .description = std::move(result.description)};
-  check_output_path(target.path, target.inputs, target.overwrite);
+  Target target{.path = path, .description = std::move(result.description)};
+  check_output_path(target.path, input.files, options.overwrite);
   target.driver = choose_driver(target.path, options.format);
   CreationOptions creation = parse_creation_options(options.creation_options);
   check_creation_options(target.driver, creation);

@@ -31,8 +31,6 @@ struct Result {
 
 struct Target {
   std::filesystem::path path;
-  bool overwrite = false;
-  std::vector<std::string> inputs;  // Files that must stay as they are.
   std::string driver;
   Description description;
 

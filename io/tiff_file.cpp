@@ -1,6 +1,7 @@
 #include "io/tiff_file.h"
 
 #include <tiffio.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -102,10 +103,51 @@ std::unique_ptr<TiffFile> TiffFile::for_update(const std::filesystem::path& path
                                                const std::string& label) {
   std::unique_ptr<TiffFile> file(new TiffFile(label));
   file->tiff_ = TIFFOpenExt(path.c_str(), "r+mc", reporting_to(on_error, file.get()).get());
-  file->check(file->tiff_ != nullptr, "written");
-  if (image > 0) file->check(TIFFSetDirectory(file->tiff_, image) == 1, "written");
-  file->read_layout();
+  file->select(image);
   return file;
+}
+
+std::unique_ptr<TiffFile> TiffFile::on_tape(TiffTape& tape, int image, const std::string& label) {
+  static constexpr auto kSelf = [](thandle_t handle) -> TiffFile& {
+    return *static_cast<TiffFile*>(handle);
+  };
+  const auto read = [](thandle_t handle, void* data, tmsize_t count) -> tmsize_t {
+    TiffFile& self = kSelf(handle);
+    count = pread(self.tape_->file.descriptor(), data, count, static_cast<off_t>(self.position_));
+    self.position_ += std::max<tmsize_t>(count, 0);
+    return count;
+  };
+  const auto write = [](thandle_t handle, void* data, tmsize_t count) -> tmsize_t {
+    TiffFile& self = kSelf(handle);
+    TiffTape& to = *self.tape_;
+    try {
+      if (!to.miming) to.file.write(self.position_, {static_cast<char*>(data), size_t(count)});
+    } catch (const JobError&) {
+      return -1;  // errno says why.
+    }
+    to.end = std::max(to.end, self.position_ += count);
+    return count;
+  };
+  const auto seek = [](thandle_t handle, toff_t offset, int whence) -> toff_t {
+    TiffFile& self = kSelf(handle);
+    if (whence != SEEK_SET) offset += whence == SEEK_END ? self.tape_->end : self.position_;
+    return self.position_ = offset;
+  };
+  const auto size = [](thandle_t handle) -> toff_t { return kSelf(handle).tape_->end; };
+
+  std::unique_ptr<TiffFile> file(new TiffFile(label));
+  file->tape_ = &tape;
+  file->tiff_ = TIFFClientOpenExt(
+      label.c_str(), "r+mc", file.get(), read, write, seek, [](thandle_t) { return 0; }, size,
+      nullptr, nullptr, reporting_to(on_error, file.get()).get());
+  file->select(image);
+  return file;
+}
+
+void TiffFile::select(int image) {
+  check(tiff_ != nullptr, "written");
+  if (image > 0) check(TIFFSetDirectory(tiff_, image) == 1, "written");
+  read_layout();
 }
 
 TiffFile::~TiffFile() {
@@ -216,7 +258,7 @@ int TiffFile::on_error(tiff* /*handle*/, void* self, const char* /*module*/, con
 }
 
 void throw_bad_block(const std::string& file, const Rect& block, const char* fault) {
-  throw JobError("{}: the block at column {}, row {} {}", file, block.x, block.y, fault);
+  throw DamageError("{}: the block at column {}, row {} {}", file, block.x, block.y, fault);
 }
 
 }  // namespace halotile

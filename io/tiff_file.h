@@ -11,6 +11,7 @@
 #include "io/codecs.h"
 #include "io/gdal.h"
 #include "io/tiff_samples.h"
+#include "io/tiff_tape.h"
 
 struct tiff;
 
@@ -53,6 +54,9 @@ class TiffFile {
   static std::unique_ptr<TiffFile> for_update(const std::filesystem::path& path, int image,
                                               const std::string& label);
 
+  // The same on a tape, which outlives it.
+  static std::unique_ptr<TiffFile> on_tape(TiffTape& tape, int image, const std::string& label);
+
   ~TiffFile();
   TiffFile(const TiffFile&) = delete;
   TiffFile& operator=(const TiffFile&) = delete;
@@ -77,6 +81,7 @@ class TiffFile {
 
  private:
   explicit TiffFile(std::string name) : name_(std::move(name)) {}
+  void select(int image);
   void read_layout();
   void check(bool succeeded, const char* action) const;
   static int on_error(tiff* handle, void* self, const char* module, const char* format,
@@ -85,6 +90,8 @@ class TiffFile {
   std::string name_;
   std::string failure_;
   std::optional<VsiFile> source_;
+  TiffTape* tape_ = nullptr;
+  std::uint64_t position_ = 0;  // On the tape.
   tiff* tiff_ = nullptr;
   TiffLayout layout_;
 };

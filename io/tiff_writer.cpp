@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/bytes.h"
 #include "core/error.h"
@@ -22,6 +23,10 @@ size_t value_bytes(const Encoding& encoding, Size block) {
 
 size_t mask_bytes(const Encoding& encoding, Size block) {
   return encoding.masks > 0 ? ceil_div(block.width, 8) * block.height : 0;
+}
+
+int64_t start_of(const Receipt& receipt) {
+  return receipt.place[0] - std::reduce(receipt.place.begin() + 1, receipt.place.end());
 }
 
 }  // namespace
@@ -70,13 +75,44 @@ BlockLayout TiffWriter::layout_for(const Rect& region, const Encoding& encoding,
           .fixed_bytes = grid.count() * (parts + encoding.masks) * kTableEntryBytes};
 }
 
+void TiffWriter::take_up(const std::filesystem::path& empty, const std::filesystem::path& path,
+                         Receipts& kept, const std::string& label) {
+  std::error_code missing;
+  const auto left = static_cast<int64_t>(std::filesystem::file_size(path, missing));
+  const auto tags = static_cast<int64_t>(std::filesystem::file_size(empty));
+  int64_t end = tags;
+  const auto is_lost = [&](const Receipt& receipt) {
+    if (receipt.place.empty() || start_of(receipt) != end || receipt.place[0] > left) return true;
+    end = receipt.place[0];
+    return false;
+  };
+  kept.erase(std::ranges::find_if(kept, is_lost), kept.end());
+
+  // Once committed, it has a second name, and is no longer this job's to change.
+  if (kept.empty() || std::filesystem::hard_link_count(path) > 1) {
+    kept.clear();
+    rename_file(empty, path, label);
+    return;
+  }
+  const File from(empty, O_RDONLY, label);
+  const File to(path, O_WRONLY, label);
+  std::vector<std::byte> buffer(1_MiB);
+  for (int64_t at = 0; at < tags; at += std::ssize(buffer)) {
+    buffer.resize(std::min(std::ssize(buffer), tags - at));
+    from.read(at, buffer);
+    to.write(at, buffer);
+  }
+  to.resize(end);
+  std::filesystem::remove(empty);
+}
+
 TiffWriter::TiffWriter(const std::filesystem::path& path, BlockLayout layout, TiffOptions options,
-                       bool durable, const std::string& label)
+                       bool durable, const Receipts& kept, const std::string& label)
     : layout_(std::move(layout)),
       options_(std::move(options)),
       durable_(durable),
-      file_(path, O_RDWR, label),
-      image_(TiffFile::for_update(path, 0, label)),
+      tape_{File(path, O_RDWR, label)},
+      image_(TiffFile::on_tape(tape_, 0, label)),
       encoders_([this] {
         const Encoding& encoding = layout_.encoding;
         const Size block = layout_.grid.cell;
@@ -90,12 +126,27 @@ TiffWriter::TiffWriter(const std::filesystem::path& path, BlockLayout layout, Ti
              made.predictor == options_.predictor &&
              made.block_planes() == (options_.planar ? layout_.encoding.planes() : 1),
          "GDAL lays a TIFF out as asked");
-  if (layout_.encoding.masks == 0) return;
-  mask_ = TiffFile::for_update(path, 1, label);
-  const TiffLayout& mask = mask_->layout();
-  ensure(mask.grid.cell == options_.block && mask.codec == Codec::deflate && mask.bits == 1 &&
-             mask.predictor == Predictor::none,
-         "GDAL makes a mask of deflated bits, in the image's blocks");
+  if (layout_.encoding.masks > 0) {
+    mask_ = TiffFile::on_tape(tape_, 1, label);
+    const TiffLayout& mask = mask_->layout();
+    ensure(mask.grid.cell == options_.block && mask.codec == Codec::deflate && mask.bits == 1 &&
+               mask.predictor == Predictor::none,
+           "GDAL makes a mask of deflated bits, in the image's blocks");
+  }
+
+  // libtiff learns where the kept blocks lie by going through the motions of writing them.
+  if (kept.empty()) return;
+  const HostBuffer unread(layout_.buffer_bytes);
+  tape_.end = start_of(kept.front());
+  tape_.miming = true;
+  for (const auto& [cell, place] : kept) {
+    for (int part = 0; part + 1 < std::ssize(place); ++part) {
+      write_part(cell, part, {unread.data(), static_cast<size_t>(place[part + 1])});
+    }
+  }
+  tape_.miming = false;
+  blocks_written_ = std::ssize(kept);
+  ensure(tape_.end == tape_.file.size(), "libtiff appends blocks and nothing else");
 }
 
 TiffWriter::~TiffWriter() = default;
@@ -146,18 +197,28 @@ void TiffWriter::encode(Block& block) {
   }
 }
 
+void TiffWriter::write_part(int64_t cell, int part, std::span<const std::byte> bytes) {
+  const int planes = image_->layout().block_planes();
+  (part < planes ? image_ : mask_)->write_block(cell, part % planes, bytes);
+}
+
 void TiffWriter::write(const Block& block) {
   const int64_t cell = layout_.grid.index_of(block.pixels.rect);
-  const int planes = image_->layout().block_planes();
   for (int part = 0; part < std::ssize(block.parts); ++part) {
-    (part < planes ? image_ : mask_)->write_block(cell, part % planes, block.parts[part]);
+    write_part(cell, part, block.parts[part]);
     unsynced_bytes_ += block.parts[part].size();
   }
   ++blocks_written_;
   if (durable_ && unsynced_bytes_ >= kWriteBehindBytes) {
-    file_.start_sync();
+    tape_.file.start_sync();
     unsynced_bytes_ = 0;
   }
+}
+
+std::vector<int64_t> TiffWriter::place_of(const Block& block) const {
+  std::vector<int64_t> place = {static_cast<int64_t>(tape_.end)};
+  for (const auto& part : block.parts) place.push_back(std::ssize(part));
+  return place;
 }
 
 void TiffWriter::finish() {
@@ -165,7 +226,7 @@ void TiffWriter::finish() {
   image_->flush();
   if (mask_) mask_->flush();
   // A write error is reported to the descriptors that were open when it happened.
-  if (durable_) file_.sync();
+  if (durable_) sync();
 }
 
 }  // namespace halotile

@@ -9,8 +9,8 @@
 #include "core/pool.h"
 #include "io/block_sink.h"
 #include "io/description.h"
-#include "io/file.h"
 #include "io/tiff_options.h"
+#include "io/tiff_tape.h"
 
 namespace halotile {
 
@@ -27,26 +27,36 @@ class TiffWriter final : public BlockSink {
   static BlockLayout layout_for(const Rect& region, const Encoding& encoding,
                                 const TiffOptions& options);
 
-  // `path` is an empty TIFF made with `options`. If `durable`, blocks start for the disk at once.
+  // Moves an empty TIFF to `path`, on to the front of the blocks that an earlier writer has left
+  // there. The receipts of blocks that are not there after all are dropped.
+  static void take_up(const std::filesystem::path& empty, const std::filesystem::path& path,
+                      Receipts& kept, const std::string& label);
+
+  // `path` is a TIFF made with `options`, as take_up() has left it. If `durable`, blocks start for
+  // the disk at once.
   TiffWriter(const std::filesystem::path& path, BlockLayout layout, TiffOptions options,
-             bool durable, const std::string& label);
+             bool durable, const Receipts& kept, const std::string& label);
   ~TiffWriter() override;
 
   const BlockLayout& layout() const override { return layout_; }
   void encode(Block& block) override;
   void write(const Block& block) override;
+  // The offset of its end, and then the size of each part.
+  std::vector<int64_t> place_of(const Block& block) const override;
+  void sync() override { tape_.file.sync(); }
 
   // Writes the table of blocks, once every block is written.
   void finish();
 
  private:
   struct Encoder;
+  void write_part(int64_t cell, int part, std::span<const std::byte> bytes);
   bool is_blank(const StoredTile& pixels) const;
 
   BlockLayout layout_;
   TiffOptions options_;
   bool durable_;
-  File file_;
+  TiffTape tape_;
   std::unique_ptr<TiffFile> image_;
   std::unique_ptr<TiffFile> mask_;  // A second handle, since one is in one directory at a time.
   Pool<Encoder> encoders_;

@@ -10,7 +10,7 @@
 #include <tuple>
 
 #include "core/error.h"
-#include "io/read_traits.h"
+#include "io/file.h"
 
 namespace halotile {
 namespace {

@@ -1,17 +1,17 @@
 #include "io/work_folder.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <map>
 #include <mutex>
-#include <set>
 
 #include "core/error.h"
+#include "core/text.h"
 
 namespace halotile {
 namespace {
@@ -65,16 +65,23 @@ void move(const fs::path& from, const fs::path& to, bool replace) {
   if (status != 0) throw JobError("{}: cannot be written: {}", to.string(), describe_errno(errno));
 }
 
-fs::path path_for(const fs::path& output) {
-  constexpr size_t kLongName = 200;  // Leaves room for the rest within 255 bytes.
-  std::string name = output.filename();
-  if (name.size() > kLongName) name = fmt::format("{:x}", std::hash<std::string>()(name));
-  return folder_of(output) / ("." + name + ".halotile");
+// Those in --scratch, to which the folder has links.
+constexpr std::string_view kStorePrefix = ".halotile-store-";
+
+// The journal goes first, so that it never speaks of what is gone.
+void empty_but_for_lock(const fs::path& folder) {
+  std::error_code ignored;
+  fs::remove(folder / "journal", ignored);
+  for (const fs::directory_entry& left : fs::directory_iterator(folder, ignored)) {
+    const fs::path linked = fs::read_symlink(left.path(), ignored);
+    if (linked.filename().native().starts_with(kStorePrefix)) fs::remove(linked, ignored);
+    if (left.path().filename() != "lock") fs::remove_all(left.path(), ignored);
+  }
 }
 
 struct Registry {
-  std::mutex mutex;  // Also held while files are renamed into place.
-  std::set<fs::path> folders;
+  std::mutex mutex;               // Also held while files are renamed into place.
+  std::map<fs::path, bool> kept;  // For each folder in use.
 };
 
 // Never destroyed, since abandon_all() may be called while the process exits.
@@ -88,7 +95,18 @@ Registry& registry() {
 void WorkFolder::abandon_all() {
   registry().mutex.lock();
   std::error_code ignored;
-  for (const fs::path& folder : registry().folders) fs::remove_all(folder, ignored);
+  for (const auto& [folder, kept] : registry().kept) {
+    if (kept) continue;
+    empty_but_for_lock(folder);
+    fs::remove_all(folder, ignored);
+  }
+}
+
+fs::path WorkFolder::path_for(const fs::path& output) {
+  constexpr size_t kLongName = 200;  // Leaves room for the rest within 255 bytes.
+  const std::string name = output.filename();
+  return folder_of(output) /
+         fmt::format(".{}.halotile", name.size() > kLongName ? digest(name) : name);
 }
 
 WorkFolder::WorkFolder(fs::path output) : output_(std::move(output)), path_(path_for(output_)) {
@@ -100,37 +118,75 @@ WorkFolder::WorkFolder(fs::path output) : output_(std::move(output)), path_(path
   fs::create_directory(path_, error);
   check(error);
 
-  // A file system without locks fails in some other way, and then there is nothing to ask. A lock
-  // on a file that has no name any more was its last holder's, who has just left.
+  // A lock on a file that has no name any more was its last holder's, who has just left.
   const File& lock = lock_.emplace(path_ / "lock", O_RDWR | O_CREAT, output_);
   struct stat status{};
-  if ((flock(lock.descriptor(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
-      (fstat(lock.descriptor(), &status) == 0 && status.st_nlink == 0)) {
+  if (!lock.try_lock() || (fstat(lock.descriptor(), &status) == 0 && status.st_nlink == 0)) {
     throw JobError("{}: another halotile is writing it", output_.string());
   }
-  for (const fs::directory_entry& left : fs::directory_iterator(path_)) {
-    if (left.path().filename() != "lock") fs::remove_all(left.path(), error);
-  }
-  fs::create_directory(result().parent_path(), error);
-  if (error) {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  check(error);
-  const std::scoped_lock registering(registry().mutex);
-  registry().folders.insert(path_);
+  keep(is_there(journal()));
 }
 
 WorkFolder::~WorkFolder() {
+  if (!is_kept()) {
+    std::error_code ignored;
+    empty_but_for_lock(path_);
+    fs::remove(path_ / "lock", ignored);
+    lock_.reset();  // NFS keeps a folder while a file in it is open.
+    fs::remove(path_, ignored);
+  }
   const std::scoped_lock leaving(registry().mutex);
-  registry().folders.erase(path_);
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-  lock_.reset();
-  fs::remove(path_, ignored);  // NFS keeps a folder while a file in it is open.
+  registry().kept.erase(path_);
 }
 
-void WorkFolder::commit(bool overwrite, const std::vector<std::string>& inputs) const {
+void WorkFolder::keep(bool kept) {
+  const std::scoped_lock lock(registry().mutex);
+  registry().kept[path_] = kept;
+}
+
+bool WorkFolder::is_kept() const {
+  const std::scoped_lock lock(registry().mutex);
+  return registry().kept[path_];
+}
+
+void WorkFolder::clear() {
+  const bool had_journal = is_kept();
+  keep(false);
+  empty_but_for_lock(path_);
+  if (had_journal) sync_folder(path_, output_);
+}
+
+std::uint64_t WorkFolder::bytes_on_disk() const {
+  std::uint64_t bytes = 0;
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    struct stat status{};
+    if (stat(entry.path().c_str(), &status) == 0) bytes += 512 * status.st_blocks;
+  }
+  return bytes;
+}
+
+fs::path WorkFolder::store(size_t pass, const fs::path& scratch) const {
+  const fs::path own = path_ / fmt::format("store-{}", pass);
+  std::error_code error;
+  // An earlier run's stays where it is, if this machine has that place.
+  if (fs::exists(own, error)) return fs::canonical(own);
+  fs::remove(own, error);
+  if (scratch.empty()) return own;
+  fs::path elsewhere =
+      fs::absolute(scratch) / fmt::format("{}{}", kStorePrefix, digest(fs::absolute(own).native()));
+  fs::remove(elsewhere, error);
+  fs::create_symlink(elsewhere, own, error);
+  return error ? own : elsewhere;
+}
+
+void WorkFolder::clear_result() const {
+  std::error_code error;
+  fs::remove_all(result().parent_path(), error);
+  fs::create_directory(result().parent_path(), error);
+  if (error) throw JobError("{}: cannot be written: {}", output_.string(), error.message());
+}
+
+void WorkFolder::commit(bool overwrite, const std::vector<std::string>& inputs) {
   const fs::path made = result().parent_path();
   const fs::path folder = folder_of(output_);
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(made)) {
@@ -153,11 +209,14 @@ void WorkFolder::commit(bool overwrite, const std::vector<std::string>& inputs) 
     if (!overwrite && !is_stale && is_there(folder / name)) throw_exists(folder / name);
   }
 
-  const std::scoped_lock renaming(registry().mutex);
-  for (const fs::path& path : stale) fs::remove(path);
-  for (const fs::path& name : sidecars) move(made / name, folder / name, true);
-  move(result(), output_, overwrite);
-  File(folder, O_RDONLY | O_DIRECTORY, output_).sync();
+  {
+    const std::scoped_lock renaming(registry().mutex);
+    for (const fs::path& path : stale) fs::remove(path);
+    for (const fs::path& name : sidecars) move(made / name, folder / name, true);
+    move(result(), output_, overwrite);
+    registry().kept[path_] = false;
+  }
+  sync_folder(folder, output_);
 }
 
 std::optional<std::string> find_same_file(const fs::path& path,

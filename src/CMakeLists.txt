@@ -1,4 +1,14 @@
 add_library(halotile_jobs STATIC
+  batch/batch.cpp
+  batch/inputs.cpp
+  batch/ledger.cpp
+  batch/mosaic.cpp
+  batch/report.cpp
+  batch/shared_survey.cpp
+  batch/shares.cpp
+  batch/strays.cpp
+  batch/verdict.cpp
+  beginning.cpp
   collar.cpp
   compare.cpp
   destination.cpp
@@ -15,6 +25,7 @@ add_library(halotile_jobs STATIC
   recipe.cpp
   resources.cpp
   tune.cpp
+  workshop.cpp
   operations/blur.cpp
   operations/convolution_stage.cpp
   operations/convolve.cpp
@@ -46,6 +57,7 @@ set_source_files_properties(percentiles.cpp survey/survey.cpp survey/trials.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(halotile_cli STATIC
+  cli/batch_command.cpp
   cli/flags.cpp
   cli/moments_table.cpp
   cli/process.cpp

@@ -94,7 +94,7 @@ class Comparer {
     Scan scan(std::move(images), a_.size, region_, halo, extra_bytes, budget);
     memory_.check(scan.plan().memory, a_.path);
     gdal_cache_ = std::max(gdal_cache_, scan.plan().gdal_cache);
-    if (options_.owns_process) set_gdal_cache(gdal_cache_);
+    cache_claim_.set(gdal_cache_);
     return scan;
   }
 
@@ -121,7 +121,8 @@ class Comparer {
   Rect region_;
   MemoryLimit memory_;
   Control control_;
-  size_t gdal_cache_ = 1_MiB;
+  size_t gdal_cache_ = 0;
+  GdalCacheClaim cache_claim_{options_.owns_process};
 };
 
 }  // namespace

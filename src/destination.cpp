@@ -1,6 +1,7 @@
 #include "src/destination.h"
 
 #include "core/error.h"
+#include "tiling/checkpoints.h"
 
 namespace halotile {
 
@@ -25,8 +26,12 @@ RecordingDestination::RecordingDestination(Needs needs, size_t record_bytes)
 }
 
 BlockSink& RecordingDestination::start_recording(const Control& control) {
-  records_.emplace(offset_of(needs_.blocks.grid.count()),
-                   needs_.scratch_disk > 0 ? Spill(control.scratch) : std::nullopt);
+  const std::uint64_t bytes = offset_of(needs_.blocks.grid.count());
+  Spill spill{needs_.scratch_disk > 0 ? control.scratch : ""};
+  if (Checkpoints* checkpoints = control.checkpoints) {
+    spill = {.file = checkpoints->store(checkpoints->last_pass(), bytes, control.scratch)};
+  }
+  records_.emplace(bytes, spill);
   return *this;
 }
 

@@ -20,6 +20,8 @@ class Destination {
   struct Needs {
     BlockLayout blocks;
     size_t commit_memory = 0;
+    size_t commit_gdal_cache = 0;       // A part of that.
+    bool commit_computes = false;       // It does more than wait for the disk.
     const char* with_less_memory = "";  // To follow "give --memory N".
     std::uint64_t least_disk = 0;       // Beside the output.
     std::uint64_t most_disk = 0;
@@ -34,11 +36,12 @@ class Destination {
   // Fills in what the summary says of the output, before the work and again after it.
   virtual void describe(Summary& summary) const = 0;
 
-  // If it is called again, it starts afresh. `record` is the job's, to be stored with the result.
+  // It goes on from what the checkpoints have kept, which a destination that makes a file is always
+  // given. `record` is the job's, to be stored with the result.
   virtual BlockSink& begin(const std::string& record, const Control& control) = 0;
 
-  // Once every block is written.
-  virtual void commit(const Control& control) = 0;
+  // Once every block is written. A file is left as the work folder's result.
+  virtual void finish(const Control& control) = 0;
 };
 
 using ChooseDestination = std::function<std::unique_ptr<Destination>(
@@ -62,6 +65,7 @@ class RecordingDestination : public Destination, protected BlockSink {
 
   const BlockLayout& layout() const final { return needs_.blocks; }
   void write(const Block& /*block*/) override {}
+  void sync() final { records_->sync(); }
 
  private:
   Needs needs_;
@@ -75,5 +79,17 @@ std::unique_ptr<Destination> image_destination(const std::string& path, const Op
                                                const std::vector<Chain>& chains);
 std::unique_ptr<Destination> point_destination(const std::string& path, const Options& options,
                                                const Input& input, const PointRule& rule);
+
+// The same for `sheet`, which lies at `place` in the mosaic that the job reads.
+std::unique_ptr<Destination> sheet_destination(const std::string& path, const Options& options,
+                                               const Input& sheet, const Rect& place,
+                                               const ImageShape& result);
+std::unique_ptr<Destination> sheet_point_destination(const std::string& path,
+                                                     const Options& options, const Input& sheet,
+                                                     const Rect& place, const PointRule& rule,
+                                                     float greatest);
+
+// It only finds the greatest peak of an image of points.
+std::unique_ptr<Destination> greatest_destination(Size image, const PointRule& rule, float& result);
 
 }  // namespace halotile

@@ -1,8 +1,8 @@
 // A job's result as an image file.
-#include "io/gdal_process.h"
 #include "io/output.h"
 #include "src/destination.h"
 #include "src/job_record.h"
+#include "tiling/checkpoints.h"
 
 namespace halotile {
 namespace {
@@ -27,11 +27,12 @@ Result describe_result(const Input& input, const std::vector<Chain>& chains,
 
 class ImageDestination final : public Destination {
  public:
-  ImageDestination(Target target, bool owns_process)
+  explicit ImageDestination(Target target)
       : target_(std::move(target)),
-        owns_process_(owns_process),
         needs_{.blocks = target_.blocks,
                .commit_memory = target_.copy_bytes,
+               .commit_gdal_cache = target_.copy_cache_bytes,
+               .commit_computes = target_.copy_options.has_value(),
                .with_less_memory = ", or write a plain .tif",
                .least_disk = target_.least_disk,
                .most_disk = target_.most_disk,
@@ -46,16 +47,17 @@ class ImageDestination final : public Destination {
     summary.type = target_.blocks.encoding.type;
   }
 
-  BlockSink& begin(const std::string& record, const Control& /*control*/) override {
+  BlockSink& begin(const std::string& record, const Control& control) override {
     Target target = target_;
     target.description.set_item(kJobRecordItem, record);
-    return output_.emplace(std::move(target)).sink();
+    Checkpoints& checkpoints = *control.checkpoints;
+    Receipts& kept = checkpoints.kept(checkpoints.last_pass());
+    return output_.emplace(std::move(target), checkpoints.folder(), kept).sink();
   }
 
-  void commit(const Control& control) override {
-    if (owns_process_ && target_.copy_options) set_gdal_cache(target_.copy_cache_bytes);
+  void finish(const Control& control) override {
     const int64_t pixels = target_.blocks.grid.area.area();
-    output_->commit(control.stop, [&](double share) {
+    output_->finish(control.stop, [&](double share) {
       control.report(
           {"converting", static_cast<int64_t>(share * static_cast<double>(pixels)), pixels});
     });
@@ -64,7 +66,6 @@ class ImageDestination final : public Destination {
 
  private:
   Target target_;
-  bool owns_process_;
   Needs needs_;
   std::optional<Output> output_;
 };
@@ -75,8 +76,15 @@ std::unique_ptr<Destination> image_destination(const std::string& path, const Op
                                                const Input& input,
                                                const std::vector<Chain>& chains) {
   return std::make_unique<ImageDestination>(
-      choose_target(path, options.output, input, describe_result(input, chains, options)),
-      options.owns_process);
+      choose_target(path, options.output, input, describe_result(input, chains, options)));
+}
+
+std::unique_ptr<Destination> sheet_destination(const std::string& path, const Options& options,
+                                               const Input& sheet, const Rect& place,
+                                               const ImageShape& result) {
+  return std::make_unique<ImageDestination>(
+      choose_target(path, options.output, sheet,
+                    {place, result.bands, result.type, result.derived, sheet.description}));
 }
 
 }  // namespace halotile

@@ -6,18 +6,380 @@
 #include <thread>
 
 #include "core/bytes.h"
-#include "core/error.h"
 #include "core/machine.h"
 #include "core/stopwatch.h"
 #include "io/file.h"
 #include "io/gdal_process.h"
+#include "src/beginning.h"
 #include "src/collar.h"
 #include "src/job_record.h"
-#include "src/resources.h"
 #include "src/survey/survey.h"
+#include "src/workshop.h"
+#include "tiling/checkpoints.h"
 
 namespace halotile {
 namespace {
+
+// Beside the output, if there is one.
+std::filesystem::path scratch_for(const std::string& output, const Options& options) {
+  if (!options.scratch.empty()) return options.scratch;
+  return output.empty() ? std::filesystem::temp_directory_path() : folder_of(output);
+}
+
+std::string in_words(const BlockLayout& blocks) {
+  const auto& [area, cell] = blocks.grid;
+  return fmt::format("{},{},{},{} in {}x{} of {} {}", area.x, area.y, area.width, area.height,
+                     cell.width, cell.height, blocks.encoding.planes(),
+                     name_of(blocks.encoding.type));
+}
+
+class Job {
+ public:
+  Job(const Recipe& recipe, Input input, const std::string& output, const Options& options,
+      const Arrangement& arrangement)
+      : options_(options),
+        arrangement_(arrangement),
+        threads_(options.threads.value_or(usable_cores())),
+        input_(std::move(input)),
+        summary_{.recipe = recipe, .input = input_.path, .output = output},
+        control_{options.stop, options.on_progress, scratch_for(output, options)} {
+    beginning_.fingerprint = arrangement.fingerprint.empty()
+                                 ? fingerprint(recipe, options, input_, "")
+                                 : arrangement.fingerprint;
+    // A file that the recipe reads is an input too, and must not be overwritten.
+    std::ranges::copy(recipe.files(), std::back_inserter(input_.files));
+    make_chains_for(arrangement.settled ? recipe : settled(std::nullopt));
+    destination_ = choose_destination();
+    destination_->describe(summary_);
+    workshop_ = arrangement.workshop != nullptr ? arrangement.workshop : &own_.emplace(options);
+    control_.dispatcher = &workshop_->dispatcher();
+    control_.operation = recipe.operations(arrangement.steps_done);
+    control_.on_draining = [this] { wind_down(1); };
+    if (!output.empty() && !options.dry_run) folder_.emplace(output);
+  }
+
+  Summary run() && try {
+    const bool resuming = read_journal();
+    std::jthread early_start;
+    if (own_ && !options_.dry_run)
+      early_start = std::jthread(&Job::start_gpus, this, demand(), chains_);
+    if (!resuming) survey();
+    plan(workshop_->choose(demand()));
+    give_notes();
+    if (!options_.dry_run) {
+      if (!resuming) {
+        with_threads(summary_.plan.passes.front().plan.threads,
+                     [&] { input_.verify(summary_.plan.reads, options_.stop); });
+      }
+      execute_on_what_works();
+      commit();
+    }
+    summary_.open_seconds += watch_.lap();
+    summary_.peak_memory = peak_resident_memory();
+    return std::move(summary_);
+  } catch (const Interrupted&) {
+    if (!has_journal()) throw;
+    throw Interrupted("interrupted; the same command goes on from here");
+  } catch (const DamageError&) {
+    // A local file that is mended has changed, and starts afresh in any case.
+    if (folder_ && std::ranges::none_of(input_.files, is_remote)) folder_->keep(false);
+    throw;
+  } catch (const ShareTooSmall&) {
+    throw;
+  } catch (const JobError& error) {
+    if (!has_journal()) throw;
+    throw JobError("{}; what is done so far waits in {}", error.what(), folder_->path().string());
+  }
+
+ private:
+  const Destination::Needs& needs() const { return destination_->needs(); }
+  bool has_journal() const { return folder_ && folder_->is_kept(); }
+  size_t share() const {
+    return std::min(arrangement_.memory_share, workshop_->memory().for_buffers());
+  }
+
+  void wind_down(int threads) const {
+    if (arrangement_.on_winding_down) arrangement_.on_winding_down(threads);
+  }
+
+  void warn(const std::string& warning) {
+    summary_.warnings.push_back(warning);
+    if (options_.on_warning) options_.on_warning(warning);
+  }
+
+  Recipe settled(std::optional<Survey::Means> means) const {
+    Survey survey(shape_of(input_), std::move(means));
+    return summary_.recipe.settled(survey);
+  }
+
+  void make_chains_for(const Recipe& recipe) {
+    ImageShape shape = shape_of(input_);
+    if (arrangement_.steps_done > 0) shape = shape.derive(shape.bands, shape.type);
+    chains_ = make_chains(recipe.make_stages(shape, arrangement_.steps_done), shape, options_.halo);
+  }
+
+  std::unique_ptr<Destination> choose_destination() const {
+    if (arrangement_.destination) return arrangement_.destination(input_, chains_);
+    const std::optional<PointRule> rule = summary_.recipe.points();
+    return rule ? point_destination(summary_.output, options_, input_, *rule)
+                : image_destination(summary_.output, options_, input_, chains_);
+  }
+
+  // Returns whether there is one of this very job. Its values then take the survey's place.
+  bool read_journal() {
+    journal_ = folder_ ? Journal::read(folder_->journal(), summary_.output) : std::nullopt;
+    if (!journal_) return false;
+    const std::optional<Beginning> earlier = Beginning::from_line(journal_->job);
+    if (!earlier || earlier->fingerprint != beginning_.fingerprint ||
+        earlier->values.size() != summary_.recipe.steps.size()) {
+      warn(fmt::format("{} was begun from another input or recipe, and starts afresh",
+                       summary_.output));
+      journal_.reset();
+      return false;
+    }
+    if (beginning_.values.empty()) {
+      for (const std::string& warning : earlier->warnings) warn(warning);
+    }
+    beginning_ = *earlier;
+    for (size_t i = 0; i < earlier->values.size(); ++i) {
+      summary_.recipe.steps[i].found = earlier->values[i];
+    }
+    make_chains_for(summary_.recipe);
+    return true;
+  }
+
+  // CUDA takes most of a second to start, which the survey can hide. Any failure here comes again
+  // when the job needs the GPU, and is reported then.
+  void start_gpus(const Demand& demand, const std::vector<Chain>& chains) const noexcept try {
+    if (workshop_->choose(demand).gpus.empty()) return;
+    for (const Chain& chain : chains) {
+      for (const Link& link : chain.links) link.stage->prepare_for_gpu();
+    }
+  } catch (...) {  // NOLINT(bugprone-empty-catch)
+  }
+
+  // Until now, the chains have had values chosen without a look at the pixels.
+  void survey() {
+    if (arrangement_.settled) return;
+    const auto reserve = [&](size_t bytes, size_t gdal_cache) {
+      survey_memory_ = std::max(survey_memory_, bytes);
+      if (bytes > share()) plan(Devices{});  // It names what the whole job needs.
+      gdal_cache_.set(gdal_cache);
+    };
+    const auto keep_warning = [&](const std::string& text) {
+      warn(beginning_.warnings.emplace_back(text));
+    };
+    summary_.open_seconds += watch_.lap();
+    summary_.recipe =
+        settled(Survey::Means{input_.layers, control_, threads_, share(), reserve, keep_warning});
+    make_chains_for(summary_.recipe);
+    summary_.survey_seconds = watch_.lap();
+  }
+
+  Demand demand() const {
+    double part = static_cast<double>(needs().blocks.grid.area.area()) /
+                  static_cast<double>(chains_.back().output().size.area());
+    Demand demand{control_.operation};
+    double seconds = 0;
+    for (const Chain& chain : std::views::reverse(chains_)) {
+      if (chain.junction()) part = 1;
+      const double nominal =
+          1e-9 * chain.cost() * part * static_cast<double>(chain.output().size.area());
+      // A grid of large tiles may have too few to keep every thread busy.
+      int64_t threads = threads_;
+      if (!chain.exact() && chain.links.back().footprint.tile) {
+        threads = std::min(
+            threads, Grid{Rect::of(summary_.size), *chain.links.back().footprint.tile}.count());
+      }
+      demand.work.nominal_seconds += nominal;
+      seconds += nominal / static_cast<double>(threads);
+    }
+    demand.work.bytes = 2 * part * static_cast<double>(input_.layers.encoding.bytes(input_.size));
+    if (seconds > 0) demand.threads = demand.work.nominal_seconds / seconds;
+    if (journal_) demand.on_gpu = beginning_.on_gpu;
+    return demand;
+  }
+
+  Budget budget_for(const Devices& devices) const {
+    Budget budget = make_budget(options_, workshop_->memory(), devices);
+    budget.grids = beginning_.grids;
+    budget.gpu_memory = std::min(budget.gpu_memory, gpu_memory_found_);
+    return budget;
+  }
+
+  // Throws unless the job fits its memory and its disks.
+  void plan(const Devices& devices) {
+    Budget budget = budget_for(devices);
+    JobPlan& plan = summary_.plan = plan_job(input_.layers, chains_, needs().blocks, budget);
+    const auto buffers = [&] {
+      return std::max({plan.memory, needs().commit_memory, survey_memory_});
+    };
+    const char* smaller_tile = options_.tile ? " or a smaller --tile" : "";
+    if (plan.gpu_memory > budget.gpu_memory) {
+      const std::string needed = format_bytes_option(plan.gpu_memory);
+      throw JobError("{}: the job needs {} of GPU memory; give --gpu-memory {}{}, or --device cpu",
+                     input_.path, needed, needed, smaller_tile);
+    }
+    workshop_->memory().check(
+        buffers(), input_.path,
+        needs().commit_memory > plan.memory ? needs().with_less_memory : smaller_tile);
+    if (buffers() > share()) {
+      // The other jobs of a batch must not change this one's pixels.
+      budget.grids = plan.grids();
+      budget.memory = share();
+      plan = plan_job(input_.layers, chains_, needs().blocks, budget);
+      if (buffers() > share()) throw ShareTooSmall("{}: it needs more memory", input_.path);
+    }
+    summary_.devices = devices;
+    summary_.planned_memory = workshop_->memory().total_with(buffers());
+    plan_disks();
+    gdal_cache_.set(plan.gdal_cache);
+  }
+
+  void plan_disks() {
+    const std::string& output = summary_.output;
+    if (!output.empty()) prefer_lasting_stores(summary_.plan, free_disk(control_.scratch));
+    const std::uint64_t scratch = summary_.plan.scratch_disk + needs().scratch_disk;
+    summary_.most_disk = needs().most_disk + scratch;
+    const std::uint64_t held = folder_ ? folder_->bytes_on_disk() : 0;
+    const auto more = [&](std::uint64_t bytes) { return bytes - std::min(bytes, held); };
+    check_disk(control_.scratch, more(scratch), "the job's scratch (see --scratch)");
+    if (output.empty()) return;
+    check_disk(folder_of(output),
+               more(needs().least_disk + (options_.scratch.empty() ? scratch : 0)), output);
+    if (const std::uint64_t free = free_disk(folder_of(output)); free < more(summary_.most_disk)) {
+      disk_note_ = fmt::format("the job may need up to {} of disk, and {} is free",
+                               format_bytes(more(summary_.most_disk)), format_bytes(free));
+    }
+  }
+
+  void give_notes() {
+    for (const std::string& note : input_.notes) warn(note);
+    for (const std::string& note : needs().notes) warn(note);
+    for (const Chain& chain : chains_) {
+      if (chain.exact() || chain.links.back().halo >= chain.links.back().footprint.reach) continue;
+      warn(
+          fmt::format("--halo {} is short of a step's reach of {}, so tiles are feathered and only "
+                      "nearly agree",
+                      chain.links.back().halo, chain.links.back().footprint.reach));
+    }
+    if (!options_.input.all_valid && !arrangement_.destination && has_untagged_collar(input_)) {
+      warn(fmt::format(
+          "{} has corners of zeros and no nodata value; if they are a collar, give --nodata 0",
+          input_.path));
+    }
+    if (!disk_note_.empty()) warn(disk_note_);
+    if (journal_ && beginning_.on_gpu == summary_.devices.gpus.empty()) {
+      warn(fmt::format("{} was begun on {}, and the rest may differ from that by rounding",
+                       summary_.output, beginning_.on_gpu ? "a GPU" : "the CPU"));
+    }
+  }
+
+  void execute_on_what_works() {
+    for (;;) {
+      try {
+        return execute();
+      } catch (const GpuError& error) {
+        read_journal();
+        const bool is_full = dynamic_cast<const GpuMemoryError*>(&error) != nullptr;
+        if (is_full && halve_gpu_tiles()) continue;
+        if (!workshop_->automatic()) throw;
+        Devices others = is_full ? Devices{} : workshop_->choose({.on_gpu = true});
+        if (others.gpus == summary_.devices.gpus) others = {};
+        const std::string what = error.what();
+        warn(fmt::format("{}; using {}", what.substr(0, what.find(';')),
+                         others.cpu ? "the CPU" : name_of(others)));
+        plan(others);
+      }
+    }
+  }
+
+  // Returns false if they can be no smaller, or if that would change pixels.
+  bool halve_gpu_tiles() {
+    size_t lane = 0;
+    for (const auto& pass : summary_.plan.passes) {
+      lane = std::max(lane, pass.plan.gpu_memory / std::max(pass.plan.streams_per_gpu, 1));
+    }
+    Budget budget = budget_for(summary_.devices);
+    budget.gpu_memory = lane;  // Which it shares among two lanes or more.
+    if (plan_job(input_.layers, chains_, needs().blocks, budget).gpu_memory >= lane) return false;
+    gpu_memory_found_ = lane;
+    plan(Devices(summary_.devices));
+    return true;
+  }
+
+  // The journal to go on from, which may be a new one.
+  Journal::Contents begin() {
+    std::vector<std::string> blocks;
+    for (const PlannedPass& pass : summary_.plan.passes) {
+      blocks.push_back(in_words(pass.junction ? pass.store.takes : needs().blocks));
+    }
+    if (journal_ && blocks == beginning_.blocks) return std::move(*journal_);
+
+    if (folder_) folder_->clear();
+    beginning_.values.clear();
+    for (const Step& step : summary_.recipe.steps) beginning_.values.push_back(step.found);
+    beginning_.record = make_job_record(summary_, options_, input_, beginning_.fingerprint, !own_);
+    beginning_.on_gpu = !summary_.devices.gpus.empty();
+    beginning_.grids = summary_.plan.grids();
+    beginning_.blocks = blocks;
+    return {beginning_.to_line()};
+  }
+
+  void execute() {
+    Journal::Contents journal = begin();
+    if (folder_) {
+      control_.checkpoints = &checkpoints_.emplace(*folder_, std::move(journal), chains_.size());
+    }
+    BlockSink& sink = destination_->begin(beginning_.record, control_);
+    summary_.open_seconds += watch_.lap();
+
+    summary_.reports = run_job(input_.layers, summary_.plan, sink, control_);
+    if (summary_.reports.front().rounded) {
+      warn(fmt::format(
+          "{} has {} values that were rounded or limited to float32, in which the work is done",
+          input_.path, name_of(input_.layers.encoding.type)));
+    }
+    summary_.pass_seconds = watch_.lap();
+  }
+
+  void commit() {
+    wind_down(needs().commit_computes ? 1 : 0);
+    gdal_cache_.set(needs().commit_gdal_cache);
+    destination_->finish(control_);
+    destination_->describe(summary_);
+    wind_down(0);
+    if (folder_) {
+      throw_if_stopped(options_.stop);
+      if (arrangement_.before_commit) arrangement_.before_commit(summary_, folder_->result());
+      folder_->commit(options_.output.overwrite, input_.files);
+    }
+    summary_.commit_seconds = watch_.lap();
+  }
+
+  Stopwatch watch_;
+  const Options& options_;
+  const Arrangement& arrangement_;
+  int threads_;
+  Input input_;
+  Summary summary_;
+  Control control_;
+  std::vector<Chain> chains_;
+  std::optional<Workshop> own_;
+  Workshop* workshop_ = nullptr;
+  GdalCacheClaim gdal_cache_{options_.owns_process};
+  size_t survey_memory_ = 0;
+  size_t gpu_memory_found_ = SIZE_MAX;
+  std::string disk_note_;
+
+  std::optional<WorkFolder> folder_;
+  Beginning beginning_;
+  std::optional<Journal::Contents> journal_;  // An earlier run's, of this very job.
+  std::optional<Checkpoints> checkpoints_;
+  std::unique_ptr<Destination> destination_;  // After the folder, in which it has files.
+};
+
+}  // namespace
 
 ImageShape shape_of(const Input& input) {
   const Encoding& encoding = input.layers.encoding;
@@ -34,219 +396,21 @@ ImageShape shape_of(const Input& input) {
                     input.description.has_colour_profile())};
 }
 
-// A file that the recipe reads is an input too, and must not be overwritten.
-Input with_files(Input input, const Recipe& recipe) {
-  std::ranges::copy(recipe.files(), std::back_inserter(input.files));
-  return input;
-}
-
-// Beside the output, if there is one.
-std::filesystem::path scratch_for(const std::string& output, const Options& options) {
-  if (!options.scratch.empty()) return options.scratch;
-  return output.empty() ? std::filesystem::temp_directory_path() : folder_of(output);
-}
-
-class Job {
- public:
-  Job(const Recipe& recipe, const std::function<Input()>& open, const std::string& output,
-      const Options& options, const ChooseDestination& choose)
-      : options_(options),
-        request_(options.device),
-        input_(with_files(open(), recipe)),
-        chains_(chains_for(settled(recipe, std::nullopt))),
-        destination_(choose(input_, chains_)),
-        needs_(destination_->needs()),
-        folder_(output.empty() ? scratch_for(output, options) : folder_of(output)),
-        memory_(options),
-        control_{options.stop, options.on_progress, scratch_for(output, options)},
-        summary_{.recipe = recipe, .input = input_.path, .output = output} {
-    destination_->describe(summary_);
-  }
-
-  Summary run() && {
-    const std::jthread early_start([this, seconds = cpu_seconds(), chains = chains_] {
-      if (!options_.dry_run) start_gpus(seconds, chains);
-    });
-    survey();
-    plan(request_.choose(cpu_seconds()));
-    give_notes();
-    if (!options_.dry_run) {
-      with_threads(summary_.plan.passes.front().plan.threads,
-                   [&] { input_.verify(summary_.plan.reads, options_.stop); });
-      try {
-        execute();
-      } catch (const GpuError& error) {
-        if (!request_.automatic()) throw;
-        const std::string what = error.what();
-        warn(what.substr(0, what.find(';')) + "; using the CPU");
-        plan(Devices{});
-        execute();
-      }
-    }
-    summary_.open_seconds += watch_.lap();
-    summary_.peak_memory = peak_resident_memory();
-    return std::move(summary_);
-  }
-
- private:
-  Recipe settled(const Recipe& recipe, std::optional<Survey::Means> means) const {
-    Survey survey(shape_of(input_), std::move(means));
-    return recipe.settled(survey);
-  }
-
-  std::vector<Chain> chains_for(const Recipe& recipe) const {
-    return make_chains(recipe.make_stages(shape_of(input_)), shape_of(input_), options_.halo);
-  }
-
-  // CUDA takes most of a second to start, which the survey can hide. Any failure here comes again
-  // when the job needs the GPU, and is reported then.
-  void start_gpus(double seconds, const std::vector<Chain>& chains) const noexcept try {
-    const Devices devices = request_.choose(seconds);
-    if (devices.gpus.empty()) return;
-    const std::jthread starter([&] {
-      for (const int gpu : devices.gpus) try_to_start_gpu(gpu);
-    });
-    for (const Chain& chain : chains) {
-      for (const Link& link : chain.links) link.stage->prepare_for_gpu();
-    }
-  } catch (...) {  // NOLINT(bugprone-empty-catch)
-  }
-
-  // Until now, the chains have had values chosen without a look at the pixels.
-  void survey() {
-    const auto reserve = [&](size_t bytes, size_t gdal_cache) {
-      survey_memory_ = std::max(survey_memory_, bytes);
-      if (bytes > memory_.for_buffers()) plan(Devices{});  // It names what the whole job needs.
-      if (options_.owns_process) set_gdal_cache(std::max(gdal_cache, 1_MiB));
-    };
-    summary_.open_seconds += watch_.lap();
-    summary_.recipe =
-        settled(summary_.recipe,
-                Survey::Means{input_.layers, control_, options_.threads.value_or(usable_cores()),
-                              memory_.for_buffers(), reserve,
-                              [&](const std::string& text) { warn(text); }});
-    chains_ = chains_for(summary_.recipe);
-    summary_.survey_seconds = watch_.lap();
-  }
-
-  double cpu_seconds() const {
-    const Rect& region = needs_.blocks.grid.area;
-    double share = static_cast<double>(region.area()) /
-                   static_cast<double>(chains_.back().output().size.area());
-    double nanoseconds = 0;
-    for (const Chain& chain : std::views::reverse(chains_)) {
-      if (chain.junction()) share = 1;
-      const double pixels = share * static_cast<double>(chain.output().size.area());
-      // A grid of large tiles may have too few to keep every thread busy.
-      int64_t threads = options_.threads.value_or(usable_cores());
-      if (!chain.exact() && chain.links.back().footprint.tile) {
-        threads = std::min(
-            threads, Grid{Rect::of(summary_.size), *chain.links.back().footprint.tile}.count());
-      }
-      nanoseconds += chain.cost() * pixels / static_cast<double>(threads);
-    }
-    return nanoseconds / 1e9;
-  }
-
-  void warn(const std::string& warning) {
-    summary_.warnings.push_back(warning);
-    if (options_.on_warning) options_.on_warning(warning);
-  }
-
-  // Throws unless the job fits its memory and its disks.
-  void plan(const Devices& devices) {
-    const Budget budget = make_budget(options_, memory_, devices);
-    const JobPlan& plan = summary_.plan = plan_job(input_.layers, chains_, needs_.blocks, budget);
-    const size_t buffers = std::max({plan.memory, needs_.commit_memory, survey_memory_});
-    const std::uint64_t scratch = plan.scratch_disk + needs_.scratch_disk;
-    summary_.devices = devices;
-    summary_.planned_memory = memory_.total_with(buffers);
-    summary_.most_disk = needs_.most_disk + scratch;
-
-    const char* smaller_tile = options_.tile ? " or a smaller --tile" : "";
-    if (plan.gpu_memory > budget.gpu_memory) {
-      const std::string needed = format_bytes_option(plan.gpu_memory);
-      throw JobError("{}: the job needs {} of GPU memory; give --gpu-memory {}{}, or --device cpu",
-                     input_.path, needed, needed, smaller_tile);
-    }
-    memory_.check(buffers, input_.path,
-                  needs_.commit_memory > plan.memory ? needs_.with_less_memory : smaller_tile);
-    check_disk(control_.scratch, scratch, "the job's scratch (see --scratch)");
-    check_disk(folder_, needs_.least_disk + (options_.scratch.empty() ? scratch : 0),
-               summary_.output);
-    if (options_.owns_process) set_gdal_cache(std::max(plan.gdal_cache, 1_MiB));
-  }
-
-  void give_notes() {
-    for (const std::string& note : input_.notes) warn(note);
-    for (const std::string& note : needs_.notes) warn(note);
-    for (const Chain& chain : chains_) {
-      if (chain.exact() || chain.links.back().halo >= chain.links.back().footprint.reach) continue;
-      warn(
-          fmt::format("--halo {} is short of a step's reach of {}, so tiles are feathered and only "
-                      "nearly agree",
-                      chain.links.back().halo, chain.links.back().footprint.reach));
-    }
-    if (!options_.input.all_valid && has_untagged_collar(input_)) {
-      warn(fmt::format(
-          "{} has corners of zeros and no nodata value; if they are a collar, give --nodata 0",
-          input_.path));
-    }
-    if (const std::uint64_t available = free_disk(folder_); available < summary_.most_disk) {
-      warn(fmt::format("the job may need up to {} of disk, and {} is free",
-                       format_bytes(summary_.most_disk), format_bytes(available)));
-    }
-  }
-
-  void execute() {
-    BlockSink& sink = destination_->begin(
-        make_job_record(summary_.recipe, options_, input_, summary_.plan, summary_.devices),
-        control_);
-    summary_.open_seconds += watch_.lap();
-
-    summary_.reports = run_job(input_.layers, summary_.plan, sink, control_);
-    if (summary_.reports.front().rounded) {
-      warn(fmt::format(
-          "{} has {} values that were rounded or limited to float32, in which the work is done",
-          input_.path, name_of(input_.layers.encoding.type)));
-    }
-    summary_.pass_seconds = watch_.lap();
-
-    destination_->commit(control_);
-    destination_->describe(summary_);
-    summary_.commit_seconds = watch_.lap();
-  }
-
-  Stopwatch watch_;
-  const Options& options_;
-  DeviceRequest request_;
-  Input input_;
-  std::vector<Chain> chains_;
-  std::unique_ptr<Destination> destination_;
-  const Destination::Needs& needs_;
-  std::filesystem::path folder_;  // The output's, or else that of the scratch.
-  MemoryLimit memory_;
-  Control control_;
-  Summary summary_;
-  size_t survey_memory_ = 0;
-};
-
-}  // namespace
-
-Summary run(const Recipe& recipe, const std::function<Input()>& open, const std::string& output,
-            const Options& options, const ChooseDestination& choose) {
+Summary run(const Recipe& recipe, Input input, const std::string& output, const Options& options,
+            const Arrangement& arrangement) {
   options.validate();
-  const auto to_file = [&](const Input& input, const std::vector<Chain>& chains) {
-    const std::optional<PointRule> rule = recipe.points();
-    return rule ? point_destination(output, options, input, *rule)
-                : image_destination(output, options, input, chains);
-  };
-  return Job(recipe, open, output, options, choose ? choose : to_file).run();
+  return Job(recipe, std::move(input), output, options, arrangement).run();
 }
 
 Summary run(const Recipe& recipe, const std::string& input, const std::string& output,
             const Options& options) {
-  return run(recipe, [&] { return open_input(input, options.input); }, output, options);
+  options.validate();
+  const Stopwatch watch;
+  Input opened = open_input(input, options.input);
+  const double opening = watch.seconds();
+  Summary summary = run(recipe, std::move(opened), output, options);
+  summary.open_seconds += opening;
+  return summary;
 }
 
 }  // namespace halotile

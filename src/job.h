@@ -4,18 +4,46 @@
 #include <functional>
 #include <string>
 
+#include "core/error.h"
 #include "src/destination.h"
 #include "src/options.h"
 #include "src/summary.h"
 
 namespace halotile {
 
+class Workshop;
+
 // Throws a UsageError, a JobError or Interrupted, and then nothing new is under the output's name.
+// A job that has run for a while leaves a journal, from which the same call goes on.
 Summary run(const Recipe& recipe, const std::string& input, const std::string& output,
             const Options& options = {});
 
-// The same for an input that `open` makes, and for another destination than the file `output`.
-Summary run(const Recipe& recipe, const std::function<Input()>& open, const std::string& output,
-            const Options& options, const ChooseDestination& choose = {});
+// What the caller may arrange besides. Most of it is for a batch.
+struct Arrangement {
+  ChooseDestination destination;   // By default, the file `output`.
+  Workshop* workshop = nullptr;    // A batch's. By default the job has its own.
+  size_t memory_share = SIZE_MAX;  // Of the workshop's.
+  std::string fingerprint;         // By default, that of the input, the recipe and the options.
+  bool settled = false;            // The recipe leaves nothing to a survey.
+  size_t steps_done = 0;           // The input is what the recipe's first steps have made.
+
+  // From now on, the job keeps at most so many threads busy.
+  std::function<void(int)> on_winding_down;
+  // The result is whole, and about to get its name.
+  std::function<void(const Summary&, const std::filesystem::path& result)> before_commit;
+};
+
+// The job would fit the workshop's memory, but not its share of that.
+class ShareTooSmall : public JobError {
+ public:
+  using JobError::JobError;
+};
+
+// The output may be "" if the destination makes no file.
+Summary run(const Recipe& recipe, Input input, const std::string& output, const Options& options,
+            const Arrangement& arrangement = {});
+
+// As stages see an input.
+ImageShape shape_of(const Input& input);
 
 }  // namespace halotile

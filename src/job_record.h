@@ -5,8 +5,7 @@
 
 #include "io/input.h"
 #include "src/options.h"
-#include "src/recipe.h"
-#include "tiling/engine.h"
+#include "src/summary.h"
 
 namespace halotile {
 
@@ -15,10 +14,26 @@ inline constexpr const char* kJobRecordItem = "HALOTILE_JOB";
 // Rises only when a reader of the earlier version would misread the new one.
 inline constexpr int kJobRecordVersion = 1;
 
-std::string make_job_record(const Recipe& recipe, const Options& options, const Input& input,
-                            const JobPlan& plan, const Devices& devices);
+// Of all that a call says of an output's pixels and format.
+std::string digest_of_call(const Recipe& recipe, const Options& options);
 
-// The recipe that made the output at `path`, with every value spelled out.
-std::string recorded_recipe(const std::string& path);
+// Of that, and of each file of the input: its name without the folder, its size and its time.
+std::string fingerprint(const Recipe& recipe, const Options& options, const Input& input,
+                        const std::string& context);
+
+// Of a job that has been planned.
+std::string make_job_record(const Summary& job, const Options& options, const Input& input,
+                            const std::string& fingerprint, bool in_batch);
+
+struct JobRecord {
+  std::string resolved;
+  std::string fingerprint;
+  bool in_batch = false;
+};
+
+// Throws a UsageError if the file has none that this version can read, and a JobError if it does
+// not open.
+JobRecord read_job_record(const std::string& path);
+std::optional<JobRecord> find_job_record(const std::string& path);  // Nothing instead.
 
 }  // namespace halotile

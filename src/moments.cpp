@@ -45,7 +45,7 @@ class MomentsDestination final : public RecordingDestination {
     return start_recording(control);
   }
 
-  void commit(const Control& /*control*/) override {
+  void finish(const Control& /*control*/) override {
     Moments total;
     for (int64_t block = 0; block < layout().grid.count(); ++block) {
       Moments part;
@@ -88,13 +88,12 @@ Measurement measure_moments(const Recipe& recipe, const std::string& input,
   whole.append({&summing});
 
   Measurement measurement;
-  Summary summary = run(
-      whole, [&] { return open_input(input, options.input); }, "", options,
-      [&](const Input& /*input*/, const std::vector<Chain>& chains) {
-        const Size image = chains.back().links.back().input.size;
-        return std::make_unique<MomentsDestination>(image, region_of(options, image, input),
-                                                    measurement.hu);
-      });
+  const auto to_sums = [&](const Input& /*input*/, const std::vector<Chain>& chains) {
+    const Size image = chains.back().links.back().input.size;
+    return std::make_unique<MomentsDestination>(image, region_of(options, image, input),
+                                                measurement.hu);
+  };
+  Summary summary = run(whole, open_input(input, options.input), "", options, {to_sums});
   summary.recipe.steps.pop_back();
   measurement.recipe = std::move(summary.recipe);
   measurement.warnings = std::move(summary.warnings);

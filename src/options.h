@@ -17,6 +17,8 @@ inline constexpr int kMaxThreads = 1024;
 
 struct Options {
   std::string device = "auto";
+  Schedule schedule = Schedule::first_to_finish;
+  std::filesystem::path history;  // Of the devices' speeds. Without one, none is kept.
   std::optional<size_t> memory;
   std::optional<size_t> gpu_memory;
   std::optional<int> threads;

@@ -167,6 +167,13 @@ std::string Recipe::brief() const {
   });
 }
 
+std::string Recipe::operations(size_t first_step) const {
+  Words names;
+  for (const Step& step : std::span(steps).subspan(first_step))
+    names.push_back(step.operation->name);
+  return fmt::format("{}", fmt::join(names, " ! "));
+}
+
 std::vector<std::string> Recipe::files() const {
   Words paths;
   for (const Step& step : steps) {
@@ -187,14 +194,15 @@ Recipe Recipe::settled(Survey& survey) const {
     if (step.operation->settle) step.operation->settle(arguments, survey);
     step.found = arguments.values();
     if (&step == &recipe.steps.back()) break;
-    survey.move_past(step.operation->make_stages(arguments, survey.shape()));
+    survey.move_past(
+        [&](const ImageShape& shape) { return step.operation->make_stages(arguments, shape); });
   }
   return recipe;
 }
 
-Stages Recipe::make_stages(ImageShape shape) const {
+Stages Recipe::make_stages(ImageShape shape, size_t first_step) const {
   Stages all;
-  for (const Step& step : steps) {
+  for (const Step& step : std::span(steps).subspan(first_step)) {
     for (const auto& stage : step.operation->make_stages(step.arguments(), shape)) {
       shape = stage->output_shape(shape);
       all.push_back(stage);
@@ -242,7 +250,7 @@ Step make_step(const Operation& operation, const std::map<std::string, std::stri
 
 Recipe parse_recipe(const std::string& text) {
   const std::vector<Words> steps =
-      split_steps(text.starts_with('@') ? recorded_recipe(text.substr(1)) : text);
+      split_steps(text.starts_with('@') ? read_job_record(text.substr(1)).resolved : text);
   if (steps.size() > kMaxSteps) {
     throw UsageError("the recipe has {} steps, and the limit is {}", steps.size(), kMaxSteps);
   }

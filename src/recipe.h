@@ -31,6 +31,7 @@ struct Recipe {
   std::string as_asked() const;
   std::string resolved() const;  // With every value spelled out, so that it needs no file.
   std::string brief() const;     // The same, but with files by their names.
+  std::string operations(size_t first_step = 0) const;  // Their names alone.
   std::vector<std::string> files() const;
   std::optional<PointRule> points() const;  // If that is what it makes.
 
@@ -38,8 +39,8 @@ struct Recipe {
   // it make.
   Recipe settled(Survey& survey) const;
 
-  // Of a recipe that is settled.
-  Stages make_stages(ImageShape shape) const;
+  // Of a recipe that is settled. `shape` is what the first step gets.
+  Stages make_stages(ImageShape shape, size_t first_step = 0) const;
 };
 
 // Throws a UsageError for a value that is wrong, unknown or missing.

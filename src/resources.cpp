@@ -14,9 +14,6 @@
 namespace halotile {
 namespace {
 
-// Starting and stopping CUDA, on an H100's host.
-constexpr double kGpuStartSeconds = 0.6;
-
 // The code of GDAL, PROJ and the codecs that is not paged in yet when the plan is made, and
 // malloc's slack. The most seen in any format is about half of it.
 constexpr size_t kUnplannedBytes = 24_MiB;
@@ -46,11 +43,8 @@ DeviceRequest::DeviceRequest(std::string text) : text_(std::move(text)) {
   }
 }
 
-Devices DeviceRequest::choose(double cpu_seconds) const {
-  if (automatic()) {
-    if (cpu_seconds < kGpuStartSeconds || count_gpus().count == 0) return {};
-    return {.cpu = false, .gpus = all_gpus()};
-  }
+Devices DeviceRequest::named() const {
+  if (automatic()) return {.cpu = false, .gpus = all_gpus()};
   if (!names_gpu()) return named_;
   const GpuCount& found = count_gpus();
   if (found.count == 0) {

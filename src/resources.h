@@ -18,10 +18,10 @@ class DeviceRequest {
 
   bool automatic() const { return text_ == "auto"; }
   bool names_gpu() const { return every_gpu_ || !named_.gpus.empty(); }
+  bool names_cpu() const { return named_.cpu; }
 
-  // `cpu_seconds` is what the job's kernels would take on the CPU. Throws a JobError if a GPU that
-  // was asked for is not there.
-  Devices choose(double cpu_seconds) const;
+  // For `auto`, every GPU. Throws a JobError if one that was asked for is not there.
+  Devices named() const;
 
  private:
   std::string text_;
@@ -37,6 +37,8 @@ class MemoryLimit {
  public:
   // Measures the process as it now is, so it comes after opening files and before starting a GPU.
   explicit MemoryLimit(const Options& options);
+
+  void set_aside(size_t bytes) { taken_ += bytes; }
 
   size_t for_buffers() const { return cap_ - std::min(cap_, taken_); }
   size_t total_with(size_t buffers) const { return taken_ + buffers; }

@@ -173,7 +173,7 @@ INSTANTIATE_ON_EACH_DEVICE(Edges);
 
 TEST(PieceSets, AgreeWithPlainLabelsThroughACacheOfTwoPages) {
   constexpr int64_t kCount = 5000;
-  ScratchSpace space(PieceSets::bytes(kCount), testing::TempDir());
+  ScratchSpace space(PieceSets::bytes(kCount), {testing::TempDir()});
   PieceSets sets(space, 0, kCount, 8_KiB);
   std::vector<int64_t> labels = {0};
   for (int64_t piece = 1; piece <= kCount; ++piece) {
@@ -229,8 +229,8 @@ TEST_P(Corners, OneLiesOnEachCrossingOfATurnedCheckerboard) {
     // In columns or rows, whichever is more.
     const auto off_crossing = [&](Place at) {
       const auto [u, v] = on_board(static_cast<double>(at.first), static_cast<double>(at.second));
-      const std::complex off = std::polar(kSquare, angle) *
-                               std::complex(u - std::round(u), v - std::round(v));
+      const std::complex off =
+          std::polar(kSquare, angle) * std::complex(u - std::round(u), v - std::round(v));
       return std::max(std::abs(off.real()), std::abs(off.imag()));
     };
     for (const char* measure : {"shi-tomasi", "harris"}) {

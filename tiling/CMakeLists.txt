@@ -1,10 +1,13 @@
 add_library(halotile_tiling STATIC
   chain.cpp
+  checkpoints.cpp
   chunk_cache.cpp
+  cpu_lane.cpp
+  dispatcher.cpp
   engine.cpp
   feather.cpp
+  history.cpp
   junction.cpp
-  lanes.cpp
   pass.cpp
   plan.cpp
   samples.cpp

@@ -7,6 +7,8 @@
 #include <algorithm>
 
 #include "io/scratch_store.h"
+#include "tiling/checkpoints.h"
+#include "tiling/dispatcher.h"
 #include "tiling/source.h"
 #include "tiling/spool.h"
 
@@ -59,7 +61,11 @@ JobPlan plan_passes(const Layers& input, const std::vector<Chain>& chains, Block
       if (chains[i].links.empty()) left.devices = {};  // It only converts.
     }
     left.memory -= std::min(left.memory, input_store + output_store);
-    const Plan plan = plan_pass(shape_of(chains[i], inputs, encoding, output), left);
+    PassShape shape = shape_of(chains[i], inputs, encoding, output);
+    if (!shape.exact && i < budget.grids.size() && budget.grids[i].area() > 0) {
+      shape.kept_tile = budget.grids[i];
+    }
+    const Plan plan = plan_pass(shape, left);
 
     job.passes[i].chain = chains[i];
     job.passes[i].plan = plan;
@@ -81,7 +87,58 @@ JobPlan plan_passes(const Layers& input, const std::vector<Chain>& chains, Block
   return job;
 }
 
+// Where each store goes. The receipts of one that is gone are dropped.
+std::vector<Spill> place_stores(const JobPlan& plan, const Control& control) {
+  std::vector<Spill> spills;
+  for (size_t i = 0; i + 1 < plan.passes.size(); ++i) {
+    const PlannedPass& pass = plan.passes[i];
+    Spill& spill = spills.emplace_back(pass.store_in_memory ? Spill{} : Spill{control.scratch});
+    if (control.checkpoints == nullptr) continue;
+    const auto file = control.checkpoints->store(i, pass.store.bytes, control.scratch);
+    if (!pass.store_in_memory || !control.checkpoints->kept(i).empty()) spill = {.file = file};
+  }
+  return spills;
+}
+
+// The last that an earlier run has finished, or else the first.
+size_t first_pass_to_run(const JobPlan& plan, const BlockSink& sink, Checkpoints& checkpoints) {
+  for (size_t i = plan.passes.size() - 1; i > 0; --i) {
+    const Grid& blocks =
+        (i + 1 < plan.passes.size() ? plan.passes[i].store.takes : sink.layout()).grid;
+    if (std::ssize(checkpoints.kept(i)) == blocks.count()) return i;
+  }
+  return 0;
+}
+
+PassReport run_or_resume(const Layers& from, const JobPlan& job, size_t index, BlockSink& sink,
+                         bool lasting, Control control) {
+  const PlannedPass& pass = job.passes[index];
+  if (index + 1 < job.passes.size()) control.on_draining = {};
+  std::optional<Checkpoints::Sink> entered;
+  if (control.checkpoints != nullptr && lasting) {
+    if (std::ssize(control.checkpoints->kept(index)) == sink.layout().grid.count()) {
+      return {.resumed_tiles = pass.plan.walk.tile_count()};
+    }
+    entered.emplace(*control.checkpoints, index, sink);
+  }
+  PassReport report;
+  with_threads(pass.plan.threads, [&] {
+    report = run_pass(from, pass.chain, entered ? *entered : sink, pass.plan, control);
+  });
+  if (entered) entered->flush();
+  return report;
+}
+
 }  // namespace
+
+std::vector<Size> JobPlan::grids() const {
+  std::vector<Size> tiles;
+  tiles.reserve(passes.size());
+  for (const PlannedPass& pass : passes) {
+    tiles.push_back(pass.plan.walk.anchored ? pass.plan.walk.tile : Size{});
+  }
+  return tiles;
+}
 
 JobPlan plan_job(const Layers& input, const std::vector<Chain>& chains, const BlockLayout& output,
                  const Budget& budget) {
@@ -91,34 +148,51 @@ JobPlan plan_job(const Layers& input, const std::vector<Chain>& chains, const Bl
   // Two stores exist at a time, and they may have half the memory, unless that costs a pass its
   // grid.
   JobPlan kept = plan_passes(input, chains, output, budget, budget.memory / 4);
-  const auto grid = [](const PlannedPass& pass) {
-    return pass.plan.walk.anchored ? pass.plan.walk.tile : Size{};
-  };
-  return kept.memory <= budget.memory &&
-                 std::ranges::equal(kept.passes, spilled.passes, {}, grid, grid)
-             ? kept
-             : spilled;
+  return kept.memory <= budget.memory && kept.grids() == spilled.grids() ? kept : spilled;
+}
+
+void prefer_lasting_stores(JobPlan& plan, std::uint64_t room) {
+  constexpr double kBytesASecond = 400e6;  // A modest disk, for a pass that is often guessed short.
+  for (PlannedPass& pass : plan.passes) {
+    const double seconds = pass.plan.seconds;
+    if (pass.store_in_memory && seconds > Checkpoints::kShortestInterval &&
+        static_cast<double>(pass.store.bytes) < kBytesASecond * seconds &&
+        plan.scratch_disk + pass.store.bytes < room / 2) {
+      pass.store_in_memory = false;
+      plan.scratch_disk += pass.store.bytes;
+    }
+  }
 }
 
 std::vector<PassReport> run_job(const Layers& input, const JobPlan& plan, BlockSink& sink,
-                                const Control& control) {
+                                const Control& given) {
+  Control control = given;
+  std::optional<Dispatcher> own;
+  if (control.dispatcher == nullptr) control.dispatcher = &own.emplace(Dispatcher::Settings{});
+  const std::vector<Spill> spills = place_stores(plan, control);
+  size_t first = 0;
+  if (control.checkpoints != nullptr) {
+    first = first_pass_to_run(plan, sink, *control.checkpoints);
+    control.checkpoints->begin();
+  }
+
   std::vector<PassReport> reports;
   Layers from = input;
-  for (const PlannedPass& pass : plan.passes) {
-    const auto run_into = [&](BlockSink& to) {
-      with_threads(pass.plan.threads,
-                   [&] { reports.push_back(run_pass(from, pass.chain, to, pass.plan, control)); });
-    };
-    if (&pass == &plan.passes.back()) {
-      run_into(sink);
-      break;
+  for (size_t i = 0; i < spills.size(); ++i) {
+    const PlannedPass& pass = plan.passes[i];
+    if (i < first) {
+      reports.push_back({.resumed_tiles = pass.plan.walk.tile_count()});
+      continue;
     }
-    const std::shared_ptr<Store> store =
-        pass.junction->open(pass.store, pass.store_in_memory ? Spill() : control.scratch);
-    run_into(*store);
+    const std::shared_ptr<Store> store = pass.junction->open(pass.store, spills[i]);
+    const bool lasting = !spills[i].file.empty();
+    reports.push_back(run_or_resume(from, plan, i, *store, lasting, control));
     from = {};
+    std::error_code ignored;
+    if (i > 0) std::filesystem::remove(spills[i - 1].file, ignored);
     from = {pass.store.takes.encoding, {store->finish(control)}};
   }
+  reports.push_back(run_or_resume(from, plan, spills.size(), sink, true, control));
   return reports;
 }
 

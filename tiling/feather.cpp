@@ -29,8 +29,12 @@ Weight weight_at(int64_t position, int64_t first, int64_t last, int64_t length, 
 
 }  // namespace
 
-Feather::Feather(const Walk& walk, const Grid& blocks, Encoding working)
-    : walk_(walk), blocks_(blocks), working_(std::move(working)), sums_([this] {
+Feather::Feather(const Walk& walk, const BlockSink& sink, Encoding working)
+    : walk_(walk),
+      sink_(sink),
+      blocks_(sink.layout().grid),
+      working_(std::move(working)),
+      sums_([this] {
         return std::make_unique<Sum>(Sum{HostBuffer(working_.bytes(blocks_.at(0).size()))});
       }) {}
 
@@ -74,6 +78,7 @@ void Feather::blend(const Tile& tile, const StoredTile& pixels, const Rect& part
 
 void Feather::add(const Tile& tile, const StoredTile& pixels, Sums& finished) {
   blocks_.for_each(tile.kept, [&](int64_t index, const Rect& cell) {
+    if (sink_.has(index)) return;
     Pool<Sum>::Loan& sum = open_[index];
     if (!sum) sum = new_sum(cell);
     const Rect part = cell.clipped(tile.kept);

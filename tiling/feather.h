@@ -24,7 +24,7 @@ class Feather {
   using Sums = std::vector<Pool<Sum>::Loan>;
 
   // `working` is the tiles' encoding, one of Encoding::working().
-  Feather(const Walk& walk, const Grid& blocks, Encoding working);
+  Feather(const Walk& walk, const BlockSink& sink, Encoding working);
 
   // Adds a tile's computed pixels, and moves the blocks that are now whole to `finished`. Tiles
   // come one at a time, in the order of the walk.
@@ -35,6 +35,7 @@ class Feather {
   void blend(const Tile& tile, const StoredTile& pixels, const Rect& part, const StoredTile& sum);
 
   Walk walk_;
+  const BlockSink& sink_;
   Grid blocks_;
   Encoding working_;
   Pool<Sum> sums_;

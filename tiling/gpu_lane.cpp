@@ -1,6 +1,7 @@
 // A lane on a CUDA stream. While one lane's tile is in its kernels, others' cross the bus.
+#include <atomic>
+
 #include "core/cuda.h"
-#include "core/error.h"
 #include "tiling/lane.h"
 
 namespace halotile {
@@ -10,26 +11,20 @@ size_t aligned(size_t bytes) { return round_up(static_cast<int64_t>(bytes), 256)
 
 class GpuLane final : public Lane {
  public:
-  GpuLane(int gpu, int number, const TileNeeds& needs, std::shared_ptr<Event> origin,
-          Timeline& timeline)
+  GpuLane(int gpu, int number, const TileNeeds& needs, std::shared_ptr<Event> origin)
       : gpu_(gpu),
         number_(number),
         output_offset_(aligned(needs.input_bytes)),
         work_offset_(output_offset_ + aligned(needs.output_bytes)),
         memory_(work_offset_ + needs.gpu_work_bytes),
         pinned_(work_offset_),
-        origin_(std::move(origin)),
-        timeline_(timeline) {
-    if (number > 0) return;
-    origin_->record(stream_.queue());
-    origin_->wait();
-  }
+        origin_(std::move(origin)) {}
 
   std::byte* input() const override { return pinned_.data(); }
   std::byte* output() const override { return pinned_.data() + output_offset_; }
 
-  void run(const TileProgram& program, const StoredTile& from, const Census& census,
-           const StoredTile& to) override {
+  GpuSpan run(const TileProgram& program, const StoredTile& from, const Census& census,
+              const StoredTile& to) override {
     select_gpu(gpu_);
     const Queue queue = stream_.queue();
     const StoredTile gpu_from{from.encoding, memory_.data(), from.rect};
@@ -44,8 +39,14 @@ class GpuLane final : public Lane {
     end_.record(queue);
     end_.wait();
 
-    timeline_.add({gpu_, number_, begin_.seconds_since(*origin_), uploaded_.seconds_since(*origin_),
-                   computed_.seconds_since(*origin_), end_.seconds_since(*origin_)});
+    // Events tell time in float32, which hours after the origin is too coarse for these steps.
+    const double begin = begin_.seconds_since(*origin_);
+    return {gpu_,
+            number_,
+            begin,
+            begin + uploaded_.seconds_since(begin_),
+            begin + computed_.seconds_since(begin_),
+            begin + end_.seconds_since(begin_)};
   }
 
  private:
@@ -61,23 +62,19 @@ class GpuLane final : public Lane {
   Event computed_;
   Event end_;
   std::shared_ptr<Event> origin_;
-  Timeline& timeline_;
 };
 
 }  // namespace
 
-void start_gpu_lanes(int gpu, int streams, const TileNeeds& needs, Timeline& timeline,
-                     const std::function<void(std::unique_ptr<Lane>)>& hand_over) {
+MakeLane start_gpu(int gpu) {
   select_gpu(gpu);
   const auto origin = std::make_shared<Event>();
-  for (int number = 0; number < streams; ++number) {
-    try {
-      hand_over(std::make_unique<GpuLane>(gpu, number, needs, origin, timeline));
-    } catch (const GpuError&) {
-      if (number == 0) throw;
-      return;
-    }
-  }
+  origin->record(Stream().queue());
+  origin->wait();
+  return [=, made = std::make_shared<std::atomic<int>>()](const TileNeeds& needs) {
+    select_gpu(gpu);
+    return std::make_unique<GpuLane>(gpu, (*made)++, needs, origin);
+  };
 }
 
 }  // namespace halotile

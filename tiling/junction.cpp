@@ -13,6 +13,7 @@ class PlainStore final : public Store {
   const BlockLayout& layout() const override { return layout_; }
   void encode(Block& block) override { pixels_->write(block.pixels.values()); }
   void write(const Block& /*block*/) override {}
+  void sync() override { pixels_->sync(); }
   std::shared_ptr<ChunkReader> finish(const Control& /*control*/) override { return pixels_; }
 
  private:

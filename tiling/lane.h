@@ -18,14 +18,17 @@ class Lane {
   virtual std::byte* output() const = 0;
 
   // Computes `to`, which is at output(), from `from`, which is at input(). Returns when it is
-  // there.
-  virtual void run(const TileProgram& program, const StoredTile& from, const Census& census,
-                   const StoredTile& to) = 0;
+  // there, and on a GPU says when each part was done.
+  virtual GpuSpan run(const TileProgram& program, const StoredTile& from, const Census& census,
+                      const StoredTile& to) = 0;
 };
 
-// Starts a GPU, and hands over up to `streams` lanes on it, each as soon as it is ready. A GPU that
-// is short of memory gets fewer, and a GpuError if none. Only a build with CUDA defines this.
-void start_gpu_lanes(int gpu, int streams, const TileNeeds& needs, Timeline& timeline,
-                     const std::function<void(std::unique_ptr<Lane>)>& hand_over);
+std::unique_ptr<Lane> make_cpu_lane(const TileNeeds& needs);
+
+// Threads may call it at once. It throws a GpuMemoryError if the GPU has no room for another lane.
+using MakeLane = std::function<std::unique_ptr<Lane>(const TileNeeds&)>;
+
+// It takes a good part of a second. Only a build with CUDA defines this.
+MakeLane start_gpu(int gpu);
 
 }  // namespace halotile

@@ -6,8 +6,8 @@
 
 #include "core/error.h"
 #include "core/stopwatch.h"
+#include "tiling/dispatcher.h"
 #include "tiling/feather.h"
-#include "tiling/lanes.h"
 #include "tiling/source.h"
 #include "tiling/stitcher.h"
 
@@ -23,13 +23,17 @@ class Pass {
         sink_(sink),
         program_(
             make_program(chain, input.encoding, sink.layout().encoding, walk_.tile, walk_.feather)),
-        lanes_(plan, timeline_),
+        booking_(*control.dispatcher, plan, control.operation),
+        cpu_lanes_([&plan] { return make_cpu_lane(plan.needs); }),
         source_(input, program_.chain().reads(walk_.computed_area()), plan.inputs, plan.threads,
                 control),
-        stitcher_(sink.layout()),
-        feather_(walk_, sink.layout().grid, program_.output()),
+        stitcher_(sink),
+        feather_(walk_, sink, program_.output()),
         walker_(walk_),
         flights_(plan.tiles_in_flight) {
+    for (Walker ahead(walk_); const std::optional<Tile> tile = ahead.next();) {
+      if (is_owed(*tile)) pixels_owed_ += tile->core.clipped(tile->kept).area();
+    }
     if (!walk_.anchored) return;
     for (Flight& flight : flights_) flight.waiting = HostBuffer(plan.needs.output_bytes);
   }
@@ -61,6 +65,7 @@ class Pass {
     Rect reads;
     Source::Held held;
     Census census;
+    int device = kCpu;
     HostBuffer waiting;  // Its result, until its turn to be feathered.
     Feather::Sums sums;
     Blocks blocks;
@@ -86,9 +91,20 @@ class Pass {
     });
   }
 
+  bool is_owed(const Tile& tile) const {
+    bool owed = false;
+    sink_.layout().grid.for_each(
+        tile.kept, [&](int64_t block, const Rect& /*cell*/) { owed = owed || !sink_.has(block); });
+    return owed;
+  }
+
   Flight* take_off() {
-    const std::optional<Tile> tile = walker_.next();
-    if (!tile) return nullptr;
+    std::optional<Tile> tile;
+    while ((tile = walker_.next()) && !is_owed(*tile)) ++report_.resumed_tiles;
+    if (!tile) {
+      if (control_.on_draining) control_.on_draining();
+      return nullptr;
+    }
     Flight& flight = flights_[started_++ % flights_.size()];
     flight.tile = *tile;
     flight.reads = program_.chain().reads(tile->computed);
@@ -106,15 +122,22 @@ class Pass {
     source_.load(flight.held);
     flight.seconds.read += watch.lap();
 
-    const Lanes::Loan lane = lanes_.acquire();
+    const Rect& computed = flight.tile.computed;
+    const Work work{program_.chain().cost() * 1e-9 * static_cast<double>(computed.area()),
+                    static_cast<double>(program_.input().bytes(flight.reads.size()) +
+                                        program_.output().bytes(computed.size()))};
+    const auto [device, gpu_lane] = booking_.acquire(work);
+    const auto cpu_lane = gpu_lane ? Pool<Lane>::Loan() : cpu_lanes_.borrow();
+    Lane* lane = gpu_lane ? gpu_lane.get() : cpu_lane.get();
+    flight.device = device;
     const StoredTile from{&program_.input(), lane->input(), flight.reads};
-    const StoredTile to{&program_.output(), lane->output(), flight.tile.computed};
+    const StoredTile to{&program_.output(), lane->output(), computed};
     source_.gather(flight.held, from);
     flight.census = take_census(from);
     if (flight.census.empty) {
       fill_invalid(to);
     } else {
-      lane->run(program_, from, flight.census, to);
+      run_on(*lane, flight, from, to, work);
     }
     flight.seconds.compute += watch.lap();
 
@@ -124,6 +147,25 @@ class Pass {
       stitcher_.place(to, flight.blocks);
     }
     flight.seconds.stitch += watch.lap();
+  }
+
+  void run_on(Lane& lane, const Flight& flight, const StoredTile& from, const StoredTile& to,
+              const Work& work) try {
+    const Stopwatch watch;
+    const GpuSpan span = lane.run(program_, from, flight.census, to);
+    Timing timing{.compute = watch.seconds()};
+    if (flight.device != kCpu) {
+      timeline_.add(span);
+      timing = {span.computed - span.uploaded,
+                span.uploaded - span.begin + span.end - span.computed,
+                timing.compute - (span.end - span.begin)};
+    }
+    booking_.record(flight.device, work, timing);
+  } catch (const GpuMemoryError&) {
+    throw;
+  } catch (const GpuError&) {
+    booking_.record_failure(flight.device);
+    throw;
   }
 
   void blend(Flight& flight) {
@@ -150,11 +192,12 @@ class Pass {
     flight.seconds.write += watch.seconds();
 
     ++report_.tiles;
+    report_.gpu_tiles += flight.device != kCpu ? 1 : 0;
     report_.empty_tiles += flight.census.empty ? 1 : 0;
     report_.rounded = report_.rounded || flight.census.rounded;
     report_.seconds.add(flight.seconds);
     pixels_done_ += flight.tile.core.clipped(flight.tile.kept).area();
-    control_.report({"processing", pixels_done_, walk_.region.area()});
+    control_.report({"processing", pixels_done_, pixels_owed_});
   }
 
   const Walk& walk_;
@@ -162,13 +205,15 @@ class Pass {
   BlockSink& sink_;
   TileProgram program_;
   Timeline timeline_;
-  Lanes lanes_;
+  Dispatcher::Booking booking_;
+  Pool<Lane> cpu_lanes_;
   Source source_;
   Stitcher stitcher_;
   Feather feather_;
   Walker walker_;
   std::vector<Flight> flights_;
   size_t started_ = 0;
+  int64_t pixels_owed_ = 0;
   int64_t pixels_done_ = 0;
   PassReport report_;
 };

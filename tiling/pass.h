@@ -26,7 +26,9 @@ struct StageSeconds {
 
 struct PassReport {
   int64_t tiles = 0;
-  int64_t empty_tiles = 0;  // Skipped, since they had no valid pixel.
+  int64_t gpu_tiles = 0;
+  int64_t resumed_tiles = 0;  // Left out, since an earlier run had made their blocks.
+  int64_t empty_tiles = 0;    // Skipped, since they had no valid pixel.
   double reads_per_chunk = 0;
   size_t most_blocks = 0;
   bool rounded = false;  // Float32 could not hold some input value exactly.
@@ -38,6 +40,7 @@ struct PassReport {
 TileProgram make_program(const Chain& chain, const Encoding& input, const Encoding& output,
                          Size tile, int64_t feather);
 
+// It makes the blocks that `sink` lacks. `control` has a dispatcher.
 PassReport run_pass(const Layers& input, const Chain& chain, BlockSink& sink, const Plan& plan,
                     const Control& control);
 

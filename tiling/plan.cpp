@@ -95,12 +95,11 @@ class Estimate {
     // With few tiles in flight, threads wait for the one that is next to be written.
     const double stalls =
         choice.tiles_in_flight < 2 * choice.threads && choice.threads > 1 ? 1.1 : 1;
-    seconds_ =
-        (choice.streams == 1 ? 1.5 : 1) * stalls * work_ / std::min(real(choice.threads), tiles());
+    plan_.seconds = 1e-9 * (choice.streams == 1 ? 1.5 : 1) * stalls * work_ /
+                    std::min(real(choice.threads), tiles());
   }
 
   const Plan& plan() const { return plan_; }
-  double seconds() const { return seconds_; }
   bool viable() const { return viable_; }
 
  private:
@@ -190,7 +189,6 @@ class Estimate {
   size_t spool_memory_ = 0;  // Spooling ends before the tiles begin.
   size_t kept_memory_ = 0;   // This is held during both.
   double work_ = 0;
-  double seconds_ = 0;
   bool viable_ = true;
 };
 
@@ -204,6 +202,7 @@ int64_t preferred_side(const PassShape& pass, const Devices& devices) {
 }
 
 std::vector<Size> tile_choices(const PassShape& pass, const Budget& budget) {
+  if (pass.kept_tile) return {*pass.kept_tile};
   // Sides are chosen in the input's pixels.
   const auto shrunk = [&](int64_t side) { return ceil_div(side, pass.shrinkage); };
   if (budget.tile) return {Size{shrunk(*budget.tile), shrunk(*budget.tile)}};
@@ -254,7 +253,7 @@ void for_each_choice(const PassShape& pass, const Budget& budget, Size tile, con
   const bool can_spool = std::ranges::any_of(pass.inputs, is_full_width);
   for (const int64_t panel : panel_choices(pass, tile)) {
     for (int threads = budget.threads; threads > 0; threads = threads * 3 / 4) {
-      const int streams = on_gpu ? std::clamp(threads / 2, 2, kMostStreams) : 0;
+      const int streams = on_gpu ? lanes_for(threads) : 0;
       for (const bool spool : {false, true}) {
         if (spool && !can_spool) continue;
         visit(Choice{tile, threads, threads == 1 ? 1 : 3 * threads, streams, panel, spool});
@@ -269,6 +268,8 @@ void for_each_choice(const PassShape& pass, const Budget& budget, Size tile, con
 
 }  // namespace
 
+int lanes_for(int threads) { return std::clamp(threads / 2, 2, kMostStreams); }
+
 Plan plan_pass(const PassShape& pass, const Budget& budget) {
   // Of the plans that fit, the fastest is best. Of the others, the one that misses by least.
   using Rank = std::tuple<bool, size_t, size_t, double>;
@@ -280,7 +281,7 @@ Plan plan_pass(const PassShape& pass, const Budget& budget) {
       const Estimate estimate(pass, budget, choice);
       const Plan& plan = estimate.plan();
       const Rank rank{!estimate.viable(), excess(plan.gpu_memory, budget.gpu_memory),
-                      excess(plan.memory, budget.memory), estimate.seconds()};
+                      excess(plan.memory, budget.memory), plan.seconds};
       if (rank < best_rank) std::tie(best, best_rank) = std::tie(plan, rank);
     });
     // A feathered grid changes only if not even one tile of it fits.

@@ -28,6 +28,7 @@ struct Budget {
   int threads = 1;
   std::optional<int64_t> tile;
   Devices devices;
+  std::vector<Size> grids;  // The tile of each pass, if a feathered one must keep it.
 };
 
 // A pass, as far as planning is concerned.
@@ -41,6 +42,7 @@ struct PassShape {
   bool exact = true;
   int64_t widest_feather = 0;
   std::optional<Size> feathered_tile;
+  std::optional<Size> kept_tile;
   double cost = 0;  // As Chain::cost().
   std::function<TileNeeds(Size tile, int64_t feather)> needs;
 };
@@ -58,12 +60,15 @@ struct Plan {
   int tiles_in_flight = 1;
   int streams_per_gpu = 0;
   std::vector<InputPlan> inputs;
+  double seconds = 0;       // A rough guess.
   int64_t open_blocks = 0;  // The most output blocks that exist at once.
 
   size_t memory = 0;
   size_t gdal_cache = 0;  // A part of that.
   size_t gpu_memory = 0;  // On each GPU.
 };
+
+int lanes_for(int threads);  // On each GPU.
 
 // If no plan fits, this is the one that takes the least, and fits() is false.
 Plan plan_pass(const PassShape& pass, const Budget& budget);

@@ -37,14 +37,15 @@ int64_t spread(int64_t index, int64_t shares, int64_t cells, double shift) {
 
 }  // namespace
 
-Sampler::Sampler(Layers input, const Chain& chain)
+Sampler::Sampler(Layers input, const Chain& chain, int64_t images)
     : input_(std::move(input)),
       program_(chain, input_.encoding, Encoding::working(chain.output().bands, false),
                {kPatchSide, kPatchSide}),
       cells_{Rect::of(chain.output().size), {kPatchSide, kPatchSide}},
-      count_(std::min(cells_.count(),
-                      std::clamp(kValues / (program_.needs().input.area() * chain.input.bands),
-                                 kFewestPatches, kMostPatches))) {}
+      count_(std::min(cells_.count(), ceil_div(std::clamp(kValues / (program_.needs().input.area() *
+                                                                     chain.input.bands),
+                                                          kFewestPatches, kMostPatches),
+                                               images))) {}
 
 size_t Sampler::sample_bytes() const { return count_ * aligned(program_.needs().output_bytes); }
 

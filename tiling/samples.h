@@ -22,7 +22,8 @@ struct Samples {
 class Sampler {
  public:
   // The chain may have several inexact links. It runs on the CPU, with nothing feathered.
-  Sampler(Layers input, const Chain& chain);
+  // The patches are shared among so many `images`.
+  Sampler(Layers input, const Chain& chain, int64_t images);
 
   size_t memory(int threads) const;
   size_t gdal_cache(int threads) const;  // A part of that.

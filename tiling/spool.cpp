@@ -35,7 +35,8 @@ size_t spool_memory(const ChunkLayout& original, int threads) {
 std::shared_ptr<ChunkReader> spool(ChunkReader& reader, const Rect& area, int threads,
                                    const Control& control) {
   const ChunkLayout original = reader.layout();
-  const auto store = std::make_shared<ScratchStore>(spool_layout(original, area), control.scratch);
+  const auto store =
+      std::make_shared<ScratchStore>(spool_layout(original, area), Spill{control.scratch});
   const Rect rows = original.grid.touched_by(area);
   std::vector<HostBuffer> buffers(buffers_for(original, threads));
   for (HostBuffer& buffer : buffers) {

@@ -2,9 +2,10 @@
 
 namespace halotile {
 
-Stitcher::Stitcher(const BlockLayout& layout)
-    : layout_(layout),
-      blocks_([&layout] { return std::make_unique<Block>(layout.buffer_bytes); }) {}
+Stitcher::Stitcher(const BlockSink& sink)
+    : sink_(sink),
+      layout_(sink.layout()),
+      blocks_([this] { return std::make_unique<Block>(layout_.buffer_bytes); }) {}
 
 Pool<Block>::Loan Stitcher::new_block(const Rect& cell) {
   auto block = blocks_.borrow();
@@ -14,6 +15,7 @@ Pool<Block>::Loan Stitcher::new_block(const Rect& cell) {
 
 void Stitcher::place(const StoredTile& tile, Blocks& finished) {
   layout_.grid.for_each(tile.rect, [&](int64_t index, const Rect& cell) {
+    if (sink_.has(index)) return;
     std::unique_lock lock(mutex_);
     Open& open = open_[index];
     if (!open.block) open = {new_block(cell), cell.area()};

@@ -14,8 +14,8 @@ using Blocks = std::vector<Pool<Block>::Loan>;
 
 class Stitcher {
  public:
-  // `layout` outlives the stitcher, and the stitcher outlives every block that it gives out.
-  explicit Stitcher(const BlockLayout& layout);
+  // `sink` outlives the stitcher, and the stitcher outlives every block that it gives out.
+  explicit Stitcher(const BlockSink& sink);
 
   // Copies a tile into its blocks, and adds those that are now whole to `finished`. Threads may
   // call it at once, with tiles that do not overlap.
@@ -32,6 +32,7 @@ class Stitcher {
     int64_t pixels_owed = 0;
   };
 
+  const BlockSink& sink_;
   const BlockLayout& layout_;
   Pool<Block> blocks_;
   std::mutex mutex_;

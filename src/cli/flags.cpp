@@ -114,6 +114,13 @@ void add_working_flags(CLI::App& command, Flags& flags) {
   add_reading_flags(command, flags);
   add(command, "Resources", "--device", "LIST", "auto, cpu, gpu, gpu:0,gpu:1 or cpu,gpu [auto]",
       [&](Text text) { options.device = text; });
+  add(command, "Resources", "--schedule", "static|dynamic",
+      "Give work to the first free device, or the first to finish it [dynamic]", [&](Text text) {
+        if (text != "static" && text != "dynamic") {
+          throw UsageError("--schedule {}: give static or dynamic", text);
+        }
+        options.schedule = text == "static" ? Schedule::first_free : Schedule::first_to_finish;
+      });
   add(command, "Resources", "--gpu-memory", "SIZE", "Cap on the buffers on each GPU",
       [&](Text text) { options.gpu_memory = amount("--gpu-memory", text); });
   add(command, "Resources", "--tile", "N", "Side of a tile, from 16 up [planned]",

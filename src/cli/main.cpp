@@ -1,4 +1,4 @@
-// The halotile program: a command for each operation, and run, tune, compare, moments and
+// The halotile program: a command for each operation, and run, batch, tune, compare, moments and
 // devices.
 #include <fmt/format.h>
 
@@ -8,10 +8,12 @@
 #include <fstream>
 
 #include "core/error.h"
+#include "src/cli/batch_command.h"
 #include "src/cli/flags.h"
 #include "src/cli/process.h"
 #include "src/cli/progress_bar.h"
 #include "src/cli/report.h"
+#include "tiling/history.h"
 
 namespace halotile::cli {
 namespace {
@@ -26,17 +28,10 @@ struct Call {
   std::map<std::string, std::string> values;  // Of the operation's parameters.
 };
 
-// The result of `work`, with a progress bar for as long as it takes.
-template <typename Work>
-auto with_progress(Flags& flags, const Work& work) {
-  ProgressBar bar(flags.quiet);
-  flags.options.on_progress = [&](const Progress& progress) { bar.update(progress); };
-  return work();
-}
-
 void run_recipe(const Recipe& recipe, Call& call) {
-  const Summary summary = with_progress(
-      call.flags, [&] { return run(recipe, call.input, call.output, call.flags.options); });
+  const Summary summary = with_progress(call.flags.options, call.flags.quiet, [&] {
+    return run(recipe, call.input, call.output, call.flags.options);
+  });
   if (call.flags.json) {
     fmt::print("{}", to_json(summary));
   } else if (call.flags.options.dry_run) {
@@ -50,13 +45,14 @@ void run_recipe(const Recipe& recipe, Call& call) {
 }
 
 void run_comparison(Call& call) {
-  const Comparison comparison = with_progress(
-      call.flags, [&] { return compare(call.input, call.output, call.flags.options); });
+  const Comparison comparison = with_progress(call.flags.options, call.flags.quiet, [&] {
+    return compare(call.input, call.output, call.flags.options);
+  });
   fmt::print("{}", call.flags.json ? to_json(comparison) : describe(comparison));
 }
 
 void run_tuning(Call& call) {
-  const Tuning tuning = with_progress(call.flags, [&] {
+  const Tuning tuning = with_progress(call.flags.options, call.flags.quiet, [&] {
     return tune(parse_recipe(call.recipe), call.input, call.truth, call.flags.options);
   });
   fmt::print("{}", call.flags.json ? to_json(tuning) : describe(tuning));
@@ -70,8 +66,9 @@ void run_moments(Call& call) {
   for (const std::string& input : call.inputs) {
     MomentsRow row{input};
     try {
-      row.measured = with_progress(
-          call.flags, [&] { return measure_moments(recipe, input, call.flags.options); });
+      row.measured = with_progress(call.flags.options, call.flags.quiet, [&] {
+        return measure_moments(recipe, input, call.flags.options);
+      });
     } catch (const JobError& error) {
       row.error = error.what();
       print_message(row.error);
@@ -144,6 +141,8 @@ void add_commands(CLI::App& program, Call& call) {
   add_job_flags(chain, call.flags);
   chain.callback([&] { run_recipe(parse_recipe(call.recipe), call); });
 
+  add_batch_command(program, call.flags);
+
   CLI::App& tuning =
       *program.add_subcommand("tune", "Find the weight that comes closest to a clean image")
            ->group("Commands");
@@ -199,6 +198,7 @@ int main(int argc, char** argv) {
     Call call;
     call.flags.options.owns_process = true;
     call.flags.options.stop = stop;
+    call.flags.options.history = halotile::usual_history_file();
     call.flags.options.on_warning = [](const std::string& text) {
       print_message("warning: " + text);
     };

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "src/cli/report.h"
+#include "core/text.h"
 
 namespace halotile::cli {
 namespace {

@@ -10,8 +10,8 @@
 #include <thread>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "io/work_folder.h"
-#include "src/cli/report.h"
 
 namespace halotile::cli {
 namespace {
@@ -56,8 +56,15 @@ void watch_for_signals() {
 }  // namespace
 
 void print_message(std::string_view message) {
-  const std::string line = fmt::format("{}{}: {}\n", isatty(STDERR_FILENO) == 1 ? "\r\033[K" : "",
-                                       process().name, printable(message));
+  constexpr std::string_view kItem = "\n  ";  // A message may end with a list.
+  std::string text;
+  for (size_t end = 0; (end = message.find(kItem)) != std::string_view::npos;) {
+    (text += printable(message.substr(0, end))) += kItem;
+    message.remove_prefix(end + kItem.size());
+  }
+  text += printable(message);
+  const std::string line =
+      fmt::format("{}{}: {}\n", isatty(STDERR_FILENO) == 1 ? "\r\033[K" : "", process().name, text);
   static_cast<void>(std::fputs(line.c_str(), stderr));
 }
 

@@ -46,8 +46,10 @@ void ProgressBar::update(const Progress& progress) {
   const auto done = static_cast<double>(pixels_done_);
   const auto all = static_cast<double>(progress.pixels);
   const double rate = done / (head_start_ + since_phase_.seconds());
-  const std::string figures = fmt::format("{:3.0f}%  {:.0f} Mpixel/s  {} left", 100 * done / all,
-                                          rate / 1e6, format_seconds((all - done) / rate));
+  const std::string middle = progress.remark.empty() ? fmt::format("{:.0f} Mpixel/s", rate / 1e6)
+                                                     : std::string(progress.remark);
+  const std::string figures = fmt::format("{:3.0f}%  {}  {} left", 100 * done / all, middle,
+                                          format_seconds((all - done) / rate));
   const int width = terminal_width() - 1;
   const int length = std::clamp(width - static_cast<int>(phase_.size()) - 42, 0, 40);
   const auto filled = static_cast<size_t>(length * std::min(done / all, 1.0));

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/stopwatch.h"
-#include "tiling/control.h"
+#include "src/options.h"
 
 namespace halotile::cli {
 
@@ -27,5 +27,13 @@ class ProgressBar {
   Stopwatch since_drawn_;
   double head_start_ = 0;
 };
+
+// The result of `work`, which takes `options`, with a progress bar for as long as it takes.
+template <typename Work>
+auto with_progress(Options& options, bool quiet, const Work& work) {
+  ProgressBar bar(quiet);
+  options.on_progress = [&](const Progress& progress) { bar.update(progress); };
+  return work();
+}
 
 }  // namespace halotile::cli

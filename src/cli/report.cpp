@@ -7,16 +7,13 @@
 
 #include "core/bytes.h"
 #include "core/machine.h"
+#include "core/text.h"
 #include "io/gdal_process.h"
 #include "kernels/simd.h"
 #include "src/resources.h"
 
 namespace halotile::cli {
 namespace {
-
-std::string counted(int64_t count, const char* noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
 
 std::string describe_pass(const PlannedPass& pass) {
   const Walk& walk = pass.plan.walk;
@@ -34,17 +31,6 @@ std::string figure(double value, const char* format) {
 }
 
 }  // namespace
-
-std::string printable(std::string_view text) {
-  std::string safe;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto c = static_cast<unsigned char>(text[i]);
-    const bool starts_list_item = text.substr(i).starts_with("\n  ");
-    const bool control = (c < 0x20 && !starts_list_item) || c == 0x7F;
-    safe += control ? fmt::format("\\x{:02x}", c) : std::string(1, text[i]);
-  }
-  return safe;
-}
 
 std::string format_seconds(double seconds) {
   if (seconds < 60) return fmt::format("{:.{}f} s", seconds, seconds < 10 ? 2 : 1);
@@ -64,6 +50,10 @@ std::string describe(const Summary& summary) {
                   printable(summary.recipe.brief()), name_of(summary.devices));
   for (const PlannedPass& pass : summary.plan.passes)
     text += "  plan    " + describe_pass(pass) + "\n";
+  int64_t resumed = 0;
+  for (const PassReport& report : summary.reports) resumed += report.resumed_tiles;
+  if (resumed > 0)
+    text += fmt::format("  resumed {} from an earlier run\n", counted(resumed, "tile"));
   if (dry) {
     const size_t on_gpu = summary.plan.gpu_memory;
     return text + fmt::format("  needs   up to {} of memory{} and {} of disk\n",
@@ -75,6 +65,37 @@ std::string describe(const Summary& summary) {
                             format_seconds(summary.seconds()),
                             static_cast<double>(summary.size.area()) / summary.seconds() / 1e6,
                             format_bytes(summary.peak_memory));
+}
+
+std::string describe(const BatchSummary& summary) {
+  constexpr size_t kMostNamed = 50;
+  const size_t failed = summary.failures.size();
+  std::string text = fmt::format("{} {}, {} skipped, {} failed\n", summary.done,
+                                 summary.dry_run ? "to do" : "done", summary.skipped, failed);
+  const auto add = [&](const char* label, const std::string& line) {
+    text += fmt::format("  {:<8}{}\n", label, printable(line));
+  };
+  for (size_t i = 0; i < std::min(failed, kMostNamed); ++i)
+    add("failed", summary.failures[i].first);
+  if (failed > kMostNamed) add("failed", fmt::format("and {} more", failed - kMostNamed));
+  constexpr size_t kMostStrays = 10;
+  const size_t strays = summary.strays.size();
+  for (const Stray& stray : std::span(summary.strays).first(std::min(strays, kMostStrays))) {
+    add("stray", fmt::format("{}: {} is {:.4g}, and for most about {:.4g}", stray.input,
+                             stray.parameter, stray.value, stray.usual));
+  }
+  if (strays > kMostStrays) add("stray", fmt::format("and {} more", strays - kMostStrays));
+  if (strays > 0) add("", "--shared-survey would give all the inputs one set of values");
+  if (summary.shared) add("recipe", summary.shared->brief());
+  if (summary.ignored > 0) add("ignored", counted(summary.ignored, "file") + " that held no image");
+  if (summary.dry_run) return text;
+  if (summary.on_gpu > 0) add("device", fmt::format("{} on a GPU", summary.on_gpu));
+  add("report",
+      summary.report.string() +
+          (summary.warned > 0 ? ", with warnings for " + counted(summary.warned, "input") : ""));
+  add("took", fmt::format("{}, {} of memory at the peak", format_seconds(summary.seconds),
+                          format_bytes(summary.peak_memory)));
+  return text;
 }
 
 std::string describe(const Comparison& comparison) {

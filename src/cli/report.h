@@ -2,8 +2,8 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
+#include "src/batch/batch.h"
 #include "src/cli/moments_table.h"
 #include "src/compare.h"
 #include "src/job.h"
@@ -11,19 +11,18 @@
 
 namespace halotile::cli {
 
-// `text` with control characters spelled out, so that a file's name cannot steer the terminal.
-std::string printable(std::string_view text);
-
 // "0.42 s", "12.3 s", "4 min 05 s", "2 h 10 min".
 std::string format_seconds(double seconds);
 
 std::string describe(const Summary& summary);
+std::string describe(const BatchSummary& summary);
 std::string describe(const Comparison& comparison);
 std::string describe(const Tuning& tuning);
 std::string describe_devices();
 std::string describe_version();
 
 std::string to_json(const Summary& summary);
+std::string to_json(const BatchSummary& summary);
 std::string to_json(const Comparison& comparison);
 std::string to_json(const Tuning& tuning);
 std::string to_json(const std::vector<MomentsRow>& rows);

@@ -2,8 +2,10 @@
 #include <nlohmann/json.hpp>
 
 #include "core/machine.h"
+#include "core/text.h"
 #include "kernels/simd.h"
 #include "src/cli/report.h"
+#include "src/recipe_json.h"
 #include "src/resources.h"
 
 namespace halotile::cli {
@@ -14,38 +16,6 @@ using Json = nlohmann::ordered_json;
 // File names need not be UTF-8. An infinity or a NaN becomes null.
 std::string dump(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
-}
-
-Json steps_of(const Recipe& recipe) {
-  Json steps = Json::array();
-  for (const Step& step : recipe.steps) {
-    Json values = Json::object();
-    const Arguments arguments = step.arguments();
-    for (const Parameter& parameter : step.operation->parameters) {
-      const std::string& name = parameter.name;
-      if (!arguments.has(name)) continue;
-      const bool is_word = std::ranges::count(parameter.choices, arguments.text(name)) > 0;
-      switch (is_word ? Parameter::Kind::choice : parameter.kind) {
-        case Parameter::Kind::number:
-          values[name] = arguments.number(name);
-          break;
-        case Parameter::Kind::integer:
-          values[name] = arguments.integer(name);
-          break;
-        case Parameter::Kind::per_band:
-          values[name] = arguments.numbers(name);
-          break;
-        case Parameter::Kind::flag:
-          values[name] = arguments.flag(name);
-          break;
-        case Parameter::Kind::choice:
-        case Parameter::Kind::matrix:
-          values[name] = arguments.text(name);
-      }
-    }
-    steps.push_back({{"operation", step.operation->name}, {"parameters", values}});
-  }
-  return steps;
 }
 
 Json passes_of(const Summary& summary) {
@@ -61,6 +31,8 @@ Json passes_of(const Summary& summary) {
                   {"spooled", std::ranges::any_of(pass.plan.inputs, &InputPlan::spooled)},
                   {"threads", pass.plan.threads}};
     if (i < summary.reports.size()) {
+      entry["gpu_tiles"] = summary.reports[i].gpu_tiles;
+      entry["resumed_tiles"] = summary.reports[i].resumed_tiles;
       entry["empty_tiles"] = summary.reports[i].empty_tiles;
       entry["reads_per_block"] = summary.reports[i].reads_per_chunk;
     }
@@ -122,6 +94,30 @@ std::string to_json(const Summary& summary) {
                {"warnings", summary.warnings}};
   if (summary.points && !summary.reports.empty()) json["points"] = *summary.points;
   return dump(json);
+}
+
+std::string to_json(const BatchSummary& summary) {
+  Json failures = Json::array();
+  for (const auto& [input, error] : summary.failures) {
+    failures.push_back({{"input", as_utf8(input)}, {"error", as_utf8(error)}});
+  }
+  Json strays = Json::array();
+  for (const auto& [input, parameter, value, usual] : summary.strays) {
+    strays.push_back(
+        {{"input", as_utf8(input)}, {"parameter", parameter}, {"value", value}, {"usual", usual}});
+  }
+  return dump({{"done", summary.done},
+               {"skipped", summary.skipped},
+               {"failed", summary.failures.size()},
+               {"ignored", summary.ignored},
+               {"on_gpu", summary.on_gpu},
+               {"failures", failures},
+               {"strays", strays},
+               {"recipe", summary.shared ? Json(summary.shared->resolved()) : Json()},
+               {"report", as_utf8(summary.report.native())},
+               {"dry_run", summary.dry_run},
+               {"seconds", summary.seconds},
+               {"peak_memory", summary.peak_memory}});
 }
 
 std::string to_json(const Comparison& comparison) {

@@ -60,6 +60,7 @@ class EdgeStore final : public Store, public std::enable_shared_from_this<EdgeSt
   }
 
   void write(const Block& /*block*/) override {}
+  void sync() override { space_.sync(); }
 
   std::shared_ptr<ChunkReader> finish(const Control& control) override {
     benches_.clear();

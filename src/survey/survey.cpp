@@ -51,7 +51,17 @@ Spread spread_of(const std::vector<Planes<const float>>& patches, int band, floa
 }  // namespace
 
 Survey::Survey(const ImageShape& input, std::optional<Means> means)
-    : chain_{input, {}}, means_(std::move(means)) {}
+    : chains_{{input, {}}}, means_(std::move(means)) {
+  if (!means_) return;
+  for (const auto& [layers, size] : means_->more)
+    chains_.emplace_back(chains_[0]).input.size = size;
+}
+
+size_t Survey::bytes_held() const {
+  size_t bytes = 0;
+  for (const HostBuffer& buffer : samples_) bytes += buffer.size();
+  return bytes;
+}
 
 int Survey::threads_within(const std::function<size_t(int)>& bytes) const {
   int threads = means_->threads;
@@ -60,13 +70,23 @@ int Survey::threads_within(const std::function<size_t(int)>& bytes) const {
 }
 
 const std::vector<Planes<const float>>& Survey::patches() {
-  if (samples_) return samples_->patches;
-  if (!means_) return samples_.emplace().patches;
-  const Sampler sampler(means_->input, chain_);
-  const int threads = threads_within([&](int count) { return sampler.memory(count); });
-  if (means_->reserve) means_->reserve(sampler.memory(threads), sampler.gdal_cache(threads));
-  samples_ = sampler.take(threads, means_->control);
-  return samples_->patches;
+  if (patches_) return *patches_;
+  patches_.emplace();
+  for (size_t i = 0; means_ && i < chains_.size(); ++i) {
+    const Sampler sampler(i == 0 ? means_->input : means_->more[i - 1].first, chains_[i],
+                          std::ssize(chains_));
+    const auto bytes = [&](int threads) { return bytes_held() + sampler.memory(threads); };
+    const int threads = threads_within(bytes);
+    if (means_->reserve) means_->reserve(bytes(threads), sampler.gdal_cache(threads));
+    try {
+      Samples samples = sampler.take(threads, means_->control);
+      std::ranges::copy(samples.patches, std::back_inserter(*patches_));
+      samples_.push_back(std::move(samples.memory));
+    } catch (const DamageError&) {
+      if (chains_.size() == 1) throw;
+    }
+  }
+  return *patches_;
 }
 
 const std::vector<Spread>& Survey::spreads() {
@@ -79,11 +99,14 @@ const std::vector<Spread>& Survey::spreads() {
   return spreads_;
 }
 
-void Survey::move_past(const Stages& stages) {
-  for (const Chain& pass : make_chains(stages, shape(), {})) {
-    chain_.links.insert(chain_.links.end(), pass.links.begin(), pass.links.end());
+void Survey::move_past(const std::function<Stages(const ImageShape&)>& step) {
+  for (Chain& chain : chains_) {
+    for (const Chain& pass : make_chains(step(chain.output()), chain.output(), {})) {
+      chain.links.insert(chain.links.end(), pass.links.begin(), pass.links.end());
+    }
   }
-  samples_.reset();
+  patches_.reset();
+  samples_.clear();
   spreads_.clear();
 }
 
@@ -91,8 +114,7 @@ void Survey::in_parallel(size_t count, size_t scratch_bytes,
                          const std::function<void(size_t, std::byte*)>& work) const {
   if (!means_) return;
   const auto bytes = [&](int threads) {
-    return (samples_ ? samples_->memory.size() : 0) +
-           std::min<size_t>(threads, count) * scratch_bytes;
+    return bytes_held() + std::min<size_t>(threads, count) * scratch_bytes;
   };
   const int threads = threads_within(bytes);
   if (means_->reserve) means_->reserve(bytes(threads), 0);

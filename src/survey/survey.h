@@ -30,17 +30,20 @@ class Survey {
     // Hears what the survey is about to take, and throws if that is too much.
     std::function<void(size_t memory, size_t gdal_cache)> reserve;
     std::function<void(const std::string&)> warn;
+    // Further images that differ in size alone, for one survey of them all. Any that turns out to
+    // be damaged is left out.
+    std::vector<std::pair<Layers, Size>> more;
   };
 
   // Without means it has no pixels, which is enough to learn the shape of a recipe's result.
   explicit Survey(const ImageShape& input, std::optional<Means> means = {});
 
   // These describe the image as the steps so far have left it. It is read when first needed.
-  const ImageShape& shape() const { return chain_.output(); }
+  const ImageShape& shape() const { return chains_.front().output(); }
   const std::vector<Planes<const float>>& patches();
   const std::vector<Spread>& spreads();
 
-  void move_past(const Stages& stages);
+  void move_past(const std::function<Stages(const ImageShape&)>& step);
 
   // Calls work(index, scratch) for each index below `count`, on as many threads as memory allows.
   void in_parallel(size_t count, size_t scratch_bytes,
@@ -52,9 +55,12 @@ class Survey {
   // The most threads for which `bytes` fits the budget.
   int threads_within(const std::function<size_t(int)>& bytes) const;
 
-  Chain chain_;
+  size_t bytes_held() const;
+
+  std::vector<Chain> chains_;  // For each image.
   std::optional<Means> means_;
-  std::optional<Samples> samples_;
+  std::vector<HostBuffer> samples_;
+  std::optional<std::vector<Planes<const float>>> patches_;
   std::vector<Spread> spreads_;
 };
 

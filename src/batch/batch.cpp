@@ -1,0 +1,327 @@
+#include "src/batch/batch.h"
+
+#include <atomic>
+#include <thread>
+
+#include "core/machine.h"
+#include "core/stopwatch.h"
+#include "core/text.h"
+#include "io/work_folder.h"
+#include "src/batch/mosaic.h"
+#include "src/batch/report.h"
+#include "src/batch/shared_survey.h"
+#include "src/batch/shares.h"
+#include "src/batch/strays.h"
+#include "src/batch/verdict.h"
+#include "src/job_record.h"
+
+namespace halotile {
+namespace {
+
+namespace fs = std::filesystem;
+using Status = Outcome::Status;
+
+// What a job is given at least, and what its thread takes besides, with PROJ's database.
+constexpr size_t kLeastShare = 48_MiB;
+constexpr size_t kWorkerBytes = 8_MiB;
+
+// Threads are better spent on several images than on one that has fewer values than this for each.
+constexpr int64_t kValuesForThread = 16 << 20;
+
+std::string suffix_of(const BatchOptions& batch) {
+  return batch.shard ? fmt::format("-{}-of-{}", batch.shard->index, batch.shard->count) : "";
+}
+
+std::vector<const Item*> in_shard(const Listing& listing, const BatchOptions::Shard& shard) {
+  std::vector<const Item*> items;
+  for (int64_t i = 0; i < std::ssize(listing.items); ++i) {
+    if ((i + 1 - shard.index) % shard.count == 0) items.push_back(&listing.items[i]);
+  }
+  return items;
+}
+
+class Batch {
+ public:
+  Batch(const Recipe& recipe, const std::vector<std::string>& inputs, const BatchOptions& batch,
+        const Options& options)
+      : batch_(batch),
+        options_(options),
+        threads_(options.threads.value_or(usable_cores())),
+        recipe_(recipe),
+        listing_(list_inputs(inputs, recipe, batch, options.output)),
+        items_(in_shard(listing_, batch.shard.value_or(BatchOptions::Shard{}))),
+        ledger_(batch.to),
+        workshop_(options, Workshop::Batch{std::ssize(items_), batch.mosaic}),
+        strays_(recipe),
+        summary_{.ignored = listing_.ignored,
+                 .report = batch.to / fmt::format("halotile-report{}.jsonl", suffix_of(batch)),
+                 .dry_run = options.dry_run} {}
+
+  BatchSummary run() && {
+    // Twice as many as there are threads, since half may be waiting for the disk.
+    const auto workers =
+        std::clamp<size_t>(workshop_.memory().for_buffers() / (kLeastShare + kWorkerBytes), 1,
+                           std::clamp<size_t>(items_.size(), 1, size_t{2} * threads_));
+    workshop_.memory().set_aside((workers - 1) * kWorkerBytes);
+    shares_.emplace(threads_, workshop_.memory().for_buffers());
+    prepare();
+
+    std::erase_if(items_, [&](const Item* item) { return skip_if_current(*item); });
+    if (mosaic_ && !options_.dry_run && !items_.empty()) mosaic_->do_shared_work();
+    not_begun_ = std::ssize(items_);
+    {
+      std::vector<std::jthread> others(workers - 1);
+      for (std::jthread& other : others) other = std::jthread(&Batch::work, this);
+      work();
+    }
+    if (report_) report_->sync();
+    if (failure_) std::rethrow_exception(failure_);
+    if (options_.stop.stop_requested()) {
+      throw Interrupted("interrupted after {} of {}; the same command goes on from here", ended_,
+                        counted(std::ssize(items_), "input"));
+    }
+    if (mosaic_ && !options_.dry_run) mosaic_->tidy_up();
+    std::ranges::sort(summary_.failures);
+    summary_.strays = strays_.find();
+    summary_.seconds = watch_.seconds();
+    summary_.peak_memory = peak_resident_memory();
+    return std::move(summary_);
+  }
+
+ private:
+  // Every shard surveys the whole list, and so finds the same values.
+  void prepare() {
+    if (batch_.mosaic) {
+      const fs::path hidden = batch_.to / fmt::format(".halotile-mosaic{}.tif", suffix_of(batch_));
+      summary_.shared =
+          mosaic_.emplace(recipe_, listing_.items, options_, workshop_, hidden).recipe();
+    } else if (batch_.shared_survey) {
+      summary_.shared = survey_.emplace(recipe_, listing_.items, options_, workshop_).recipe();
+    }
+    recipe_ = summary_.shared.value_or(recipe_);
+    call_ = digest_of_call(recipe_, options_) + context();
+    if (options_.dry_run) return;
+    make_folder(batch_.to);
+    report_.emplace(summary_.report);
+    ledger_.open_for_adding(suffix_of(batch_));
+  }
+
+  std::string context() const { return mosaic_ ? mosaic_->context() : ""; }
+
+  static void make_folder(const fs::path& folder) {
+    std::error_code error;
+    fs::create_directories(folder, error);
+    if (error) throw JobError("{}: cannot be made: {}", folder.string(), error.message());
+  }
+
+  // A run that was killed just after a commit has left its work folder.
+  void mark_skipped(Outcome& outcome, const std::string& recipe) const {
+    outcome.status = Status::skipped;
+    outcome.recipe = parse_recipe(recipe);
+    if (options_.dry_run || !is_there(WorkFolder::path_for(outcome.output))) return;
+    WorkFolder(outcome.output).clear();
+  }
+
+  bool skip_if_current(const Item& item) {
+    throw_if_stopped(options_.stop);
+    const Ledger::Entry* entry = ledger_.find(item.name);
+    if (entry == nullptr || !is_current(ledger_, *entry, item.input, call_)) return false;
+    Outcome outcome{
+        .input = item.input, .output = batch_.to / item.name, .warnings = entry->warnings};
+    try {
+      mark_skipped(outcome, entry->recipe);
+    } catch (const Error&) {
+      return false;
+    }
+    record(item, outcome);
+    return true;
+  }
+
+  void work() noexcept try {
+    for (size_t index = 0; (index = next_++) < items_.size();) {
+      const Item& item = *items_[index];
+      Outcome outcome{.input = item.input, .output = batch_.to / item.name};
+      try {
+        process(item, outcome);
+      } catch (const Interrupted&) {
+        return;
+      } catch (const std::bad_alloc&) {
+        outcome.error = "the system is out of memory; give a smaller --memory";
+      } catch (const std::exception& error) {
+        outcome.error = error.what();
+      }
+      if (!outcome.error.empty()) outcome.status = Status::failed;
+      record(item, outcome);
+      advance(item, 1, true);
+    }
+  } catch (...) {
+    // Without its report, the batch could not say in the morning what is not done.
+    const std::scoped_lock lock(mutex_);
+    if (!failure_) failure_ = std::current_exception();
+    next_ = items_.size();
+  }
+
+  void process(const Item& item, Outcome& outcome) {
+    const int64_t others = --not_begun_;
+    std::optional<Shares::Share> opening(std::in_place, *shares_, 1, 0);
+    throw_if_stopped(options_.stop);
+    const Stopwatch watch;
+    if (mosaic_) mosaic_->check(item.input);
+    const Input input = open_input(item.input, options_.input);
+    if (survey_) survey_->check(input);
+    const Ledger::Entry sourced{.call = call_, .sources = stamps_of_sources(input)};
+
+    const std::string print = fingerprint(recipe_, options_, input, context());
+    const Verdict verdict = judge(ledger_, item.name, outcome.output, item.input, call_, print,
+                                  recipe_.points().has_value(), options_.stop);
+    if (verdict.kind == Verdict::Kind::finished) {
+      mark_skipped(outcome, verdict.recipe);
+      if (!options_.dry_run) enter(sourced, item, outcome.output, false, outcome);
+      return;
+    }
+    if (verdict.kind == Verdict::Kind::foreign && !options_.output.overwrite) {
+      throw JobError("{}: it exists already, and {}; give --overwrite to replace it",
+                     outcome.output, verdict.why);
+    }
+    outcome.status = Status::done;
+    if (options_.dry_run) return;
+    outcome.seconds = watch.seconds();
+    opening.reset();
+
+    // The last few images have the threads to themselves.
+    const int64_t values = input.size.area() * input.layers.encoding.bands();
+    const int64_t company = std::min<int64_t>(std::ssize(items_), others + threads_ / 2 + 1);
+    const auto threads = static_cast<int>(std::min<int64_t>(
+        std::max(ceil_div(values, kValuesForThread), threads_ / company), threads_));
+    const size_t all = workshop_.memory().for_buffers();
+    const bool replaces = verdict.kind != Verdict::Kind::vacant;
+    try {
+      const size_t memory = std::min(all, std::max(kLeastShare, all / threads_ * threads / 2));
+      run_job(item, input, sourced,
+              {threads, std::ssize(items_) > 1 ? memory : all, replaces, print}, outcome);
+    } catch (const ShareTooSmall&) {
+      run_job(item, input, sourced, {threads_, all, replaces, print}, outcome);
+    }
+  }
+
+  struct Terms {
+    int threads;
+    size_t memory;
+    bool replaces;
+    std::string fingerprint;
+  };
+
+  void run_job(const Item& item, const Input& input, const Ledger::Entry& sourced,
+               const Terms& terms, Outcome& outcome) {
+    Shares::Share share(*shares_, terms.threads, terms.memory);
+    throw_if_stopped(options_.stop);
+    const Stopwatch watch;
+    outcome.warnings.clear();
+    Options options = options_;
+    options.threads = terms.threads;
+    options.output.overwrite |= terms.replaces;
+    options.on_warning = [&](const std::string& text) { outcome.warnings.push_back(text); };
+    options.on_progress = [&](const Progress& progress) {
+      if (progress.phase != "processing") return;
+      advance(item,
+              static_cast<double>(progress.pixels_done) / static_cast<double>(progress.pixels));
+    };
+    Arrangement arrangement{.workshop = &workshop_,
+                            .memory_share = terms.memory,
+                            .fingerprint = terms.fingerprint,
+                            .settled = summary_.shared.has_value(),
+                            .on_winding_down = [&](int threads) { share.keep_at_most(threads); },
+                            .before_commit =
+                                [&](const Summary& summary, const fs::path& result) {
+                                  outcome.recipe = summary.recipe;
+                                  outcome.device = name_of(summary.devices);
+                                  enter(sourced, item, result, true, outcome);
+                                }};
+    make_folder(folder_of(outcome.output));
+    Input read = mosaic_ ? mosaic_->arrange(input, outcome.output, options, arrangement) : input;
+    halotile::run(recipe_, std::move(read), outcome.output, options, arrangement);
+    outcome.seconds += watch.seconds();
+  }
+
+  // A table of points has no record of its own, so its entry must outlast a power cut.
+  void enter(Ledger::Entry entry, const Item& item, const fs::path& result, bool is_new,
+             const Outcome& outcome) {
+    describe_files(entry, item.name, result, is_new);
+    entry.recipe = outcome.recipe.resolved();
+    entry.warnings = outcome.warnings;
+    ledger_.add(entry, is_new && result.extension() == ".csv");
+  }
+
+  void record(const Item& item, Outcome& outcome) {
+    workshop_.note_image_ended();
+    const std::scoped_lock lock(mutex_);
+    if (outcome.status == Status::failed) {
+      outcome.recipe = {};
+      summary_.failures.emplace_back(outcome.input, outcome.error);
+    }
+    summary_.done += outcome.status == Status::done ? 1 : 0;
+    summary_.skipped += outcome.status == Status::skipped ? 1 : 0;
+    summary_.on_gpu += outcome.device.find("gpu") != std::string::npos ? 1 : 0;
+    summary_.warned += outcome.warnings.empty() ? 0 : 1;
+    if (!summary_.shared) strays_.add(item.input, outcome.recipe);
+    if (report_) report_->add(outcome);
+    if (batch_.on_outcome) batch_.on_outcome(outcome);
+  }
+
+  // Each input that is not skipped counts for a thousand, whatever its size.
+  void advance(const Item& item, double part, bool has_ended = false) {
+    const std::scoped_lock lock(mutex_);
+    double& own = parts_done_[&item];
+    own = std::max(own, 0.99 * part);
+    if (has_ended) parts_done_.erase(&item);
+    ended_ += has_ended ? 1 : 0;
+    auto done = static_cast<double>(ended_);
+    for (const auto& [running, its_part] : parts_done_) done += its_part;
+    if (!options_.on_progress) return;
+    options_.on_progress({"batch", std::llround(1000 * done), 1000 * std::ssize(items_),
+                          fmt::format("{} of {}", ended_, items_.size())});
+  }
+
+  Stopwatch watch_;
+  const BatchOptions& batch_;
+  const Options& options_;
+  int threads_;
+  Recipe recipe_;
+  Listing listing_;
+  std::vector<const Item*> items_;
+  Ledger ledger_;
+  Workshop workshop_;
+  std::optional<Shares> shares_;
+  std::optional<Mosaic> mosaic_;
+  std::optional<SharedSurvey> survey_;
+  std::optional<Report> report_;
+  std::string call_;
+  std::atomic<size_t> next_ = 0;
+  std::atomic<int64_t> not_begun_ = 0;
+
+  std::mutex mutex_;  // For the rest.
+  Strays strays_;
+  BatchSummary summary_;
+  std::map<const Item*, double> parts_done_;
+  int64_t ended_ = 0;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+BatchSummary run_batch(const Recipe& recipe, const std::vector<std::string>& inputs,
+                       const BatchOptions& batch, const Options& options) {
+  options.validate();
+  parse_creation_options(options.output.creation_options);
+  if (batch.to.empty() || batch.to.native().starts_with("/vsi")) {
+    throw UsageError("--to {}: give a local folder for the outputs", batch.to.string());
+  }
+  if (const auto& shard = batch.shard;
+      shard && (shard->count < 1 || shard->index < 0 || shard->index > shard->count)) {
+    throw UsageError("--shard {}/{}: give I/N, with I from 1 to N or from 0 to N - 1", shard->index,
+                     shard->count);
+  }
+  return Batch(recipe, inputs, batch, options).run();
+}
+
+}  // namespace halotile

@@ -1,0 +1,238 @@
+#include "src/batch/inputs.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "io/file.h"
+#include "io/file_kinds.h"
+#include "io/name_list.h"
+#include "src/survey/survey.h"
+
+namespace halotile {
+namespace {
+
+namespace fs = std::filesystem;
+using Parts = std::span<const std::string>;
+
+std::vector<std::string> parts_of(const fs::path& path) {
+  std::vector<std::string> parts;
+  for (const fs::path& part : path.relative_path()) {
+    if (!part.empty() && part != ".") parts.push_back(part);
+  }
+  return parts;
+}
+
+bool has_wildcard(const std::string& text) {
+  return text.find_first_of("*?[") != std::string::npos;
+}
+
+// Whether the pattern matches `path` or one of its folders. With `could`, also whether it could
+// match something within `path`.
+bool matches(Parts pattern, Parts path, bool could = false) {
+  if (pattern.empty()) return true;
+  if (pattern[0] == "**" && matches(pattern.subspan(1), path, could)) return true;
+  if (path.empty()) return could;
+  if (pattern[0] == "**") return matches(pattern, path.subspan(1), could);
+  return (pattern[0] == path[0] || fnmatch(pattern[0].c_str(), path[0].c_str(), 0) == 0) &&
+         matches(pattern.subspan(1), path.subspan(1), could);
+}
+
+// The same for any name of a file, whether or not that is there.
+std::string identity_of(const fs::path& path) {
+  std::error_code error;
+  const fs::path real = fs::weakly_canonical(fs::absolute(path, error), error);
+  return error ? path : real;
+}
+
+// A name for what may also be a URL, or a part of a file such as NETCDF:"a.nc":sst.
+fs::path name_of_input(const std::string& input) {
+  if (is_there(input)) return fs::path(input).filename();
+  std::string name =
+      fs::path(is_remote(input) ? input.substr(0, input.find('?')) : input).filename();
+  if (input.find('"') == std::string::npos) return name;
+  name = fs::path(input.substr(input.find('"') + 1)).lexically_normal();
+  const size_t quote = name.find('"');
+  name.erase(0, name.rfind('/', quote) + 1);
+  std::erase(name, '"');
+  std::ranges::replace_if(name, [](char c) { return c == ':' || c == '/' || c == '.'; }, '_');
+  return name;
+}
+
+class Lister {
+ public:
+  explicit Lister(const BatchOptions& batch) : to_(identity_of(batch.to)) {
+    for (const std::string& pattern : batch.excludes) {
+      excludes_.emplace_back(fs::path(pattern).is_absolute(), parts_of(pattern));
+      if (excludes_.back().second.empty()) throw UsageError("--exclude: give a pattern");
+    }
+  }
+
+  void add(const std::string& word) {
+    if (!word.starts_with('@') || is_there(word)) return add_path(word);
+    const fs::path list = word.substr(1);
+    for (const std::string& line : read_name_list(list)) {
+      // A list that has moved with its files still works.
+      const fs::path beside = list.parent_path() / line;
+      add_path(!is_there(line) && is_there(beside) ? beside.string() : line);
+    }
+  }
+
+  Listing listing;
+
+ private:
+  // A pattern may begin at any folder of the name.
+  bool is_excluded(const fs::path& input, const fs::path& name) const {
+    if (excludes_.empty()) return false;
+    const std::vector<std::string> own = parts_of(name);
+    return std::ranges::any_of(excludes_, [&](const auto& exclude) {
+      const auto& [absolute, pattern] = exclude;
+      if (absolute) return matches(pattern, parts_of(fs::absolute(input).lexically_normal()));
+      for (size_t first = 0; first < own.size(); ++first) {
+        if (matches(pattern, Parts(own).subspan(first))) return true;
+      }
+      return pattern.size() > 1 && matches(pattern, parts_of(input));
+    });
+  }
+
+  void add_file(const std::string& input, const fs::path& name) {
+    if (seen_.insert(identity_of(folder_of(input)) / fs::path(input).filename()).second) {
+      listing.items.push_back({input, name});
+    }
+  }
+
+  void add_path(const std::string& word) {
+    std::error_code error;
+    if (fs::is_directory(word, error)) {
+      if (identity_of(word) == to_) {
+        throw UsageError("--to: {} is an input, and its outputs would become inputs too", word);
+      }
+      walk(word, {}, {});
+    } else if (has_wildcard(word) && !is_there(word) && !word.starts_with("/vsi") &&
+               !is_remote(word) && word.find('"') == std::string::npos) {
+      add_glob(word);
+    } else if (is_sidecar(word)) {
+      ++listing.ignored;  // As when a shell has expanded a *.
+    } else if (!is_excluded(word, word)) {
+      add_file(word, name_of_input(word));
+    }
+  }
+
+  // The tree is kept from the first wildcard on.
+  void add_glob(const fs::path& glob) {
+    fs::path root;
+    fs::path pattern;
+    for (const fs::path& part : glob) {
+      const bool is_plain = pattern.empty() && (!has_wildcard(part) || is_there(root / part));
+      (is_plain ? root : pattern) /= part;
+    }
+    const int64_t before = matched_;
+    if (is_there(root / ".")) walk(root, {}, parts_of(pattern));
+    if (matched_ == before)
+      throw UsageError("{}: no file has that name or matches it", glob.string());
+  }
+
+  void walk(const fs::path& root, const fs::path& within, const std::vector<std::string>& pattern) {
+    const fs::path folder = root / within / ".";
+    const std::string identity = identity_of(folder);
+    if (!within.empty() && (identity == to_ || std::ranges::count(walking_, identity) > 0)) return;
+    std::error_code error;
+    std::vector<fs::directory_entry> entries(fs::directory_iterator(folder, error), {});
+    if (error)
+      return add_file(root / within, within.empty() ? root.filename() : within);  // It fails.
+    std::ranges::sort(entries);
+
+    walking_.push_back(identity);
+    for (const fs::directory_entry& entry : entries) {
+      const fs::path name = within / entry.path().filename();
+      const bool is_folder = entry.is_directory(error);
+      if (name.filename().native().starts_with('.') ||
+          !matches(pattern, parts_of(name), is_folder)) {
+        continue;
+      }
+      matched_ += is_folder ? 0 : 1;
+      if (is_excluded(root / name, name)) continue;
+      if (is_folder) {
+        walk(root, name, pattern);
+      } else if (entry.is_other(error) || !is_meant_as_image(root / name)) {
+        ++listing.ignored;
+      } else if (seen_.insert(identity / name.filename()).second) {
+        listing.items.push_back({root / name, name});
+      }
+    }
+    walking_.pop_back();
+  }
+
+  std::string to_;
+  std::vector<std::pair<bool, std::vector<std::string>>> excludes_;  // And whether it is absolute.
+  std::set<std::string> seen_;
+  std::vector<std::string> walking_;  // A link may lead back to one of these.
+  int64_t matched_ = 0;
+};
+
+bool makes_floats(const Recipe& recipe, const OutputOptions& output) try {
+  if (output.type) return is_float(*output.type);
+  const ImageShape shape{{64, 64}, 1, PixelType::uint8};
+  Survey blind(shape);
+  return is_float(
+      make_chains(recipe.settled(blind).make_stages(shape), shape, {}).back().output().type);
+} catch (const UsageError&) {
+  return false;  // It has values for more bands than one.
+}
+
+void refuse_clashes(const Listing& listing, const fs::path& to) {
+  constexpr size_t kMostNamed = 10;
+  std::vector<std::string> clashes;
+  const std::vector<Item>& items = listing.items;
+  for (size_t i = 1; i < items.size(); ++i) {
+    if (items[i].name != items[i - 1].name) continue;
+    clashes.push_back(printable(fmt::format("{} and {} would both become {}", items[i - 1].input,
+                                            items[i].input, (to / items[i].name).string())));
+  }
+  if (!clashes.empty()) {
+    throw UsageError(
+        "batch: {} would be written twice; give a folder or a quoted glob, whose tree is kept, or "
+        "--exclude some:\n  {}",
+        counted(std::ssize(clashes), "output"),
+        fmt::join(std::span(clashes).first(std::min(clashes.size(), kMostNamed)), "\n  "));
+  }
+
+  std::set<std::pair<dev_t, ino_t>> inputs;
+  for (const Item& item : items) {
+    if (const auto node = node_of(item.input)) inputs.insert(*node);
+  }
+  for (const Item& item : items) {
+    if (const auto node = node_of(to / item.name); node && inputs.contains(*node)) {
+      throw UsageError("{}: the output is an input, which is never changed; give another --to",
+                       (to / item.name).string());
+    }
+  }
+}
+
+}  // namespace
+
+Listing list_inputs(const std::vector<std::string>& words, const Recipe& recipe,
+                    const BatchOptions& batch, const OutputOptions& output) {
+  Lister lister(batch);
+  for (const std::string& word : words) lister.add(word);
+  Listing listing = std::move(lister.listing);
+  if (listing.items.empty()) throw UsageError("batch: there is no image among the inputs");
+
+  const ExtensionRule rule{batch.extension, output.format, recipe.points().has_value(),
+                           makes_floats(recipe, output)};
+  std::map<std::string, std::string> extensions;
+  for (Item& item : listing.items) {
+    fs::path name = item.name;
+    const auto [known, is_new] = extensions.try_emplace(name.extension());
+    if (is_new) known->second = rule.for_output_of(known->first);
+    item.name = name.replace_extension(known->second);
+  }
+  std::ranges::stable_sort(listing.items, {}, &Item::name);
+  refuse_clashes(listing, batch.to);
+  return listing;
+}
+
+}  // namespace halotile

@@ -1,0 +1,139 @@
+#include "src/batch/ledger.h"
+
+#include <fcntl.h>
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "core/error.h"
+
+namespace halotile {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+constexpr std::string_view kPrefix = ".halotile-ledger";
+constexpr int kVersion = 1;
+
+// A name may be any bytes, and JSON holds only Unicode. So other bytes are spelled as in a URL.
+std::string encoded(const std::string& bytes) {
+  std::string text;
+  for (const unsigned char c : bytes) {
+    text += c < ' ' || c > '~' || c == '%' ? fmt::format("%{:02X}", c) : std::string(1, c);
+  }
+  return text;
+}
+
+std::string decoded(const std::string& text) {
+  std::string bytes;
+  for (size_t i = 0; i < text.size(); i += text[i] == '%' ? 3 : 1) {
+    bytes +=
+        text[i] == '%' ? static_cast<char>(std::stoi(text.substr(i + 1, 2), nullptr, 16)) : text[i];
+  }
+  return bytes;
+}
+
+Json json_of(const std::vector<Stamp>& stamps) {
+  Json list = Json::array();
+  for (const auto& [path, bytes, modified] : stamps)
+    list.push_back({encoded(path), bytes, modified});
+  return list;
+}
+
+std::vector<Stamp> stamps_in(const Json& list) {
+  std::vector<Stamp> stamps;
+  for (const Json& stamp : list) stamps.push_back({decoded(stamp.at(0)), stamp.at(1), stamp.at(2)});
+  return stamps;
+}
+
+std::string line_of(const Ledger::Entry& entry) {
+  const Json json = {{"version", kVersion},         {"files", json_of(entry.files)},
+                     {"head", encoded(entry.head)}, {"sources", json_of(entry.sources)},
+                     {"call", entry.call},          {"recipe", entry.recipe},
+                     {"warnings", entry.warnings}};
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
+}
+
+// Nothing for a line that a crash has torn.
+std::optional<Ledger::Entry> entry_in(const std::string& line, const fs::path& file) {
+  try {
+    const Json json = Json::parse(line);
+    if (json.at("version").get<int>() > kVersion) {
+      throw JobError("{}: a newer halotile wrote it; use that, or another --to", file.string());
+    }
+    Ledger::Entry entry{json.at("call"),
+                        stamps_in(json.at("sources")),
+                        stamps_in(json.at("files")),
+                        decoded(json.at("head")),
+                        json.at("recipe"),
+                        json.at("warnings")};
+    if (entry.sources.empty() || entry.files.empty()) return std::nullopt;
+    return entry;
+  } catch (const Json::exception&) {
+    return std::nullopt;
+  } catch (const std::logic_error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace
+
+Ledger::Ledger(fs::path folder) : folder_(std::move(folder)) {
+  std::error_code missing;
+  for (const fs::directory_entry& file : fs::directory_iterator(folder_, missing)) {
+    const fs::path name = file.path().filename();
+    if (name.native().starts_with(kPrefix) && name.extension() == ".jsonl") read(file.path());
+  }
+}
+
+void Ledger::read(const fs::path& path) {
+  const std::string file = path.filename();
+  std::ifstream lines(path);
+  for (std::string line; std::getline(lines, line); lines_read_[file] += lines.eof() ? 2 : 1) {
+    std::optional<Entry> entry = entry_in(line, path);
+    if (!entry) continue;
+    const auto [place, is_new] = lines_.try_emplace(entry->files[0].path);
+    if (is_new || is_as_entered(entry->files[0]) || !is_as_entered(place->second.entry.files[0])) {
+      place->second = {std::move(*entry), file};
+    }
+  }
+}
+
+void Ledger::open_for_adding(const std::string& suffix) {
+  const std::string name = fmt::format("{}{}.jsonl", kPrefix, suffix);
+  const fs::path path = folder_ / name;
+  const auto is_own = [&](const auto& line) { return line.second.file == name; };
+  // What is torn or outdated is cleared away.
+  if (std::cmp_not_equal(std::ranges::count_if(lines_, is_own), lines_read_[name])) {
+    const fs::path draft = path.string() + ".draft";
+    const File file(draft, O_WRONLY | O_CREAT | O_TRUNC, path);
+    for (const auto& line : lines_) {
+      if (is_own(line)) file.write(file.size(), line_of(line.second.entry));
+    }
+    file.sync();
+    rename_file(draft, path, path);
+  }
+  file_.emplace(path, O_WRONLY | O_CREAT, path);
+}
+
+const Ledger::Entry* Ledger::find(const std::string& name) const {
+  const auto found = lines_.find(name);
+  return found != lines_.end() ? &found->second.entry : nullptr;
+}
+
+bool Ledger::is_as_entered(const Stamp& file) const {
+  const Stamp now = Stamp::of(folder_ / file.path);
+  return now.bytes == file.bytes && now.modified == file.modified;
+}
+
+void Ledger::add(const Entry& entry, bool durable) {
+  const std::string line = line_of(entry);
+  {
+    const std::scoped_lock lock(mutex_);
+    file_->append_whole(line);
+  }
+  if (durable) file_->sync();
+}
+
+}  // namespace halotile

@@ -1,0 +1,45 @@
+#include "src/batch/report.h"
+
+#include <fcntl.h>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "src/recipe_json.h"
+
+namespace halotile {
+
+const char* name_of(Outcome::Status status) {
+  return std::array{"done", "skipped", "failed"}.at(static_cast<size_t>(status));
+}
+
+Report::Report(const std::filesystem::path& path)
+    : file_(path, O_WRONLY | O_CREAT | O_NOFOLLOW, path) {
+  if (!file_.try_lock()) {
+    throw JobError("{}: another batch is writing it; give each its own --to or --shard",
+                   path.string());
+  }
+  file_.resize(0);
+}
+
+// A field that has been released keeps its name and its meaning.
+void Report::add(const Outcome& outcome) const {
+  using Json = nlohmann::ordered_json;
+  const auto text_or_null = [](const std::string& text) {
+    return text.empty() ? Json() : Json(as_utf8(text));
+  };
+  Json warnings = Json::array();
+  for (const std::string& warning : outcome.warnings) warnings.push_back(as_utf8(warning));
+  const Json line = {{"version", 1},
+                     {"input", as_utf8(outcome.input)},
+                     {"output", as_utf8(outcome.output)},
+                     {"status", name_of(outcome.status)},
+                     {"error", text_or_null(outcome.error)},
+                     {"warnings", warnings},
+                     {"seconds", std::round(outcome.seconds * 1e4) / 1e4},
+                     {"device", text_or_null(outcome.device)},
+                     {"recipe", text_or_null(outcome.recipe.resolved())},
+                     {"steps", steps_of(outcome.recipe)}};
+  file_.append_whole(line.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n');
+}
+
+}  // namespace halotile

@@ -1,0 +1,23 @@
+// The file halotile-report.jsonl: a line of JSON for each input of the latest run, as it ends.
+#pragma once
+
+#include "io/file.h"
+#include "src/batch/batch.h"
+
+namespace halotile {
+
+const char* name_of(Outcome::Status status);
+
+class Report {
+ public:
+  // Throws a JobError if another batch is writing it.
+  explicit Report(const std::filesystem::path& path);
+
+  void add(const Outcome& outcome) const;
+  void sync() const { file_.sync(); }
+
+ private:
+  File file_;
+};
+
+}  // namespace halotile

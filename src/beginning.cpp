@@ -1,0 +1,33 @@
+#include "src/beginning.h"
+
+#include <nlohmann/json.hpp>
+
+namespace halotile {
+
+using Json = nlohmann::ordered_json;
+
+std::string Beginning::to_line() const {
+  Json tiles = Json::array();
+  for (const Size& tile : grids) tiles.push_back({tile.width, tile.height});
+  return Json{
+      {"fingerprint", fingerprint}, {"values", values}, {"warnings", warnings}, {"record", record},
+      {"on_gpu", on_gpu},           {"grids", tiles},   {"blocks", blocks}}
+      .dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+std::optional<Beginning> Beginning::from_line(const std::string& line) try {
+  const Json json = Json::parse(line);
+  Beginning beginning;
+  json.at("fingerprint").get_to(beginning.fingerprint);
+  json.at("values").get_to(beginning.values);
+  json.at("warnings").get_to(beginning.warnings);
+  json.at("record").get_to(beginning.record);
+  json.at("on_gpu").get_to(beginning.on_gpu);
+  json.at("blocks").get_to(beginning.blocks);
+  for (const Json& tile : json.at("grids")) beginning.grids.push_back({tile.at(0), tile.at(1)});
+  return beginning;
+} catch (const Json::exception&) {
+  return std::nullopt;
+}
+
+}  // namespace halotile

@@ -1,0 +1,10 @@
+// The command `batch`: its options, and what it prints.
+#pragma once
+
+#include "src/cli/flags.h"
+
+namespace halotile::cli {
+
+void add_batch_command(CLI::App& program, Flags& flags);
+
+}  // namespace halotile::cli

@@ -1,0 +1,91 @@
+#include "src/workshop.h"
+
+#include "core/machine.h"
+
+namespace halotile {
+namespace {
+
+using namespace std::chrono_literals;
+
+// For the lanes that a batch keeps between its images.
+size_t spare_pinned(const MemoryLimit& memory) {
+  return std::min(memory.for_buffers() / 16, 256_MiB);
+}
+
+}  // namespace
+
+Workshop::Workshop(const Options& options, std::optional<Batch> batch)
+    : request_(options.device),
+      schedule_(options.schedule),
+      threads_(options.threads.value_or(usable_cores())),
+      batch_(batch),
+      images_left_(batch ? batch->images : 1),
+      memory_(options),
+      dispatcher_({.schedule = options.schedule,
+                   .history = options.history,
+                   .gpu_memory = options.gpu_memory.value_or(SIZE_MAX),
+                   .lanes = batch ? lanes_for(threads_) : 0,
+                   .spare_pinned = batch ? spare_pinned(memory_) : 0}) {
+  if (!batch || !(automatic() || request_.names_gpu())) return;
+  memory_.set_aside(spare_pinned(memory_));
+  // Without a driver, the answer comes at once.
+  if (request_.names_gpu() && (!request_.names_cpu() || gpus_are_counted(20ms))) request_.named();
+}
+
+// Starting the driver takes a good part of a second, in which the CPU may as well work.
+bool Workshop::gpus_are_counted(std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  if (!counting_.valid()) counting_ = std::async(std::launch::async, [] { count_gpus(); });
+  const std::shared_future<void> counting = counting_;
+  lock.unlock();
+  return counting.wait_for(patience) == std::future_status::ready;
+}
+
+// On one core.
+double Workshop::cpu_seconds(const Demand& demand) const {
+  return schedule_ == Schedule::first_free
+             ? demand.work.nominal_seconds
+             : dispatcher_.history().predict(kCpu, demand.operation, demand.work).total();
+}
+
+Devices Workshop::started(Devices devices) {
+  if (automatic()) {
+    std::erase_if(devices.gpus, [&](int gpu) { return dispatcher_.has_failed(gpu); });
+    devices.cpu = devices.gpus.empty();
+  }
+  for (const int gpu : devices.gpus) dispatcher_.start(gpu);
+  return devices;
+}
+
+Devices Workshop::choose(const Demand& demand) {
+  if (automatic() && demand.on_gpu) return *demand.on_gpu ? started(request_.named()) : Devices{};
+  if (batch_ && (automatic() || (request_.names_cpu() && request_.names_gpu()))) {
+    return choose_in_batch(demand);
+  }
+  if (automatic() && cpu_seconds(demand) / demand.threads < kGpuStartSeconds) return {};
+  return started(request_.named());
+}
+
+// The images that are left are taken to be like this one.
+Devices Workshop::choose_in_batch(const Demand& demand) {
+  const double alone = cpu_seconds(demand) / demand.threads;
+  const double outlook = cpu_seconds(demand) * static_cast<double>(images_left_) / threads_;
+  const bool asked_for = !automatic() && schedule_ == Schedule::first_free;
+  {
+    const std::scoped_lock lock(mutex_);
+    // A GPU helps only once it has started, so it must have twice its start to save.
+    const bool repays = asked_for || alone > kGpuStartSeconds || outlook > 2 * kGpuStartSeconds;
+    if (!repaid_ || (repays && !batch_->one_kind)) repaid_ = repays;
+    if (!*repaid_) return {};
+  }
+  const bool can_wait = batch_->one_kind || alone > kGpuStartSeconds;
+  if (!can_wait && !gpus_are_counted(0ms)) return {};
+  const Devices devices = started(request_.named());
+  if (!automatic() || batch_->one_kind) return devices;
+  const Work share{demand.work.nominal_seconds / demand.threads,
+                   demand.work.bytes / demand.threads};
+  return dispatcher_.choose({true, devices.gpus}, demand.operation, share) == kCpu ? Devices{}
+                                                                                   : devices;
+}
+
+}  // namespace halotile
