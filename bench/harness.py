@@ -1,6 +1,7 @@
 """Timing whole processes, and the table of results."""
 
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -48,7 +49,7 @@ def time_process(command: Command, output: Path, runs: int) -> tuple[float, int]
     seconds = []
     peak = 0
     for _ in range(runs):
-        output.unlink(missing_ok=True)
+        shutil.rmtree(output) if output.is_dir() else output.unlink(missing_ok=True)
         os.sync()  # No run pays for the writes that the one before left in the page cache.
         start = time.perf_counter()
         process = subprocess.Popen([str(word) for word in command], env=QUIET_VIPS)

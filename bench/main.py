@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from bench.batches import time_batches, time_restarts
 from bench.files import time_files, time_layouts, time_restorations, time_shapes
 from bench.harness import Setup, output_of, print_table
 from bench.kernels import time_kernels
@@ -19,6 +20,8 @@ SUITES = {
     "restorations": time_restorations,
     "layouts": time_layouts,
     "shapes": time_shapes,
+    "batches": time_batches,
+    "restarts": time_restarts,
     "kernels": time_kernels,
 }
 

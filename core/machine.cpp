@@ -45,6 +45,12 @@ size_t status_field(std::string_view name) {
   return 0;
 }
 
+// Reading them takes some sixty files.
+const ContainerLimits& own_limits() {
+  static const ContainerLimits limits = container_limits();
+  return limits;
+}
+
 }  // namespace
 
 ContainerLimits container_limits(const fs::path& membership, const fs::path& root) {
@@ -73,13 +79,13 @@ int usable_cores() {
   const int cores = sched_getaffinity(0, sizeof(allowed), &allowed) == 0
                         ? CPU_COUNT(&allowed)
                         : static_cast<int>(std::thread::hardware_concurrency());
-  const double quota = container_limits().cores.value_or(cores);
+  const double quota = own_limits().cores.value_or(cores);
   return std::max(1, static_cast<int>(std::ceil(std::min<double>(cores, quota))));
 }
 
 size_t usable_memory() {
   const auto physical = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
-  return std::min(physical, container_limits().memory.value_or(physical));
+  return std::min(physical, own_limits().memory.value_or(physical));
 }
 
 size_t resident_memory() { return status_field("VmRSS:"); }

@@ -15,6 +15,9 @@ add_library(halotile_io STATIC
   palette_reader.cpp
   photo_segments.cpp
   placement.cpp
+  png_format.cpp
+  png_reader.cpp
+  png_writer.cpp
   point_file.cpp
   read_traits.cpp
   scratch_space.cpp

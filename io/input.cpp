@@ -10,6 +10,7 @@
 #include "core/host_buffer.h"
 #include "io/gdal_reader.h"
 #include "io/palette_reader.h"
+#include "io/png_reader.h"
 #include "io/tiff_file.h"
 #include "io/tiff_reader.h"
 #include "io/verify.h"
@@ -221,6 +222,7 @@ class Opener {
     std::shared_ptr<ChunkReader> reader;
     if (planes.masks.empty()) reader = make_tiff_reader(dataset_.get(), chosen);
     input_.to_verify.emplace_back(input_.path, reader != nullptr);
+    if (!reader && planes.masks.empty()) reader = make_png_reader(dataset_.get(), chosen);
     if (!reader) reader = make_gdal_reader(input_.path, dataset_.get(), planes);
     input_.layers.readers.push_back(reader);
     if (planes.masks.empty()) add_own_masks(colours);

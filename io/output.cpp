@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "io/gdal.h"
 #include "io/photo_segments.h"
+#include "io/png_writer.h"
 
 namespace halotile {
 namespace {
@@ -63,8 +64,10 @@ void Output::prepare_staging(Receipts& kept) const {
 void Output::finish(const std::stop_token& stop, const std::function<void(double)>& progress) {
   writer_->finish();
   writer_.reset();
-  if (target_.copy_options) {
-    copy(*target_.copy_options, stop, progress);
+  if (encodes_png()) {
+    encode_png(stop, progress);
+  } else if (target_.copy_options) {
+    copy(folder_.staging(), stop, progress);
   } else {
     // With a second name, the blocks are still there for a job that is stopped before its commit.
     std::error_code error;
@@ -74,7 +77,29 @@ void Output::finish(const std::stop_token& stop, const std::function<void(double
   add_photo_tags();
 }
 
-void Output::copy(const CreationOptions& options, const std::stop_token& stop,
+// A mask goes into a sidecar of the image's size, and options are for libpng.
+bool Output::encodes_png() const {
+  return target_.driver == "PNG" && target_.copy_options->empty() &&
+         target_.blocks.encoding.masks == 0;
+}
+
+// GDAL writes the tags and the sidecars, for an image of one pixel.
+void Output::encode_png(const std::stop_token& stop,
+                        const std::function<void(double)>& progress) const {
+  const std::filesystem::path tags = folder_.path() / "tags.tif";
+  create_empty_tiff(tags, {1, 1}, target_.blocks.encoding, target_.description,
+                    target_.tiff.creation, target_.path);
+  copy(tags, stop, [](double /*share*/) {});
+  const GdalScope gdal;
+  const auto report = [&](double share) {
+    throw_if_stopped(stop);
+    progress(share);
+  };
+  refill_png(folder_.result(), open_dataset(folder_.staging()).get(), !target_.is_map, report,
+             target_.path);
+}
+
+void Output::copy(const std::filesystem::path& from, const std::stop_token& stop,
                   const std::function<void(double)>& progress) const {
   GdalScope gdal;
   gdal.set("CPL_TMPDIR", folder_.staging().parent_path());
@@ -88,8 +113,8 @@ void Output::copy(const CreationOptions& options, const std::stop_token& stop,
     return (*static_cast<decltype(report)*>(callback))(share) ? TRUE : FALSE;
   };
 
-  const Dataset staging = open_dataset(folder_.staging());
-  CPLStringList list = to_list(as_pairs(options));
+  const Dataset staging = open_dataset(from);
+  CPLStringList list = to_list(as_pairs(*target_.copy_options));
   errno = 0;
   Dataset copy(GDALCreateCopy(GDALGetDriverByName(target_.driver.c_str()), folder_.result().c_str(),
                               staging.get(), FALSE, list.List(), on_progress, &report));

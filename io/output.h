@@ -25,7 +25,9 @@ class Output {
 
  private:
   void prepare_staging(Receipts& kept) const;
-  void copy(const CreationOptions& options, const std::stop_token& stop,
+  bool encodes_png() const;
+  void encode_png(const std::stop_token& stop, const std::function<void(double)>& progress) const;
+  void copy(const std::filesystem::path& from, const std::stop_token& stop,
             const std::function<void(double)>& progress) const;
   void add_photo_tags() const;
 

@@ -1,7 +1,6 @@
 #include "io/photo_segments.h"
 
 #include <fcntl.h>
-#include <libdeflate.h>
 
 #include <algorithm>
 #include <cmath>
@@ -10,6 +9,7 @@
 #include "core/bytes.h"
 #include "io/file.h"
 #include "io/gdal.h"
+#include "io/png_format.h"
 
 namespace halotile {
 namespace {
@@ -19,8 +19,6 @@ using namespace std::string_view_literals;
 
 constexpr std::string_view kExifMark = "Exif\0\0"sv;
 constexpr std::string_view kXmpMark = "http://ns.adobe.com/xap/1.0/\0"sv;
-constexpr size_t kPngSignatureBytes = 8;
-constexpr size_t kPngHeaderEnd = 33;
 constexpr size_t kJfifUnit = 7;  // Within that segment. The two densities follow it.
 constexpr size_t kMostTagBytes = 1_MiB;
 constexpr double kMetresPerInch = 0.0254;
@@ -93,10 +91,7 @@ std::string jpeg_segment(size_t marker, std::string_view mark, const std::string
 
 std::string png_chunk(const std::string& type, const std::string& prefix,
                       const std::string& contents) {
-  if (contents.empty()) return {};
-  const std::string body = type + prefix + contents;
-  return big_endian(body.size() - type.size(), 4) + body +
-         big_endian(libdeflate_crc32(0, body.data(), body.size()), 4);
+  return contents.empty() ? "" : png::chunk(type, prefix + contents);
 }
 
 std::array<double, 2> densities(std::string_view bytes, size_t at, size_t width, double factor) {
@@ -128,7 +123,7 @@ PhotoTags read_jpeg(const std::string& path) {
 
 PhotoTags read_png(const VsiFile& file) {
   PhotoTags tags;
-  for (std::uint64_t at = kPngSignatureBytes;;) {
+  for (std::uint64_t at = png::kSignatureBytes;;) {
     const std::string head = file.read(at, 8);
     if (head.size() < 8 || head.ends_with("IDAT")) return tags;
     const size_t length = number_at(head, 0, 4);
@@ -178,8 +173,7 @@ size_t jpeg_coefficient_bytes(const std::string& path) {
 }
 
 bool is_interlaced_png(const std::string& path) {
-  constexpr size_t kInterlaceByte = 28;
-  return VsiFile(path).read(kInterlaceByte, 1) == "\1";
+  return VsiFile(path).read(png::kInterlaceAt, 1) == "\1";
 }
 
 void add_to_jpeg(const std::filesystem::path& path, const PhotoTags& tags,
@@ -200,7 +194,7 @@ void add_to_png(const std::filesystem::path& path, const PhotoTags& tags,
                 const std::string& label) {
   const std::string density =
       tags.resolution ? density_bytes(*tags.resolution, 4, 1 / kMetresPerInch) + "\1" : "";
-  insert(path, kPngHeaderEnd,
+  insert(path, png::kHeaderEnd,
          png_chunk("eXIf", "", tags.exif) + png_chunk("pHYs", "", density) +
              png_chunk("iTXt", "XML:com.adobe.xmp\0\0\0\0\0"s, tags.xmp),
          label);

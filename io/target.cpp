@@ -91,9 +91,11 @@ void stage(Target& target, const Rect& region, const Encoding& encoding, Creatio
   // blocks keep that small.
   const bool reads_tiles = target.driver == "COG" || option_or(options, "TILED", "") == "YES";
   const int64_t rows = reads_tiles ? 512 : 32;
-  const CreationOptions staging =
-      with_tiff_defaults({{"COMPRESS", "NONE"}, {"BLOCKYSIZE", std::to_string(rows)}},
-                         region.size(), encoding, target.description);
+  // Strips are fewer to write and read, but rule out panels.
+  const bool tiled = reads_tiles || region.width > 4096;
+  const CreationOptions staging = with_tiff_defaults(
+      {{"COMPRESS", "NONE"}, {"TILED", tiled ? "YES" : "NO"}, {"BLOCKYSIZE", std::to_string(rows)}},
+      region.size(), encoding, target.description);
   target.tiff = TiffOptions::from(staging, region.size()).value_or(TiffOptions{});
   target.blocks = TiffWriter::layout_for(region, encoding, target.tiff);
 
@@ -169,7 +171,9 @@ void estimate_disk(Target& target, const Input& input) {
 Target choose_target(const std::string& path, const OutputOptions& options, const Input& input,
                      Result result) {
   const GdalScope gdal;
-  Target target{.path = path, .description = std::move(result.description)};
+  Target target{.path = path,
+                .description = std::move(result.description),
+                .is_map = result.derived && !is_float(result.type)};
   check_output_path(target.path, input.files, options.overwrite);
   target.driver = choose_driver(target.path, options.format);
   CreationOptions creation = parse_creation_options(options.creation_options);
@@ -191,7 +195,7 @@ Target choose_target(const std::string& path, const OutputOptions& options, cons
   std::optional<TiffOptions> direct;
   if (target.driver == "GTiff") {
     // On a sparse map of edges a predictor only adds symbols, and ISA-L is 14% behind libdeflate.
-    if (result.derived && !is_float(result.type) && !creation.contains("COMPRESS")) {
+    if (target.is_map && !creation.contains("COMPRESS")) {
       creation.insert({{"PREDICTOR", "1"}, {"ZLEVEL", "1"}});
     }
     creation = with_tiff_defaults(creation, result.region.size(), encoding, description);

@@ -33,6 +33,7 @@ struct Target {
   std::filesystem::path path;
   std::string driver;
   Description description;
+  bool is_map = false;  // Of a few values, as edges are.
 
   // The blocks go to a TIFF. If `copy_options` is set, that is only a staging file, from which GDAL
   // makes the output with those options.

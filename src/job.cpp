@@ -228,7 +228,7 @@ class Job {
       budget.grids = plan.grids();
       budget.memory = share();
       plan = plan_job(input_.layers, chains_, needs().blocks, budget);
-      if (buffers() > share()) throw ShareTooSmall("{}: it needs more memory", input_.path);
+      if (buffers() > share()) throw ShareTooSmall(buffers());
     }
     summary_.devices = devices;
     summary_.planned_memory = workshop_->memory().total_with(buffers());

@@ -36,7 +36,9 @@ struct Arrangement {
 // The job would fit the workshop's memory, but not its share of that.
 class ShareTooSmall : public JobError {
  public:
-  using JobError::JobError;
+  explicit ShareTooSmall(size_t least) : JobError("it needs more memory"), bytes(least) {}
+
+  size_t bytes;  // It needs at least so many.
 };
 
 // The output may be "" if the destination makes no file.

@@ -1,5 +1,7 @@
 // A job's result as a file of points. Which are kept depends on the greatest in the whole image, so
 // they all wait in scratch until that is known.
+#include <cstring>
+
 #include "core/error.h"
 #include "io/point_file.h"
 #include "src/destination.h"
@@ -76,6 +78,11 @@ class Peaks : public RecordingDestination {
     for (int64_t y = 0; y < size.height; ++y) {
       const float* row = values.data + y * values.stride;
       for (int64_t x = 0; x < size.width; ++x) {
+        // Nearly all are zeros, which memcmp passes over a vector at a time.
+        static constexpr std::array<float, 32> kZeros{};
+        while (x % 32 == 0 && x + 32 < size.width &&
+               std::memcmp(row + x, kZeros.data(), sizeof kZeros) == 0)
+          x += 32;
         if (!(row[x] > 0)) continue;
         peaks.push_back({static_cast<std::uint16_t>(x), static_cast<std::uint16_t>(y), row[x]});
         head = {head.count + 1, std::max(head.greatest, row[x])};

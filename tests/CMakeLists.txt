@@ -10,6 +10,7 @@ add_executable(halotile-tests
   dct_test.cpp
   deblur_test.cpp
   denoise_test.cpp
+  dispatcher_test.cpp
   engine_test.cpp
   features_test.cpp
   filters_test.cpp

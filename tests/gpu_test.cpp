@@ -1,8 +1,13 @@
 // What only a job on a GPU has: several streams, mixed devices, and memory that can run out.
+#include <atomic>
 #include <filesystem>
+#include <thread>
 
 #include "core/error.h"
+#include "src/batch/batch.h"
+#include "src/compare.h"
 #include "src/job.h"
+#include "src/operations/smoothing_stages.h"
 #include "tests/support/folder.h"
 #include "tests/support/in_memory.h"
 
@@ -25,6 +30,8 @@ class Gpu : public DeviceTest {
     return run(parse_recipe("denoise --weight 9 --iterations 3000"), "datasets/L7_ETMs.tif",
                folder_.path() / "out.tif", options);
   }
+
+  std::string path(const std::string& name) const { return folder_.path() / name; }
 
   std::string failure_of(const Options& options) const {
     try {
@@ -66,9 +73,63 @@ TEST_F(Gpu, RefusesABudgetThatIsTooSmallWithTheAmountNeeded) {
   EXPECT_LE(denoise({.device = "gpu", .gpu_memory = needed}).plan.gpu_memory, needed);
 }
 
+// Copies its input, slowly enough to leave a journal. On a GPU it fails in its twentieth tile.
+class Failing final : public Stage {
+ public:
+  Footprint footprint() const override { return {}; }
+  double cost() const override { return 1e6; }
+  void run(const StageCall& call) const override {
+    if (call.queue.on_gpu()) std::this_thread::sleep_for(std::chrono::milliseconds(30));
+    if (call.queue.on_gpu() && ++tiles_ == 20) throw GpuError("the GPU fell off the bus");
+    copy_->run(call);
+  }
+  size_t scratch_bytes(Size input, Size output, bool on_gpu) const override {
+    return copy_->scratch_bytes(input, output, on_gpu);
+  }
+
+ private:
+  std::shared_ptr<const Stage> copy_ = gaussian_stage(0, Border::zero);
+  mutable std::atomic<int> tiles_ = 0;
+};
+
+TEST_F(Gpu, ThatFailsHandsWhatIsLeftToTheCpu) {
+  const Operation failing{.name = "failing",
+                          .make_stages = [](const Arguments&, const ImageShape&) {
+                            return Stages{std::make_shared<Failing>()};
+                          }};
+  const Summary summary = run({{make_step(failing, {})}}, "datasets/camera.png", path("out.tif"),
+                              {.threads = 1,
+                               .tile = 64,
+                               .output = {.creation_options = {"BLOCKXSIZE=64", "BLOCKYSIZE=64"}}});
+  EXPECT_EQ(summary.warnings.at(0), "the GPU fell off the bus; using the CPU");
+  EXPECT_EQ(summary.reports[0].resumed_tiles, 19);
+  EXPECT_EQ(compare("datasets/camera.png", path("out.tif"), {}).largest_difference, 0);
+}
+
+TEST_F(Gpu, ServesABatchOfUnlikeImagesAloneTwiceOverAndWithTheCpu) {
+  const std::vector<std::string> inputs = {"datasets/camera.png", "datasets/L7_ETMs.tif"};
+  const Recipe recipe = parse_recipe("denoise --weight 9 --iterations 400");
+  const auto batch = [&](const std::string& device, Schedule schedule) {
+    const std::string to = path(device + std::to_string(static_cast<int>(schedule)));
+    const BatchSummary summary =
+        run_batch(recipe, inputs, {.to = to, .extension = "tif"},
+                  {.device = device, .schedule = schedule, .threads = 4, .tile = 200});
+    EXPECT_EQ(summary.done, 2) << device;
+    return to + "/L7_ETMs.tif";
+  };
+  const std::string alone = batch("gpu", Schedule::first_to_finish);
+  for (const Schedule schedule : {Schedule::first_free, Schedule::first_to_finish}) {
+    EXPECT_EQ(compare(alone, batch("gpu:0,gpu:0", schedule), {}).largest_difference, 0);
+    EXPECT_LE(compare(alone, batch("cpu,gpu", schedule), {}).largest_difference, 1);
+    EXPECT_LE(compare(alone, batch("auto", schedule), {}).largest_difference, 1);
+  }
+}
+
 #if HALOTILE_HAS_CUDA
-TEST_F(Gpu, OutOfMemoryFailsCleanlyOrFallsBackToTheCpu) {
+// Takes all of the GPU's memory but for `spared`.
+std::vector<GpuBuffer> hoard_all_but(size_t spared) {
   select_gpu(0);
+  const GpuBuffer kept_free(spared);
   std::vector<GpuBuffer> hoard;
   for (size_t bytes = 64_GiB; bytes >= 2_MiB;) {
     try {
@@ -77,6 +138,22 @@ TEST_F(Gpu, OutOfMemoryFailsCleanlyOrFallsBackToTheCpu) {
       bytes /= 2;
     }
   }
+  return hoard;
+}
+
+TEST_F(Gpu, ShortOfMemoryGetsSmallerTilesAndTheSameBits) {
+  const std::string bands = path("bands.tif");
+  run({}, "datasets/L7_ETMs.tif", bands, {.input = {.bands = std::vector(200, 1)}});
+  const Recipe recipe = parse_recipe("blur");
+  const Summary roomy = run(recipe, bands, path("roomy.tif"), {.device = "gpu", .threads = 1});
+  const auto hoard = hoard_all_but(64_MiB);
+  const Summary tight = run(recipe, bands, path("tight.tif"), {.device = "gpu", .threads = 1});
+  EXPECT_GT(tight.reports[0].gpu_tiles, roomy.reports[0].gpu_tiles);
+  EXPECT_EQ(compare(path("roomy.tif"), path("tight.tif"), {}).largest_difference, 0);
+}
+
+TEST_F(Gpu, OutOfMemoryFailsCleanlyOrFallsBackToTheCpu) {
+  const auto hoard = hoard_all_but(0);
   const std::string failure = failure_of({.device = "gpu"});
   EXPECT_NE(failure.find("out of memory"), std::string::npos) << failure;
 

@@ -1,12 +1,13 @@
 #include "tiling/checkpoints.h"
 
 #include <algorithm>
+#include <condition_variable>
 #include <utility>
 
 namespace halotile {
 
-Checkpoints::Checkpoints(WorkFolder& folder, Journal::Contents kept, size_t passes, double shortest)
-    : folder_(folder), contents_(std::move(kept)), passes_(passes), shortest_(shortest) {}
+Checkpoints::Checkpoints(WorkFolder& folder, Journal::Contents kept, size_t passes)
+    : folder_(folder), contents_(std::move(kept)), passes_(passes) {}
 
 std::filesystem::path Checkpoints::store(size_t pass, std::uint64_t bytes,
                                          const std::filesystem::path& scratch) {
@@ -32,16 +33,17 @@ Journal& Checkpoints::journal() {
   return *journal_;
 }
 
-bool Checkpoints::is_due() const {
+double Checkpoints::seconds_until_due() const {
   constexpr double kLongestInterval = 30;
-  return since_last_.seconds() >=
-         std::clamp(since_start_.seconds() / 40, shortest_, kLongestInterval);
+  return std::clamp(since_start_.seconds() / 40, kShortestInterval, kLongestInterval) -
+         since_last_.seconds();
 }
 
 Checkpoints::Sink::Sink(Checkpoints& owner, size_t pass, BlockSink& inner)
     : owner_(owner), pass_(pass), inner_(inner) {
   if (!owner.kept(pass).empty()) done_.resize(inner.layout().grid.count());
   for (const Receipt& receipt : owner.kept(pass)) done_.at(receipt.block) = true;
+  enterer_ = std::jthread([this](const std::stop_token& stop) { enter_at_intervals(stop); });
 }
 
 Checkpoints::Sink::~Sink() {
@@ -51,30 +53,43 @@ Checkpoints::Sink::~Sink() {
   }
 }
 
-void Checkpoints::Sink::enter(const Receipts& receipts) {
+void Checkpoints::Sink::enter_at_intervals(const std::stop_token& stop) {
+  std::condition_variable_any never;
+  std::unique_lock lock(mutex_);
+  while (!failure_) {
+    const std::chrono::duration<double> rest(owner_.seconds_until_due());
+    never.wait_for(lock, stop, rest, [] { return false; });
+    if (stop.stop_requested()) return;
+    owner_.since_last_.lap();
+    lock.unlock();
+    enter();
+    lock.lock();
+  }
+}
+
+void Checkpoints::Sink::enter() try {
+  std::unique_lock lock(mutex_);
+  const Receipts receipts = std::exchange(pending_, {});
+  if (receipts.empty() || failure_) return;
+  lock.unlock();
   inner_.sync();
   owner_.journal().append(pass_, receipts);
+} catch (...) {
+  const std::scoped_lock lock(mutex_);
+  failure_ = std::current_exception();
 }
 
 void Checkpoints::Sink::write(const Block& block) {
   inner_.write(block);
+  const std::scoped_lock lock(mutex_);
+  if (failure_) std::rethrow_exception(failure_);
   pending_.push_back({layout().grid.index_of(block.pixels.rect), inner_.place_of(block)});
-  if (!owner_.is_due()) return;
-  if (entering_.valid()) {
-    if (entering_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
-    // After a failed sync, a later one may report success for what was lost.
-    Receipts held = std::exchange(pending_, {});
-    entering_.get();
-    pending_ = std::move(held);
-  }
-  owner_.since_last_.lap();
-  entering_ = std::async(std::launch::async, &Sink::enter, this, std::exchange(pending_, {}));
 }
 
 void Checkpoints::Sink::flush() {
-  const Receipts rest = std::exchange(pending_, {});
-  if (entering_.valid()) entering_.get();
-  if (!rest.empty() && (owner_.journal_ || owner_.is_due())) enter(rest);
+  enterer_ = {};
+  if (owner_.since_start_.seconds() > kShortestInterval || owner_.journal_) enter();
+  if (failure_) std::rethrow_exception(failure_);
 }
 
 }  // namespace halotile

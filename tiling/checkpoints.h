@@ -5,8 +5,10 @@
 // long one loses little.
 #pragma once
 
-#include <future>
+#include <exception>
+#include <mutex>
 #include <optional>
+#include <thread>
 
 #include "core/stopwatch.h"
 #include "io/journal.h"
@@ -19,8 +21,7 @@ class Checkpoints {
   static constexpr double kShortestInterval = 0.25;  // Seconds.
 
   // `kept` has the receipts of an earlier run, if this one goes on from that.
-  Checkpoints(WorkFolder& folder, Journal::Contents kept, size_t passes,
-              double shortest = kShortestInterval);
+  Checkpoints(WorkFolder& folder, Journal::Contents kept, size_t passes);
 
   WorkFolder& folder() const { return folder_; }
   size_t last_pass() const { return passes_ - 1; }
@@ -50,25 +51,27 @@ class Checkpoints {
     void flush();
 
    private:
-    void enter(const Receipts& receipts);
+    void enter_at_intervals(const std::stop_token& stop);
+    void enter();
 
     Checkpoints& owner_;
     size_t pass_;
     BlockSink& inner_;
     std::vector<bool> done_;
+    std::mutex mutex_;
     Receipts pending_;
-    std::future<void> entering_;
+    std::exception_ptr failure_;  // After one, a later sync may report success for what was lost.
+    std::jthread enterer_;
   };
 
  private:
-  bool is_due() const;
+  double seconds_until_due() const;
   Journal& journal();
 
   WorkFolder& folder_;
   Journal::Contents contents_;
   std::optional<Journal> journal_;
   size_t passes_;
-  double shortest_;
   Stopwatch since_start_;
   Stopwatch since_last_;
 };

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <thread>
 
+#include "core/host_buffer.h"
 #include "core/machine.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
@@ -24,6 +25,7 @@ using Status = Outcome::Status;
 // What a job is given at least, and what its thread takes besides, with PROJ's database.
 constexpr size_t kLeastShare = 48_MiB;
 constexpr size_t kWorkerBytes = 8_MiB;
+constexpr size_t kRecycledBytes = 16_MiB;  // For each worker.
 
 // Threads are better spent on several images than on one that has fewer values than this for each.
 constexpr int64_t kValuesForThread = 16 << 20;
@@ -63,6 +65,10 @@ class Batch {
         std::clamp<size_t>(workshop_.memory().for_buffers() / (kLeastShare + kWorkerBytes), 1,
                            std::clamp<size_t>(items_.size(), 1, size_t{2} * threads_));
     workshop_.memory().set_aside((workers - 1) * kWorkerBytes);
+    const size_t recycled =
+        std::min(workshop_.memory().for_buffers() / 8, (workers - 1) * kRecycledBytes);
+    workshop_.memory().set_aside(recycled);
+    const BufferRecycling recycling(recycled);
     shares_.emplace(threads_, workshop_.memory().for_buffers());
     prepare();
 
@@ -194,13 +200,17 @@ class Batch {
     const auto threads = static_cast<int>(std::min<int64_t>(
         std::max(ceil_div(values, kValuesForThread), threads_ / company), threads_));
     const size_t all = workshop_.memory().for_buffers();
-    const bool replaces = verdict.kind != Verdict::Kind::vacant;
-    try {
-      const size_t memory = std::min(all, std::max(kLeastShare, all / threads_ * threads / 2));
-      run_job(item, input, sourced,
-              {threads, std::ssize(items_) > 1 ? memory : all, replaces, print}, outcome);
-    } catch (const ShareTooSmall&) {
-      run_job(item, input, sourced, {threads_, all, replaces, print}, outcome);
+    const size_t fair = std::max(kLeastShare, all / threads_ * threads / 2);
+    Terms terms{threads, std::ssize(items_) > 1 ? std::min(all, fair) : all,
+                verdict.kind != Verdict::Kind::vacant, print};
+    for (;;) {
+      try {
+        return run_job(item, input, sourced, terms, outcome);
+      } catch (const ShareTooSmall& share) {
+        terms.memory = std::min(all, std::max(share.bytes, terms.memory) * 3 / 2);
+        terms.threads =
+            std::max(terms.threads, static_cast<int>(terms.memory / (all / threads_ + 1)));
+      }
     }
   }
 

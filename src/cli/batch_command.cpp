@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
 #include <cmath>
 
 #include "core/text.h"
@@ -17,6 +18,7 @@ struct BatchCall {
   std::vector<std::string> inputs;
   std::string to;
   BatchOptions batch;
+  std::map<std::string, int> warnings_seen;  // By their wording.
 };
 
 BatchOptions::Shard parse_shard(const std::string& text) {
@@ -37,7 +39,22 @@ void print_about(const Outcome& outcome, const char* kind, const std::string& me
   print_message(printable(fmt::format("{}{}{}", kind, named ? "" : outcome.input + ": ", message)));
 }
 
-void show(const Outcome& outcome, const Flags& flags) {
+// A thousand inputs may all earn the same warning, and a few of them say as much.
+void warn(const Outcome& outcome, const std::string& warning, BatchCall& call) {
+  constexpr int kMostShown = 3;
+  std::string wording = warning;
+  for (const std::string& name : {outcome.input, outcome.output}) {
+    if (const size_t at = wording.find(name); at != std::string::npos)
+      wording.erase(at, name.size());
+  }
+  std::erase_if(wording, [](unsigned char c) { return std::isalpha(c) == 0; });
+  const int seen = ++call.warnings_seen[wording];
+  if (seen > kMostShown) return;
+  print_about(outcome, "warning: ",
+              warning + (seen == kMostShown ? " (any more like this go to the report alone)" : ""));
+}
+
+void show(const Outcome& outcome, BatchCall& call, const Flags& flags) {
   if (outcome.status == Outcome::Status::failed) return print_about(outcome, "", outcome.error);
   const bool skipped = outcome.status == Outcome::Status::skipped;
   if (flags.options.dry_run && !flags.json) {
@@ -45,12 +62,12 @@ void show(const Outcome& outcome, const Flags& flags) {
                printable(outcome.output));
   }
   if (skipped) return;
-  for (const std::string& warning : outcome.warnings) print_about(outcome, "warning: ", warning);
+  for (const std::string& warning : outcome.warnings) warn(outcome, warning, call);
 }
 
 void run_call(BatchCall& call, Flags& flags) {
   call.batch.to = call.to;
-  call.batch.on_outcome = [&](const Outcome& outcome) { show(outcome, flags); };
+  call.batch.on_outcome = [&](const Outcome& outcome) { show(outcome, call, flags); };
   const BatchSummary summary = with_progress(flags.options, flags.quiet, [&] {
     return run_batch(parse_recipe(call.recipe), call.inputs, call.batch, flags.options);
   });

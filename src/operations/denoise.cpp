@@ -58,7 +58,7 @@ void warn_if_imperceptible(const Arguments& arguments, Survey& survey) {
     range = std::max(range, survey.spreads()[band].range);
   }
   survey.warn(fmt::format(
-      "denoise found next to no noise, and changes little; to smooth all the same, try --{} {:.2}",
+      "denoise found next to no noise, and changes little; to smooth all the same, try --{} {}",
       strength(arguments), rounded(range / 64)));
 }
 

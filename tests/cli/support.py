@@ -55,7 +55,8 @@ def refusal(status, *words, **options):
     before = set(Path().iterdir())
     done = call(*words, **options)
     assert done.returncode == status, done.stderr
-    assert set(Path().iterdir()) == before
+    left = set(Path().iterdir()) ^ before
+    assert all(f"waits in ./{path}" in done.stderr for path in left)  # A journal may stay.
     assert done.stderr.startswith("halotile: ")
     assert "internal error" not in done.stderr
     return done.stderr

@@ -12,6 +12,7 @@ from osgeo_utils.samples.validate_cloud_optimized_geotiff import validate
 from PIL import Image, ImageCms, ImageOps
 from support import (
     CAMERA,
+    GEOTRANSFORM,
     RGBA,
     SCENE,
     bands_of,
@@ -310,3 +311,18 @@ def test_webp_keeps_its_way_up():
 def test_narrower_type_gets_a_warning():
     summary = halotile("blur", write("in.tif", scene(1, "uint16")), "out.png", "--type", "uint8")
     assert summary["warnings"] == ["values are not rescaled, so any above 255 will saturate"]
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+@pytest.mark.parametrize("bands", [1, 2, 3, 4])
+def test_png_is_read_and_written_as_libpng_has_it(bands, dtype):
+    pixels = np.tile(scene(bands, dtype), (1, 3, 5)) * (1 if dtype == "uint8" else 251)
+    # libpng picks among its filters row by row.
+    pixels[:, 100:130] = np.random.default_rng(1).integers(1, 256, pixels[:, 100:130].shape)
+    pixels[:, 200:210] = pixels[:, 200:201]
+    edit = {2: coloured("Gray", "Alpha"), 4: RGBA}.get(bands)
+    halotile("blur", write("in.png", pixels, driver="PNG", edit=edit), "out.png", "--sigma", 0)
+    np.testing.assert_array_equal(read("out.png"), pixels)
+    assert gdal.Open("out.png").GetGeoTransform() == GEOTRANSFORM
+    with Image.open("out.png") as image:
+        image.verify()

@@ -161,7 +161,7 @@ def small_disk(monkeypatch):
     "output",
     [
         ["out.tif", "--type", "float32"],
-        ["out.png", "--bands", "1,2,3"],
+        ["out.png", "--bands", "1,2,3", "--type", "uint16"],
         ["out.tif", "--format", "COG", "--bands", "1,2"],
     ],
     ids=" ".join,
@@ -190,7 +190,7 @@ def start_long_job(*options):
         text=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    while not Path(".out.tif.halotile/result/out.tif").exists():
+    while not Path(".out.tif.halotile/staging.tif").exists():
         assert job.poll() is None, job.stderr.read()
         time.sleep(0.01)
     return job
@@ -204,13 +204,15 @@ ONE_TILE = ["--iterations", "10000", "--tile", "4096"]
     ("number", "options"),
     [(signal.SIGINT, MANY_TILES), (signal.SIGTERM, MANY_TILES), (signal.SIGINT, ONE_TILE)],
 )
-def test_signal_ends_the_job_and_leaves_nothing(number, options):
+def test_signal_ends_the_job_and_leaves_at_most_its_journal(number, options):
     job = start_long_job(*options)
     time.sleep(0.5)
     job.send_signal(number)
-    assert "halotile: interrupted" in job.communicate(timeout=60)[1]
+    message = job.communicate(timeout=60)[1]
+    assert "halotile: interrupted" in message
     assert job.returncode == 128 + number
-    assert [path.name for path in Path().iterdir()] == ["in.tif"]
+    kept = [".out.tif.halotile"] if "goes on from here" in message else []
+    assert sorted(path.name for path in Path().iterdir()) == [*kept, "in.tif"]
 
 
 def test_output_has_one_writer_and_a_killed_one_is_cleared_away():

@@ -89,7 +89,9 @@ Outcome run_stages(const Stages& stages, const Image& input, const Settings& set
                            .tile = settings.tile,
                            .devices = settings.devices});
   if (outcome.plan.memory > settings.memory) return outcome;
-  outcome.reports = run_job(layers, outcome.plan, sink, {.scratch = testing::TempDir()});
+  outcome.reports = run_job(
+      layers, outcome.plan, sink,
+      {.scratch = testing::TempDir(), .dispatcher = settings.dispatcher, .operation = "test"});
   EXPECT_TRUE(sink.each_written_once());
   return outcome;
 }

@@ -23,6 +23,7 @@ struct Settings {
   Size chunk{128, 64};
   bool sequential = false;  // The reader then fails the test if it is asked to go back.
   Size block{128, 128};
+  Dispatcher* dispatcher = nullptr;
 };
 
 struct Outcome {

@@ -1,0 +1,117 @@
+"""batch --mosaic: sheets come out as the parts of the uncut scene's result."""
+
+import itertools
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from batches import batch, counts, outputs, report
+from osgeo import gdal
+from support import (
+    RGBA,
+    SCENE,
+    disc,
+    halotile,
+    mosaic,
+    points,
+    read,
+    refusal,
+    scene,
+    valid,
+    write,
+)
+
+MOSAIC = ["in", "--to", "out", "--mosaic"]
+
+
+def cut(source, columns, rows):
+    """Returns the slices of each sheet, by its name."""
+    Path("in").mkdir()
+    places = {}
+    for (x, right), (y, bottom) in itertools.product(*map(itertools.pairwise, (columns, rows))):
+        gdal.Translate(f"in/{x}-{y}.tif", str(source), srcWin=[x, y, right - x, bottom - y])
+        places[f"{x}-{y}.tif"] = np.s_[:, y:bottom, x:right]
+    return places
+
+
+def assert_sheets_equal(places, whole):
+    pixels, shown = read(whole), valid(whole)
+    for name, place in places.items():
+        np.testing.assert_array_equal(read(f"out/{name}"), pixels[place])
+        np.testing.assert_array_equal(valid(f"out/{name}"), shown[place])
+        assert gdal.Open(f"out/{name}").GetGeoTransform() == gdal.Open(f"in/{name}").GetGeoTransform()
+
+
+@pytest.mark.parametrize(
+    "recipe", ["denoise", "edges", "edges ! blur", "deblur --psf gaussian:1 --iterations 2"]
+)
+def test_uneven_sheets_equal_the_uncut_scene(recipe):
+    mosaic(SCENE, "whole.tif", "900x700", "--bands", "3,4", "--type", "uint16", "--noise", 4)
+    places = cut("whole.tif", [0, 301, 310, 900], [0, 77, 600, 700])
+    single = halotile("run", recipe, "whole.tif", "expected.tif")
+    assert batch(recipe, *MOSAIC)["recipe"] == single["recipe"]
+    assert_sheets_equal(places, "expected.tif")
+    assert outputs() == sorted(places)
+    assert counts(recipe, *MOSAIC) == (0, 9, 0)
+
+
+def test_corners_are_those_of_the_uncut_scene():
+    places = cut(SCENE, [0, 100, 349], [0, 200, 352])
+    halotile("corners", SCENE, "whole.gpkg")
+    batch("corners", *MOSAIC)
+    found = [point for name in places for point in points(f"out/{name[:-3]}gpkg")]
+    np.testing.assert_allclose(
+        sorted((point["response"], *point["at"]) for point in found),
+        sorted((point["response"], *point["at"]) for point in points("whole.gpkg")),
+        rtol=1e-12,
+    )
+    assert max(point["column"] for point in points("out/100-0.gpkg")) < 249
+
+
+@pytest.mark.parametrize("how", ["nodata", "mask", "alpha", "nothing"])
+def test_holes_and_a_missing_sheet_are_invalid(how):
+    pixels = scene(3)
+    if how == "alpha":
+        write("whole.tif", np.concatenate([pixels, [disc() * np.uint8(200)]]), edit=RGBA)
+    elif how == "nodata":
+        write("whole.tif", pixels * disc(), nodata=0)
+    else:
+        write("whole.tif", pixels, mask=disc() if how == "mask" else None)
+    places = cut("whole.tif", [0, 70, 150], [0, 60, 130])
+    gap = np.ones((1, 130, 150), "uint8")
+    gap[places.pop("70-60.tif")] = 0
+    Path("in/70-60.tif").unlink()
+    halotile("blur", "whole.tif", "expected.tif", "--sigma", 3, "--mask", write("gap.tif", gap))
+    batch("blur --sigma 3", *MOSAIC)
+    assert_sheets_equal(places, "expected.tif")
+
+
+def test_changed_neighbour_is_a_changed_input_and_a_damaged_one_fails_alone():
+    cut(SCENE, [0, 100, 200, 349], [0, 352])
+    batch("edges", *MOSAIC)
+    os.truncate("in/100-0.tif", 50_000)
+    assert counts("edges", *MOSAIC, status=1) == (2, 0, 1)
+    assert "100-0.tif" in report()["in/100-0.tif"]["error"]
+
+
+@pytest.mark.parametrize(
+    ("options", "fault"),
+    [
+        ("-srcwin 200.5 0 100 100 -r bilinear", "lies 0.50 pixels off the grid"),
+        ("-srcwin 200 0 100 100 -outsize 50 50", "has pixels of another size"),
+        ("-srcwin 200 0 100 100 -a_srs EPSG:32616", "has another CRS"),
+        ("-srcwin 200 0 100 100 -ot UInt16", "has other bands, or another pixel type"),
+        ("-srcwin 190 0 100 100", "overlaps"),
+    ],
+)
+def test_sheet_off_the_grid_is_refused_by_name(options, fault):
+    cut(SCENE, [0, 100, 200], [0, 100])
+    gdal.Translate("in/0-odd.tif", str(SCENE), options=options)
+    assert f"in/0-odd.tif {fault}" in refusal(2, "batch", "blur", *MOSAIC)
+
+
+def test_sheet_with_no_place_is_refused_by_name():
+    Path("in").mkdir()
+    write("in/photo.tif", scene(), place=False)
+    assert "in/photo.tif has no geotransform" in refusal(2, "batch", "blur", *MOSAIC)
