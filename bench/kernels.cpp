@@ -2,8 +2,8 @@
 //
 //     halotile-kernels RECIPE cpu|gpu WIDTH HEIGHT IN.f32 OUT.f32
 //
-// IN and OUT are raw images. The recipe must leave nothing to a survey. It prints the median of its
-// runs, in seconds.
+// IN and OUT are raw images of one band. The recipe must leave nothing to a survey. It prints the
+// median of its runs, in seconds. Only the last stage is timed; any before it make its input.
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <tbb/parallel_for.h>
@@ -29,12 +29,13 @@ namespace {
 
 // An image with padded rows on the host.
 struct Buffer {
-  explicit Buffer(const Rect& rect)
-      : memory(Planes<float>::padded_elements(rect.size(), 1) * sizeof(float)),
-        planes(in(memory.data(), rect)) {}
+  Buffer(const Rect& rect, int bands)
+      : memory(Planes<float>::padded_elements(rect.size(), bands) * sizeof(float)),
+        planes(Planes<float>::padded(reinterpret_cast<float*>(memory.data()), rect, bands)) {}
 
-  static Planes<float> in(std::byte* memory, const Rect& rect) {
-    return Planes<float>::padded(reinterpret_cast<float*>(memory), rect, 1);
+  // The same planes in a copy of its memory.
+  Planes<float> in(std::byte* copy) const {
+    return Planes<float>::padded(reinterpret_cast<float*>(copy), planes.rect(), planes.count);
   }
   std::span<std::byte> row(int64_t y, int64_t width) const {
     return std::as_writable_bytes(std::span(planes[0].at(0, y), width));
@@ -45,7 +46,7 @@ struct Buffer {
 };
 
 double median_seconds(int runs, const std::function<double()>& timed) {
-  timed();
+  if (timed() > 1) runs = 3;
   std::vector<double> seconds(runs);
   std::ranges::generate(seconds, timed);
   std::ranges::sort(seconds);
@@ -54,7 +55,8 @@ double median_seconds(int runs, const std::function<double()>& timed) {
 
 // In tiles on every core, as a job would do it.
 double time_on_cpu(const Link& link, const Buffer& input, const Buffer& output) {
-  const Grid tiles{output.planes.rect(), link.footprint.tile.value_or(Size{512, 512})};
+  const int64_t side = ceil_div(512, link.footprint.input_pixels);
+  const Grid tiles{output.planes.rect(), link.footprint.tile.value_or(Size{side, side})};
   const Link::Extents largest = link.largest_extents(tiles.cell);
   Pool<HostBuffer> scratches([&] {
     return std::make_unique<HostBuffer>(
@@ -88,9 +90,9 @@ double time_on_gpu(const Link& link, const Buffer& input, const Buffer& output) 
   Event end;
   const double seconds = median_seconds(21, [&] {
     begin.record(stream.queue());
-    link.stage->run({.input = Buffer::in(from.data(), padded).view(),
-                     .output = Buffer::in(to.data(), image),
-                     .image = image.size(),
+    link.stage->run({.input = input.in(from.data()).view(),
+                     .output = output.in(to.data()),
+                     .image = link.input.size,
                      .largest = padded.size(),
                      .scratch = scratch.data(),
                      .queue = stream.queue()});
@@ -114,17 +116,29 @@ void time_kernel(const std::vector<std::string>& words) {
   const int64_t width = std::stoll(words[2]);
   const ImageShape shape{{width, std::stoll(words[3])}, 1};
   Survey blind(shape);
-  const Link link =
-      make_chains(parse_recipe(words[0]).settled(blind).make_stages(shape), shape, {})[0].links[0];
+  const std::vector<Link> links =
+      make_chains(parse_recipe(words[0]).settled(blind).make_stages(shape), shape, {})[0].links;
+  const auto input_for = [](const Link& link) {
+    return Buffer(link.extents(Rect::of(link.output.size)).padded, link.input.bands);
+  };
   const Rect image = Rect::of(shape.size);
-  const Buffer input(link.extents(image).padded);
-  const Buffer output(image);
-
+  Buffer output = input_for(links[0]);
   const File from(words[4], O_RDONLY, words[4]);
   for (int64_t y = 0; y < image.height; ++y)
-    from.read(y * width * sizeof(float), input.row(y, width));
-  if (link.footprint.border) pad(input.planes[0], image, *link.footprint.border, 0, Queue{});
-  fmt::print("{}\n", (words[1] == "gpu" ? time_on_gpu : time_on_cpu)(link, input, output));
+    from.read(y * width * sizeof(float), output.row(y, width));
+
+  double seconds = 0;
+  for (const Link& link : links) {
+    const Buffer input = std::move(output);
+    if (link.footprint.border)
+      pad(input.planes[0], Rect::of(link.input.size), *link.footprint.border, 0, Queue{});
+    output = Buffer(Rect::of(link.output.size), link.output.bands);
+    if (&link != &links.back() && (&link + 1)->footprint.border) {
+      throw UsageError("only the first stage may have a border rule");
+    }
+    seconds = (words[1] == "gpu" ? time_on_gpu : time_on_cpu)(link, input, output);
+  }
+  fmt::print("{}\n", seconds);
   const File to(words[5], O_WRONLY | O_CREAT | O_TRUNC, words[5]);
   for (int64_t y = 0; y < image.height; ++y)
     to.write(y * width * sizeof(float), output.row(y, width));

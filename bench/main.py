@@ -12,6 +12,7 @@ from bench.batches import time_batches, time_restarts
 from bench.files import time_files, time_layouts, time_restorations, time_shapes
 from bench.harness import Setup, output_of, print_table
 from bench.kernels import time_kernels
+from bench.sensing import time_sensing
 
 # In the order in which they run. The kernels are last because they make this process large, and
 # Linux would count that in the peak memory of every process that it then started.
@@ -23,6 +24,7 @@ SUITES = {
     "batches": time_batches,
     "restarts": time_restarts,
     "kernels": time_kernels,
+    "sensing": time_sensing,
 }
 
 

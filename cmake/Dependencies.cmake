@@ -1,6 +1,7 @@
 # The libraries that halotile stands on. scripts/packages.txt names their Debian packages.
 
 find_package(CLI11 2.1 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt 9 REQUIRED)
 find_package(GDAL 3.6 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)

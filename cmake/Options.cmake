@@ -4,6 +4,7 @@ add_library(halotile_options INTERFACE)
 target_include_directories(halotile_options INTERFACE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(halotile_options INTERFACE
   HALOTILE_HAS_CUDA=$<BOOL:${HALOTILE_HAS_CUDA}>
+  HALOTILE_SANITIZED=$<BOOL:${HALOTILE_SANITIZE}>
   HALOTILE_VERSION="${PROJECT_VERSION}")
 
 # Contraction is off on both compilers: a multiply-add is fused only where the source says so,
@@ -13,6 +14,10 @@ set(cxx_flags -Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers
 set(cuda_flags --fmad=false --expt-relaxed-constexpr -lineinfo
   -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers,-ffp-contract=off)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  # Kernels join conditions with & and |, so that their loops have no branches.
+  list(APPEND cxx_flags -Wno-bitwise-instead-of-logical -Wno-bitwise-conditional-parentheses)
+endif()
 if(HALOTILE_WERROR)
   list(APPEND cxx_flags -Werror)
   list(APPEND cuda_flags --Werror=all-warnings -Xcompiler=-Werror)

@@ -1,5 +1,6 @@
 add_library(halotile_core STATIC
   bytes.cpp
+  constant.cpp
   encoding.cpp
   gpu.cpp
   host_buffer.cpp

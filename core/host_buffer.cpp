@@ -14,7 +14,7 @@
 namespace halotile {
 namespace {
 
-#ifdef __SANITIZE_ADDRESS__
+#if HALOTILE_SANITIZED
 // AddressSanitizer guards the ends of malloc's blocks only.
 void* allocate(size_t bytes) {
   void* memory = nullptr;

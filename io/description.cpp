@@ -210,10 +210,18 @@ std::optional<std::array<double, 2>> Description::resolution() const {
   return std::ranges::all_of(both, usable) ? std::optional(both) : std::nullopt;
 }
 
+std::string Description::item(const std::string& key) const {
+  if (!metadata.contains("")) return {};
+  for (const std::string& line : metadata.at("")) {
+    if (line.starts_with(key + '=')) return line.substr(key.size() + 1);
+  }
+  return {};
+}
+
 void Description::set_item(const std::string& key, const std::string& value) {
   std::vector<std::string>& lines = metadata[""];
-  std::erase_if(lines, [&](const std::string& line) { return line.starts_with(key + "="); });
-  lines.push_back(key + "=" + value);
+  std::erase_if(lines, [&](const std::string& line) { return line.starts_with(key + '='); });
+  if (!value.empty()) lines.push_back(key + '=' + value);
 }
 
 Description read_description(GDALDatasetH dataset) {

@@ -58,6 +58,8 @@ struct Description {
   // Pixels an inch, across and down. They are kept as GDAL keeps a TIFF's, in the metadata.
   std::optional<std::array<double, 2>> resolution() const;
 
+  // In the default domain. An item that is empty is not there.
+  std::string item(const std::string& key) const;
   void set_item(const std::string& key, const std::string& value);
 };
 

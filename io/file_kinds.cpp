@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "core/error.h"
+#include "io/file.h"
 #include "io/formats.h"
 #include "io/gdal.h"
 #include "io/point_file.h"
@@ -36,6 +37,17 @@ bool is_sidecar(const std::filesystem::path& path) {
   return is_among(kSidecars, path.extension()) || path.native().ends_with(".aux.xml");
 }
 
+std::vector<std::string> usual_sidecars_of(const std::filesystem::path& image) {
+  std::vector<std::string> names = {image.native() + ".aux.xml", image.native() + ".msk"};
+  if (const std::string own = image.extension(); own.size() > 2) {
+    const std::string stem = image.native().substr(0, image.native().size() - own.size());
+    names.insert(names.end(), {stem + ".wld", stem + own + 'w',
+                               stem + std::string{'.', own[1], own.back(), 'w'}});
+  }
+  std::erase_if(names, [](const std::string& name) { return !is_there(name); });
+  return names;
+}
+
 bool is_meant_as_image(const std::filesystem::path& path) {
   const std::string extension = path.extension();
   for (const std::string_view list : {kTiffs, kPhotos, kOtherImages}) {
@@ -60,6 +72,7 @@ std::string ExtensionRule::for_output_of(const std::string& own) const {
   }
   if (format.empty()) {
     if (points) return ".gpkg";
+    if (map && !floats && is_among(" .jpg .jpeg .webp ", own)) return ".png";
     return is_among(kTiffs, own) || (!floats && is_among(kPhotos, own)) ? own : ".tif";
   }
   const GdalScope gdal;

@@ -3,11 +3,15 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace halotile {
 
 // A file that only ever describes another.
 bool is_sidecar(const std::filesystem::path& path);
+
+// Those that are there, of the ones which would change what an image means.
+std::vector<std::string> usual_sidecars_of(const std::filesystem::path& image);
 
 // By its name if that says, so that a damaged one still counts, and else by its first bytes.
 bool is_meant_as_image(const std::filesystem::path& path);
@@ -17,6 +21,7 @@ struct ExtensionRule {
   std::string format;
   bool points = false;
   bool floats = false;
+  bool map = false;  // Of edges, which a lossy format would spoil.
 
   // The input's own, if that is a common format's which suits the result. Throws a UsageError if
   // what is given names no format for the result.

@@ -347,6 +347,11 @@ std::string find_damage(const std::string& path, const std::stop_token& stop) tr
   return error.what();
 }
 
+Size read_size(const std::string& path) {
+  const GdalScope gdal;
+  return size_of_dataset(open_dataset(path).get());
+}
+
 std::string read_metadata_item(const std::string& path, const char* key) {
   const GdalScope gdal;
   return item_of(open_dataset(path).get(), key);

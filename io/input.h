@@ -55,6 +55,8 @@ Input open_input(const std::string& path, const InputOptions& options);
 // Reads all of an image, and returns what is wrong with it, if anything.
 std::string find_damage(const std::string& path, const std::stop_token& stop);
 
+Size read_size(const std::string& path);
+
 // One item of a file's default metadata, or "".
 std::string read_metadata_item(const std::string& path, const char* key);
 

@@ -148,7 +148,7 @@ bool opens_brackets(const Row& row) {
 
 // Where there are brackets, only what is in them counts. Inner ones hold a row each, over however
 // many lines. Without inner ones, a row ends at a semicolon or with its line.
-std::vector<Row> rows_in_brackets(const std::vector<Row>& lines) {
+std::vector<Row> rows_in_brackets(const std::vector<Row>& lines, const std::string& context) {
   std::string all;
   for (const Row& line : lines) all += line.text + '\n';
   const bool square = has(all, "[{");
@@ -170,6 +170,10 @@ std::vector<Row> rows_in_brackets(const std::vector<Row>& lines) {
       if (c == open || c == close || (!nested && (c == ';' || c == '\n'))) {
         end_row();
         depth += c == open ? 1 : (c == close ? -1 : 0);
+      } else if (depth == 0 && open == '(' && !rows.empty() && c >= '0' && c <= '9') {
+        throw UsageError(
+            "{}: line {} has numbers beside round brackets; write a negative one with -", context,
+            line.line);
       } else if (depth > 0) {
         if (trimmed(row.text, " \t,").empty()) row.line = line.line;
         row.text += c == '\n' || c == ';' ? ' ' : c;
@@ -276,7 +280,7 @@ Matrix parse_matrix_file(std::string_view bytes, const std::string& context) {
                       !is_title(row.text, &row == &rows.back() ? "" : (&row + 1)->text);
              }));
   const bool brackets = closed && !rows.empty() && opens_brackets(rows[0]);
-  if (brackets) rows = rows_in_brackets(rows);
+  if (brackets) rows = rows_in_brackets(rows, context);
 
   const Table table(context, "line");
   const bool decimal_commas = has_decimal_commas(rows);
@@ -314,7 +318,7 @@ Matrix parse_matrix_file(std::string_view bytes, const std::string& context) {
 Matrix parse_typed_matrix(std::string_view text, const std::string& context) {
   std::vector<Row> rows;
   if (has(text, "[")) {
-    rows = rows_in_brackets({{0, plain_text(text)}});
+    rows = rows_in_brackets({{0, plain_text(text)}}, context);
   } else {
     for (std::string& row : split(plain_text(text), ";\n", false))
       rows.push_back({0, std::move(row)});

@@ -143,9 +143,12 @@ class VrtReader final : public ChunkReader {
 
 }  // namespace
 
-Sheet Sheet::read(const std::string& path, const Sheet* like) {
+Sheet Sheet::of(const Input& input, const Sheet* like) {
   const GdalScope gdal;
-  const Input input = open_input(path, {});
+  const std::string& path = input.path;
+  if (std::ranges::any_of(path, [](unsigned char c) { return c < ' '; })) {
+    throw JobError("{}: a sheet's name can hold no control character", path);
+  }
   if (!input.description.geotransform) {
     throw UsageError("--mosaic: {} has no geotransform, and so no place beside the others", path);
   }
@@ -194,12 +197,12 @@ Sheets::Sheets(std::vector<Sheet> sheets) : sheets_(std::move(sheets)) {
   geotransform_ = *placed.geotransform;
 }
 
-std::string Sheets::to_vrt(const Rect& part) const {
+std::string Sheets::to_vrt(const Rect& part, const std::set<std::string>& left_out) const {
   const auto sources_of = [&](const std::string& band) {
     std::string xml;
     for (const Sheet& sheet : sheets_) {
       const auto [x, y, width, height] = sheet.place;
-      if (part.clipped(sheet.place).empty()) continue;
+      if (part.clipped(sheet.place).empty() || left_out.contains(sheet.path)) continue;
       xml += fmt::format(
           R"(<SimpleSource><SourceFilename>{0}</SourceFilename><SourceBand>{1}</SourceBand>)"
           R"(<SrcRect xOff="0" yOff="0" xSize="{4}" ySize="{5}"/>)"
@@ -217,14 +220,15 @@ std::string Sheets::to_vrt(const Rect& part) const {
   for (const std::string& band : *sheets_.front().bands) {
     xml += band + sources_of(std::to_string(++number));
   }
-  if (needs_mask_) {
+  if (needs_mask_ || !left_out.empty()) {
     xml += fmt::format(R"(<MaskBand><VRTRasterBand dataType="Byte">{}</MaskBand>)",
                        sources_of("mask,1"));
   }
   return xml + "</VRTDataset>";
 }
 
-Input Sheets::open(const Rect& part, const std::string& name, const InputOptions& options) const {
+Input Sheets::open(const Rect& part, const std::string& name, const InputOptions& options,
+                   const std::set<std::string>& left_out) const {
   static std::atomic<int64_t> opened = 0;
   const GdalScope gdal;
   const std::shared_ptr<const std::string> file(
@@ -233,7 +237,7 @@ Input Sheets::open(const Rect& part, const std::string& name, const InputOptions
         VSIUnlink(path->c_str());
         delete path;
       });
-  const std::string xml = to_vrt(part);
+  const std::string xml = to_vrt(part, left_out);
   VSIFCloseL(VSIFileFromMemBuffer(file->c_str(), reinterpret_cast<GByte*>(CPLStrdup(xml.c_str())),
                                   xml.size(), TRUE));
   Input input = open_input(*file, options);

@@ -1,6 +1,7 @@
 // Images that lie side by side on one grid, read as a single image through a VRT in memory.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,9 +21,8 @@ struct Sheet {
   bool has_mask = false;
   bool premultiplied = false;
 
-  // Throws a JobError if it does not open, and a UsageError if it has no geotransform. It shares
-  // what it has in common with `like`.
-  static Sheet read(const std::string& path, const Sheet* like);
+  // Throws a UsageError if it has no geotransform. It shares what it has in common with `like`.
+  static Sheet of(const Input& input, const Sheet* like);
 };
 
 class Sheets {
@@ -35,10 +35,11 @@ class Sheets {
 
   // The whole mosaic, of which only the sheets that touch `part` can be read. What lies between
   // sheets is invalid. Messages call it `name`.
-  Input open(const Rect& part, const std::string& name, const InputOptions& options) const;
+  Input open(const Rect& part, const std::string& name, const InputOptions& options,
+             const std::set<std::string>& left_out = {}) const;
 
  private:
-  std::string to_vrt(const Rect& part) const;
+  std::string to_vrt(const Rect& part, const std::set<std::string>& left_out) const;
 
   std::vector<Sheet> sheets_;
   Size size_;

@@ -108,7 +108,8 @@ void verify_length(GDALDatasetH dataset) {
   }
   const std::uint64_t size = VsiFile(files[0]).size();
   if (size < least) {
-    throw JobError("{}: the file is cut short at byte {}, of at least {}", files[0], size, least);
+    throw DamageError("{}: the file is cut short at byte {}, of at least {}", files[0], size,
+                      least);
   }
 }
 
@@ -129,7 +130,7 @@ bool verify_zip_member(const std::string& path, std::span<std::byte> buffer,
   while ((count = unzReadCurrentFile(zip.get(), buffer.data(), buffer.size())) > 0)
     throw_if_stopped(stop);
   if (count < 0 || unzCloseCurrentFile(zip.get()) != UNZ_OK) {
-    throw JobError("{}: is damaged inside its archive: it fails its checksum", path);
+    throw DamageError("{}: is damaged inside its archive: it fails its checksum", path);
   }
   return true;
 }

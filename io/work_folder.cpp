@@ -186,7 +186,8 @@ void WorkFolder::clear_result() const {
   if (error) throw JobError("{}: cannot be written: {}", output_.string(), error.message());
 }
 
-void WorkFolder::commit(bool overwrite, const std::vector<std::string>& inputs) {
+void WorkFolder::commit(bool overwrite, const std::vector<std::string>& inputs,
+                        const std::function<void()>& before_renaming) {
   const fs::path made = result().parent_path();
   const fs::path folder = folder_of(output_);
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(made)) {
@@ -209,6 +210,7 @@ void WorkFolder::commit(bool overwrite, const std::vector<std::string>& inputs) 
     if (!overwrite && !is_stale && is_there(folder / name)) throw_exists(folder / name);
   }
 
+  before_renaming();
   {
     const std::scoped_lock renaming(registry().mutex);
     for (const fs::path& path : stale) fs::remove(path);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -46,7 +47,8 @@ class WorkFolder {
 
   // Syncs the result, removes the sidecars of any earlier output, and renames the new sidecars and
   // then the file into place. None of `inputs` is ever replaced or removed.
-  void commit(bool overwrite, const std::vector<std::string>& inputs);
+  void commit(bool overwrite, const std::vector<std::string>& inputs,
+              const std::function<void()>& before_renaming);
 
  private:
   std::filesystem::path output_;

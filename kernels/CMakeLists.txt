@@ -28,8 +28,10 @@ add_library(halotile_kernels STATIC
   moments/moments.cpp
   noise/fit.cpp
   noise/noise.cpp
+  sensing/instrument.cpp
+  sensing/sensing.cpp
   simd.cpp)
-target_link_libraries(halotile_kernels PUBLIC halotile_core PRIVATE PkgConfig::Fftw PkgConfig::Highway)
+target_link_libraries(halotile_kernels PUBLIC halotile_core PRIVATE Eigen3::Eigen PkgConfig::Fftw PkgConfig::Highway)
 
 if(HALOTILE_HAS_CUDA)
   target_sources(halotile_kernels PRIVATE
@@ -46,9 +48,15 @@ if(HALOTILE_HAS_CUDA)
     filter/median.cu
     filter/running.cu
     filter/small.cu
-    moments/moments.cu)
+    moments/moments.cu
+    sensing/sensing.cu)
   set_property(SOURCE fft/cufft.cpp PROPERTY COMPILE_DEFINITIONS
     HALOTILE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(halotile_kernels PRIVATE ${CMAKE_DL_LIBS})
 endif()
 halotile_precompile(halotile_kernels)
+if(HALOTILE_SANITIZE)
+  target_compile_options(halotile_kernels PRIVATE -O1)  # The rest is quick enough without.
+endif()
+# Highway compiles a schedule by including it once for each instruction set.
+set_property(TARGET halotile_kernels PROPERTY UNITY_BUILD OFF)

@@ -7,7 +7,7 @@
   (HWY_SSSE3 | HWY_AVX3_DL | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 
 // SSE4 runs the same source as the wider sets, so the sanitizers would learn nothing new from it.
-#ifdef __SANITIZE_ADDRESS__
+#if HALOTILE_SANITIZED
 #define HWY_DISABLED_TARGETS (HALOTILE_UNUSED_TARGETS | HWY_SSE4)
 #else
 #define HWY_DISABLED_TARGETS HALOTILE_UNUSED_TARGETS

@@ -13,9 +13,11 @@ add_library(halotile_jobs STATIC
   compare.cpp
   destination.cpp
   image_destination.cpp
+  instrument_option.cpp
   job.cpp
   job_record.cpp
   matrix_option.cpp
+  measurements.cpp
   moments.cpp
   options.cpp
   parameter.cpp
@@ -42,6 +44,8 @@ add_library(halotile_jobs STATIC
   operations/list.cpp
   operations/median.cpp
   operations/piece_sets.cpp
+  operations/recover.cpp
+  operations/sense.cpp
   operations/sharpen.cpp
   operations/smoothing_stages.cpp
   survey/blur_survey.cpp
@@ -54,7 +58,7 @@ target_link_libraries(halotile_jobs PUBLIC halotile_tiling PRIVATE nlohmann_json
 halotile_precompile(halotile_jobs)
 target_compile_options(halotile_jobs PRIVATE ${HALOTILE_GLUE})
 set_source_files_properties(percentiles.cpp survey/survey.cpp survey/trials.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 
 add_library(halotile_cli STATIC
   cli/batch_command.cpp

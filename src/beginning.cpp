@@ -1,18 +1,19 @@
 #include "src/beginning.h"
 
-#include <nlohmann/json.hpp>
+#include "src/json.h"
 
 namespace halotile {
-
-using Json = nlohmann::ordered_json;
 
 std::string Beginning::to_line() const {
   Json tiles = Json::array();
   for (const Size& tile : grids) tiles.push_back({tile.width, tile.height});
-  return Json{
-      {"fingerprint", fingerprint}, {"values", values}, {"warnings", warnings}, {"record", record},
-      {"on_gpu", on_gpu},           {"grids", tiles},   {"blocks", blocks}}
-      .dump(-1, ' ', true, Json::error_handler_t::replace);
+  return as_line({{"fingerprint", fingerprint},
+                  {"values", values},
+                  {"warnings", warnings},
+                  {"record", record},
+                  {"on_gpu", on_gpu},
+                  {"grids", tiles},
+                  {"blocks", blocks}});
 }
 
 std::optional<Beginning> Beginning::from_line(const std::string& line) try {

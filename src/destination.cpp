@@ -1,6 +1,7 @@
 #include "src/destination.h"
 
 #include "core/error.h"
+#include "src/measurements.h"
 #include "tiling/checkpoints.h"
 
 namespace halotile {
@@ -12,6 +13,24 @@ Rect region_of(const Options& options, Size size, const std::string& input) {
                      window.y, window.width, window.height, size.width, size.height, input);
   }
   return window;
+}
+
+Result describe_result(const Input& input, const std::vector<Chain>& chains,
+                       const Options& options) {
+  const ImageShape& shape = chains.back().output();
+  Result result{region_of(options, shape.size, input.path), shape.bands, shape.type, shape.derived,
+                input.description};
+  for (const Chain& chain : chains) {
+    for (const Link& link : chain.links) {
+      const Footprint& footprint = link.footprint;
+      if (footprint.input_pixels == footprint.output_pixels) continue;
+      result.description.scale_pixels(static_cast<double>(footprint.input_pixels) /
+                                      static_cast<double>(footprint.output_pixels));
+    }
+  }
+  result.description.set_item(kSensingItem, shape.measurements);
+  if (options.window) result.description.crop(result.region);
+  return result;
 }
 
 RecordingDestination::RecordingDestination(Needs needs, size_t record_bytes)

@@ -50,6 +50,10 @@ using ChooseDestination = std::function<std::unique_ptr<Destination>(
 // The part of an image of `size` that --window asks for. Throws a UsageError if it lies outside.
 Rect region_of(const Options& options, Size size, const std::string& input);
 
+// That part of what the chains make, and its description.
+Result describe_result(const Input& input, const std::vector<Chain>& chains,
+                       const Options& options);
+
 // A destination that keeps a record of each block, and reads them in order at the end. So neither
 // its memory nor its result depends on the order in which blocks come.
 class RecordingDestination : public Destination, protected BlockSink {
@@ -78,7 +82,8 @@ std::unique_ptr<Destination> image_destination(const std::string& path, const Op
                                                const Input& input,
                                                const std::vector<Chain>& chains);
 std::unique_ptr<Destination> point_destination(const std::string& path, const Options& options,
-                                               const Input& input, const PointRule& rule);
+                                               const Input& input, const std::vector<Chain>& chains,
+                                               const PointRule& rule);
 
 // The same for `sheet`, which lies at `place` in the mosaic that the job reads.
 std::unique_ptr<Destination> sheet_destination(const std::string& path, const Options& options,

@@ -1,29 +1,14 @@
 // A job's result as an image file.
+#include "core/error.h"
+#include "io/formats.h"
 #include "io/output.h"
 #include "src/destination.h"
 #include "src/job_record.h"
+#include "src/measurements.h"
 #include "tiling/checkpoints.h"
 
 namespace halotile {
 namespace {
-
-// The part of the result to make, and its description.
-Result describe_result(const Input& input, const std::vector<Chain>& chains,
-                       const Options& options) {
-  const ImageShape& shape = chains.back().output();
-  Result result{region_of(options, shape.size, input.path), shape.bands, shape.type, shape.derived,
-                input.description};
-  for (const Chain& chain : chains) {
-    for (const Link& link : chain.links) {
-      const Footprint& footprint = link.footprint;
-      if (footprint.input_pixels == footprint.output_pixels) continue;
-      result.description.scale_pixels(static_cast<double>(footprint.input_pixels) /
-                                      static_cast<double>(footprint.output_pixels));
-    }
-  }
-  if (options.window) result.description.crop(result.region);
-  return result;
-}
 
 class ImageDestination final : public Destination {
  public:
@@ -70,13 +55,45 @@ class ImageDestination final : public Destination {
   std::optional<Output> output_;
 };
 
+// A block of the file holds all that 16 x 16 of the image's need.
+Target measurement_target(const std::string& path, const Options& options, const Input& input,
+                          const Result& result) {
+  if (options.window || !is_float(options.output.type.value_or(result.type))) {
+    throw UsageError(
+        "{}: measurements are floats, of the whole image; leave out --window and --type", path);
+  }
+  OutputOptions output = options.output;
+  if (choose_driver(path, output.format) != "GTiff") {
+    throw UsageError("{}: measurements go into a GeoTIFF; give a name that ends in .tif", path);
+  }
+  output.creation_options.insert(output.creation_options.begin(),
+                                 {"BLOCKXSIZE=16", "BLOCKYSIZE=16", "INTERLEAVE=PIXEL"});
+  return choose_target(path, output, input, result);
+}
+
 }  // namespace
 
 std::unique_ptr<Destination> image_destination(const std::string& path, const Options& options,
                                                const Input& input,
                                                const std::vector<Chain>& chains) {
-  return std::make_unique<ImageDestination>(
-      choose_target(path, options.output, input, describe_result(input, chains, options)));
+  const ImageShape& shape = chains.back().output();
+  const bool measures = !shape.measurements.empty();
+  const std::optional<Input> image =
+      measures || shape.recovered ? sensed_image(input, chains) : std::nullopt;
+  if (shape.recovered && image) {
+    Result result{region_of(options, shape.size, input.path), shape.bands, shape.type, false,
+                  image->description};
+    result.description.set_item(kSensingItem, "");
+    if (options.window) result.description.crop(result.region);
+    return std::make_unique<ImageDestination>(choose_target(path, options.output, *image, result));
+  }
+  Result result = describe_result(input, chains, options);
+  if (!measures || !shape.derived) {
+    return std::make_unique<ImageDestination>(choose_target(path, options.output, input, result));
+  }
+  result.description.set_item(
+      kSensingItem, image ? with_sensed_image(shape.measurements, *image) : shape.measurements);
+  return std::make_unique<ImageDestination>(measurement_target(path, options, input, result));
 }
 
 std::unique_ptr<Destination> sheet_destination(const std::string& path, const Options& options,

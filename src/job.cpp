@@ -13,6 +13,7 @@
 #include "src/beginning.h"
 #include "src/collar.h"
 #include "src/job_record.h"
+#include "src/measurements.h"
 #include "src/survey/survey.h"
 #include "src/workshop.h"
 #include "tiling/checkpoints.h"
@@ -121,7 +122,7 @@ class Job {
   std::unique_ptr<Destination> choose_destination() const {
     if (arrangement_.destination) return arrangement_.destination(input_, chains_);
     const std::optional<PointRule> rule = summary_.recipe.points();
-    return rule ? point_destination(summary_.output, options_, input_, *rule)
+    return rule ? point_destination(summary_.output, options_, input_, chains_, *rule)
                 : image_destination(summary_.output, options_, input_, chains_);
   }
 
@@ -351,8 +352,9 @@ class Job {
     wind_down(0);
     if (folder_) {
       throw_if_stopped(options_.stop);
-      if (arrangement_.before_commit) arrangement_.before_commit(summary_, folder_->result());
-      folder_->commit(options_.output.overwrite, input_.files);
+      folder_->commit(options_.output.overwrite, input_.files, [&] {
+        if (arrangement_.before_commit) arrangement_.before_commit(summary_, folder_->result());
+      });
     }
     summary_.commit_seconds = watch_.lap();
   }
@@ -393,7 +395,10 @@ ImageShape shape_of(const Input& input) {
           .rgb = input.description.is_rgb(),
           .photo = integers && !input.description.georeferenced() &&
                    (input.driver == "JPEG" || input.driver == "PNG" ||
-                    input.description.has_colour_profile())};
+                    input.description.has_colour_profile()),
+          .may_have_holes = encoding.has_nodata() || encoding.alpha || encoding.masks > 0,
+          .name = input.path,
+          .measurements = input.description.item(kSensingItem)};
 }
 
 Summary run(const Recipe& recipe, Input input, const std::string& output, const Options& options,

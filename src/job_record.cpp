@@ -1,18 +1,17 @@
 #include "src/job_record.h"
 
-#include <nlohmann/json.hpp>
+#include <fstream>
 
 #include "core/error.h"
 #include "core/text.h"
 #include "io/file.h"
 #include "io/point_file.h"
 #include "io/stamp.h"
+#include "src/json.h"
 #include "src/resources.h"
 
 namespace halotile {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // Outputs get passed on, so a record has only the file's name: a folder is nobody else's business,
 // and a URL may hold a password or a token.
@@ -28,8 +27,13 @@ Json identity_of(const std::string& path, bool remote_too = false) {
   return identity;
 }
 
-std::string dump(const Json& json) {
-  return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+std::string pieces_of(const std::string& path) {
+  constexpr std::int64_t kPiece = 4096;
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  const std::int64_t last = std::max<std::int64_t>(std::int64_t{file.tellg()} - kPiece, 0);
+  std::string pieces(3 * kPiece, '\0');
+  for (int i = 0; i < 3; ++i) file.seekg(i * last / 2).read(pieces.data() + i * kPiece, kPiece);
+  return pieces;
 }
 
 Json pixel_options(const Options& options) {
@@ -52,17 +56,17 @@ Json pixel_options(const Options& options) {
 
 // What goes into these two must never change, or finished work would be taken for another job's.
 std::string digest_of_call(const Recipe& recipe, const Options& options) {
-  return digest(dump({recipe.resolved(), pixel_options(options), options.tile.value_or(0),
-                      options.output.format}));
+  return digest(as_line({recipe.resolved(), pixel_options(options), options.tile.value_or(0),
+                         options.output.format}));
 }
 
 std::string fingerprint(const Recipe& recipe, const Options& options, const Input& input,
                         const std::string& context) {
   std::string all =
       fmt::format("{} {} {}x{} {}", digest_of_call(recipe, options), context, input.size.width,
-                  input.size.height, dump(identity_of(input.path, true)));
-  for (const std::string& file : input.files) all += dump(identity_of(file));
-  return digest(all);
+                  input.size.height, as_line(identity_of(input.path, true)));
+  for (const std::string& file : input.files) all += as_line(identity_of(file));
+  return digest(all + pieces_of(input.path));
 }
 
 std::string make_job_record(const Summary& job, const Options& options, const Input& input,
@@ -86,8 +90,11 @@ std::string make_job_record(const Summary& job, const Options& options, const In
                  {"grid", grid},
                  {"input", source},
                  {"fingerprint", fingerprint}};
-  if (in_batch) record["batch"] = true;
-  return dump(record);
+  if (in_batch) {
+    record["batch"] = {{"name", as_utf8(std::filesystem::path(job.output).filename().native())},
+                       {"size", {job.size.width, job.size.height}}};
+  }
+  return as_line(record);
 }
 
 JobRecord read_job_record(const std::string& path) {
@@ -105,7 +112,14 @@ JobRecord read_job_record(const std::string& path) {
     throw UsageError("@{}: its record holds no recipe", path);
   }
   const Json print = record.value("fingerprint", Json());
-  return {record["resolved"], print.is_string() ? print : "", record.contains("batch")};
+  JobRecord read{record["resolved"], print.is_string() ? print : ""};
+  if (Json own = record.value("batch", Json()); own.is_object()) {
+    const Size size = of_points ? Size{} : read_size(path);
+    read.in_batch = true;
+    read.inherited = own["name"] != as_utf8(std::filesystem::path(path).filename().native()) ||
+                     (!of_points && own["size"] != Json{size.width, size.height});
+  }
+  return read;
 }
 
 std::optional<JobRecord> find_job_record(const std::string& path) try {

@@ -17,7 +17,8 @@ inline constexpr int kJobRecordVersion = 1;
 // Of all that a call says of an output's pixels and format.
 std::string digest_of_call(const Recipe& recipe, const Options& options);
 
-// Of that, and of each file of the input: its name without the folder, its size and its time.
+// Of that, and of each file of the input: its name without the folder, its size and its time. Files
+// of one name, size and time are told apart by a few pieces of their bytes.
 std::string fingerprint(const Recipe& recipe, const Options& options, const Input& input,
                         const std::string& context);
 
@@ -29,6 +30,8 @@ struct JobRecord {
   std::string resolved;
   std::string fingerprint;
   bool in_batch = false;
+  bool inherited =
+      false;  // It is that of a file of another name or size, from which this was made.
 };
 
 // Throws a UsageError if the file has none that this version can read, and a JobError if it does

@@ -15,8 +15,6 @@
 namespace halotile {
 namespace {
 
-constexpr size_t kLargestText = 16_MiB;
-
 void check_size(Size size, int64_t largest_side, const std::string& context) {
   if (std::max(size.width, size.height) <= largest_side) return;
   throw UsageError("{}: it has {} x {} values, and the limit is {} a side", context, size.width,
@@ -52,10 +50,11 @@ Matrix read_image(const std::string& path, int64_t largest_side, const std::stri
 }
 
 Matrix read_file(const std::string& path, int64_t largest_side, const std::string& context) {
+  const size_t most_bytes = std::max<size_t>(16_MiB, 8 * largest_side * largest_side);
   std::ifstream file(path, std::ios::binary);
   std::string bytes;
   for (std::string piece(64_KiB, '\0');
-       file && bytes.size() <= kLargestText && is_text(bytes.substr(0, 4096));) {
+       file && bytes.size() <= most_bytes && is_text(bytes.substr(0, 4096));) {
     file.read(piece.data(), std::ssize(piece));
     bytes.append(piece, 0, file.gcount());
   }
@@ -66,7 +65,7 @@ Matrix read_file(const std::string& path, int64_t largest_side, const std::strin
   const bool is_image = bytes.starts_with("SIMPLE  =") || bytes.starts_with("<VRT") ||
                         bytes.starts_with("P5\n") || bytes.starts_with("P6\n");
   if (is_image || !is_text(bytes.substr(0, 4096))) return read_image(path, largest_side, context);
-  if (bytes.size() > kLargestText) {
+  if (bytes.size() > most_bytes) {
     throw UsageError("{}: it is too long for a matrix of up to {} a side", context, largest_side);
   }
   return parse_matrix_file(bytes, context);

@@ -38,8 +38,9 @@ std::string Parameter::expectation() const {
   if (kind == Kind::choice) return fmt::format("one of {}", fmt::join(choices, ", "));
   if (kind == Kind::flag) return fmt::format("--{0} or --{0}=no", name);
   if (kind == Kind::matrix) return forms;
-  return fmt::format("a {} from {} to {}{}{}{}", kind == Kind::integer ? "whole number" : "number",
-                     lowest, highest, kind == Kind::per_band ? ", or one a band with commas" : "",
+  return fmt::format("a {} {} {} {} {}{}{}{}", kind == Kind::integer ? "whole number" : "number",
+                     above_lowest ? "above" : "from", lowest, above_lowest ? "and up to" : "to",
+                     highest, kind == Kind::per_band ? ", or one a band with commas" : "",
                      choices.empty() ? "" : ", or ", fmt::join(choices, ", "));
 }
 
@@ -62,7 +63,7 @@ std::string Parameter::checked(const std::string& text, const std::string& conte
   std::vector<double> values;
   for (const std::string& part : split_commas(text)) {
     const std::optional<double> value = parse_number(part);
-    if (!value || *value < lowest || *value > highest ||
+    if (!value || *value < lowest || *value > highest || (above_lowest && *value == lowest) ||
         (kind == Kind::integer && *value != std::floor(*value))) {
       throw wrong();
     }

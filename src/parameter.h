@@ -37,6 +37,7 @@ struct Parameter {
   Kind kind = Kind::number;
   double lowest = 0;
   double highest = 0;
+  bool above_lowest = false;         // That itself is refused.
   std::vector<std::string> choices;  // For a number, words that may stand in its place.
   // The default, as it would be typed. Without one it must be given, unless it is `optional`. If it
   // is kAuto, the operation chooses a value when it settles.

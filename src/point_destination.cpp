@@ -13,8 +13,8 @@ namespace {
 
 constexpr int64_t kSide = 512;
 
-// A block's record is a head, and then its peaks in row order.
-struct Head {
+// A block's record is a tally, and then its peaks in row order.
+struct Tally {
   std::uint32_t count = 0;
   float greatest = 0;
 };
@@ -29,34 +29,34 @@ int64_t most_peaks(Size size, const PointRule& rule) {
 }
 
 size_t record_bytes(const Rect& area, const PointRule& rule) {
-  return sizeof(Head) + most_peaks(area.size().clipped({kSide, kSide}), rule) * sizeof(Peak);
+  return sizeof(Tally) + most_peaks(area.size().clipped({kSide, kSide}), rule) * sizeof(Peak);
 }
 
-class Peaks : public RecordingDestination {
+class PeakRecorder : public RecordingDestination {
  protected:
-  Peaks(const Rect& area, const PointRule& rule, Needs needs)
+  PeakRecorder(const Rect& area, const PointRule& rule, Needs needs)
       : RecordingDestination(with_blocks(std::move(needs), area, rule), record_bytes(area, rule)),
         rule_(rule) {}
 
   const PointRule& rule() const { return rule_; }
 
-  Head head_of(int64_t block) {
-    Head head;
-    records().get(offset_of(block), head);
-    return head;
+  Tally tally_of(int64_t block) {
+    Tally tally;
+    records().get(offset_of(block), tally);
+    return tally;
   }
 
   std::vector<Peak> peaks_of(int64_t block) {
-    std::vector<Peak> peaks(head_of(block).count);
+    std::vector<Peak> peaks(tally_of(block).count);
     if (peaks.empty()) return peaks;
-    records().read(offset_of(block) + sizeof(Head), std::as_writable_bytes(std::span(peaks)));
+    records().read(offset_of(block) + sizeof(Tally), std::as_writable_bytes(std::span(peaks)));
     return peaks;
   }
 
   float find_greatest() {
     float greatest = 0;
     for (int64_t block = 0; block < layout().grid.count(); ++block) {
-      greatest = std::max(greatest, head_of(block).greatest);
+      greatest = std::max(greatest, tally_of(block).greatest);
     }
     return greatest;
   }
@@ -74,7 +74,7 @@ class Peaks : public RecordingDestination {
     const Plane<float> values = block.pixels.values().plane<float>(0);
     const Size size = values.rect.size();
     std::vector<Peak> peaks;
-    Head head;
+    Tally tally;
     for (int64_t y = 0; y < size.height; ++y) {
       const float* row = values.data + y * values.stride;
       for (int64_t x = 0; x < size.width; ++x) {
@@ -85,22 +85,22 @@ class Peaks : public RecordingDestination {
           x += 32;
         if (!(row[x] > 0)) continue;
         peaks.push_back({static_cast<std::uint16_t>(x), static_cast<std::uint16_t>(y), row[x]});
-        head = {head.count + 1, std::max(head.greatest, row[x])};
+        tally = {tally.count + 1, std::max(tally.greatest, row[x])};
       }
     }
-    ensure(head.count <= most_peaks(size, rule_), "points keep their distance");
+    ensure(tally.count <= most_peaks(size, rule_), "points keep their distance");
     const std::uint64_t offset = offset_of(layout().grid.index_of(values.rect));
-    records().put(offset, head);
-    if (!peaks.empty()) records().write(offset + sizeof head, std::as_bytes(std::span(peaks)));
+    records().put(offset, tally);
+    if (!peaks.empty()) records().write(offset + sizeof tally, std::as_bytes(std::span(peaks)));
   }
 
   PointRule rule_;
 };
 
-class GreatestDestination final : public Peaks {
+class GreatestDestination final : public PeakRecorder {
  public:
   GreatestDestination(Size image, const PointRule& rule, float& result)
-      : Peaks(Rect::of(image), rule, {}), result_(result) {}
+      : PeakRecorder(Rect::of(image), rule, {}), result_(result) {}
 
   void describe(Summary& summary) const override { summary.size = layout().grid.area.size(); }
   BlockSink& begin(const std::string& /*record*/, const Control& control) override {
@@ -112,16 +112,16 @@ class GreatestDestination final : public Peaks {
   float& result_;
 };
 
-class PointDestination final : public Peaks {
+class PointDestination final : public PeakRecorder {
  public:
   // Columns and rows count from the corner of `area`, and only the points in `region` are written.
   PointDestination(PointTarget target, const Rect& area, const Rect& region, const PointRule& rule,
                    std::optional<float> greatest)
-      : Peaks(area, rule,
-              {.commit_memory = kPointFileMemory,
-               .commit_computes = true,
-               .most_disk = 128_KiB + most_peaks(region.size(), rule) * kBytesPerPoint,
-               .notes = target.notes}),
+      : PeakRecorder(area, rule,
+                     {.commit_memory = kPointFileMemory,
+                      .commit_computes = true,
+                      .most_disk = 128_KiB + most_peaks(region.size(), rule) * kBytesPerPoint,
+                      .notes = target.notes}),
         target_(std::move(target)),
         region_(region),
         greatest_(greatest) {}
@@ -170,10 +170,14 @@ class PointDestination final : public Peaks {
 }  // namespace
 
 std::unique_ptr<Destination> point_destination(const std::string& path, const Options& options,
-                                               const Input& input, const PointRule& rule) {
-  const Rect region = region_of(options, input.size, input.path);
-  return std::make_unique<PointDestination>(choose_point_target(path, options.output, input),
-                                            Rect::of(input.size), region, rule, std::nullopt);
+                                               const Input& input, const std::vector<Chain>& chains,
+                                               const PointRule& rule) {
+  const Size size = chains.back().output().size;
+  Input placed = input;
+  placed.description = describe_result(input, chains, {}).description;
+  return std::make_unique<PointDestination>(choose_point_target(path, options.output, placed),
+                                            Rect::of(size), region_of(options, size, input.path),
+                                            rule, std::nullopt);
 }
 
 std::unique_ptr<Destination> sheet_point_destination(const std::string& path,

@@ -1,15 +1,13 @@
 // A recipe's values as JSON has them, in summaries and in a batch's report.
 #pragma once
 
-#include <nlohmann/json.hpp>
-
+#include "src/json.h"
 #include "src/recipe.h"
 
 namespace halotile {
 
 // Each step's `operation` and `parameters`.
-inline nlohmann::ordered_json steps_of(const Recipe& recipe) {
-  using Json = nlohmann::ordered_json;
+inline Json steps_of(const Recipe& recipe) {
   Json steps = Json::array();
   for (const Step& step : recipe.steps) {
     Json values = Json::object();

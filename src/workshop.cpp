@@ -70,11 +70,9 @@ Devices Workshop::choose(const Demand& demand) {
 Devices Workshop::choose_in_batch(const Demand& demand) {
   const double alone = cpu_seconds(demand) / demand.threads;
   const double outlook = cpu_seconds(demand) * static_cast<double>(images_left_) / threads_;
-  const bool asked_for = !automatic() && schedule_ == Schedule::first_free;
   {
     const std::scoped_lock lock(mutex_);
-    // A GPU helps only once it has started, so it must have twice its start to save.
-    const bool repays = asked_for || alone > kGpuStartSeconds || outlook > 2 * kGpuStartSeconds;
+    const bool repays = !automatic() || std::max(alone, outlook) > kGpuStartSeconds;
     if (!repaid_ || (repays && !batch_->one_kind)) repaid_ = repays;
     if (!*repaid_) return {};
   }

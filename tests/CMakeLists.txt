@@ -20,6 +20,7 @@ add_executable(halotile-tests
   promises_test.cpp
   psf_test.cpp
   recipe_test.cpp
+  sensing_test.cpp
   survey_test.cpp)
 target_link_libraries(halotile-tests PRIVATE halotile_jobs GDAL::GDAL GTest::gtest_main)
 target_compile_options(halotile-tests PRIVATE ${HALOTILE_GLUE})

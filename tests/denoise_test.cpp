@@ -11,12 +11,12 @@ namespace {
 
 // A weight of a tenth of the range, and the error allowed after 300 iterations.
 constexpr double kWeight = 25.5;
-constexpr double kTolerance = 2e-4 * 255;
+constexpr double kRofTolerance = 2e-4 * 255;
 constexpr const char* kRecipe = "denoise --weight 25.5 --iterations 300";
 
 RofSolution converged(const Image& image) {
   RofSolution solution = reference_rof(image, kWeight, 6000);
-  EXPECT_LT(solution.rms_bound, kTolerance / 4) << "the reference has not converged";
+  EXPECT_LT(solution.rms_bound, kRofTolerance / 4) << "the reference has not converged";
   return solution;
 }
 
@@ -31,14 +31,14 @@ TEST_P(Denoise, ReachesTheRofSolutionOnOneToSixBands) {
         std::max(worst, rms_difference(apply(kRecipe, scene.first_bands(bands)), expected.image));
   }
   RecordProperty("rms_over_range", fmt::format("{:.2e}", worst / 255));
-  EXPECT_LT(worst, kTolerance);
+  EXPECT_LT(worst, kRofTolerance);
 }
 
 TEST_P(Denoise, ReachesTheRofSolutionAroundHoles) {
   Image photo = sample("camera.png").cropped({180, 80, 150, 90});
   for (int64_t i = 0; i < 900; ++i) photo.set(0, 40 + i % 30 + i / 30, 20 + i / 30, NAN);
   static const RofSolution expected = converged(photo);
-  EXPECT_LT(rms_difference(apply(kRecipe, photo), expected.image), kTolerance);
+  EXPECT_LT(rms_difference(apply(kRecipe, photo), expected.image), kRofTolerance);
 }
 
 TEST_P(Denoise, ApproachesTheSameSolutionByItsOtherSolvers) {

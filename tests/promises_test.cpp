@@ -32,6 +32,8 @@ std::vector<std::string> example_recipes() {
       "corners --measure harris --min-distance 3",
       "edges --recursive --sigma 1 --low 20 --high 60 --min-length 12",
       "median --size 4",
+      "sense --block 8 --rate 0.4 ! recover --method cosamp --iterations 3",
+      "sense --block 12 ! recover --iterations 3",
       "sharpen --method laplacian",
       "denoise --joint --weight 15 --iterations 12",
       "denoise --solver descent --weight 15 --iterations 12",
@@ -39,6 +41,7 @@ std::vector<std::string> example_recipes() {
       "deblur --psf box:3 --fidelity l1 --weight 0.3 --iterations 8",
       "deblur --psf motion:4,30 --weight 2 --solver nesterov --iterations 4"};
   for (const Operation& operation : operations()) {
+    if (operation.name == "sense" || operation.name == "recover") continue;  // They are above.
     recipes.push_back(operation.name + " " + operation.example);
   }
   return recipes;
@@ -73,12 +76,16 @@ class Promise : public DeviceTest,
     Image expected =
         apply("blur --sigma 0", flat, {.output = Encoding::working(flat.encoding().bands(), false)})
             .first_bands(result.planes());
-    const double gain = recipe().starts_with("convolve") ? 1 : 0;
+    const bool recovers = recipe().starts_with("sense");
+    const double gain = recovers || recipe().starts_with("convolve") ? 1 : 0;
     for (int band = 0; band < expected.planes(); ++band) {
       expected.fill(band, [&](int64_t x, int64_t y) { return gain * expected.at(band, x, y); });
     }
     const double error = largest_difference(result, expected);
-    return error == 0 ? testing::AssertionSuccess() : testing::AssertionFailure() << error;
+    // Recovery solves for the constant, and so cannot help rounding it.
+    return error <= (recovers ? 1e-5 * flat.at(0, 66, 25) : 0)
+               ? testing::AssertionSuccess()
+               : testing::AssertionFailure() << error;
   }
 
   // To the bit if the reach is finite. Otherwise within 0.2% of the range, further than one halo
@@ -86,7 +93,7 @@ class Promise : public DeviceTest,
   static testing::AssertionResult agree(const Image& tiled, const Image& whole) {
     const Footprint footprint = stages_of(recipe(), whole).back()->footprint();
     if (footprint.bounded) return same_bits(tiled, whole);
-    const Rect inside = whole.rect().grown(-footprint.reach);
+    const Rect inside = whole.rect().grown(-footprint.reach * footprint.output_pixels);
     const double error =
         inside.empty() ? 0 : largest_difference(tiled.cropped(inside), whole.cropped(inside));
     if (error < 0.002 * 255 && std::isfinite(largest_difference(tiled, whole)))

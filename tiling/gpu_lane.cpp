@@ -7,15 +7,13 @@
 namespace halotile {
 namespace {
 
-size_t aligned(size_t bytes) { return round_up(static_cast<int64_t>(bytes), 256); }
-
 class GpuLane final : public Lane {
  public:
   GpuLane(int gpu, int number, const TileNeeds& needs, std::shared_ptr<Event> origin)
       : gpu_(gpu),
         number_(number),
-        output_offset_(aligned(needs.input_bytes)),
-        work_offset_(output_offset_ + aligned(needs.output_bytes)),
+        output_offset_(aligned_bytes(needs.input_bytes)),
+        work_offset_(output_offset_ + aligned_bytes(needs.output_bytes)),
         memory_(work_offset_ + needs.gpu_work_bytes),
         pinned_(work_offset_),
         origin_(std::move(origin)) {}

@@ -23,10 +23,8 @@ constexpr int64_t kMostPatches = 64;
 // Where most patches turn out to be empty, the lattice is shifted and read again.
 constexpr int kMostRounds = 8;
 
-size_t aligned(size_t bytes) { return round_up(static_cast<int64_t>(bytes), 64); }
-
 size_t bench_bytes(const TileNeeds& needs) {
-  return aligned(needs.output_bytes) + needs.cpu_work_bytes;
+  return aligned_bytes(needs.output_bytes) + needs.cpu_work_bytes;
 }
 
 // The middle of share `index` of `shares` equal ones of `cells`, moved on by `shift` of a share.
@@ -47,7 +45,9 @@ Sampler::Sampler(Layers input, const Chain& chain, int64_t images)
                                                           kFewestPatches, kMostPatches),
                                                images))) {}
 
-size_t Sampler::sample_bytes() const { return count_ * aligned(program_.needs().output_bytes); }
+size_t Sampler::sample_bytes() const {
+  return count_ * aligned_bytes(program_.needs().output_bytes);
+}
 
 size_t Sampler::gdal_cache(int threads) const {
   size_t bytes = 0;
@@ -66,7 +66,7 @@ size_t Sampler::memory(int threads) const {
     fixed += layout.fixed_bytes;
     working = std::max(working, readers * (layout.chunk_bytes() + layout.thread_bytes));
   }
-  return sample_bytes() + count_ * aligned(needs.input_bytes) + fixed + working +
+  return sample_bytes() + count_ * aligned_bytes(needs.input_bytes) + fixed + working +
          gdal_cache(threads);
 }
 
@@ -128,7 +128,7 @@ void Sampler::read(const std::vector<StoredTile>& tiles, const Control& control)
 Samples Sampler::take(int threads, const Control& control) const {
   const TileNeeds needs = program_.needs();
   Samples samples{.memory = HostBuffer(sample_bytes())};
-  const HostBuffer stored(count_ * aligned(needs.input_bytes));
+  const HostBuffer stored(count_ * aligned_bytes(needs.input_bytes));
   const bool whole = count_ == cells_.count();
   std::set<int64_t> seen;
   std::vector<StoredTile> kept;
@@ -141,7 +141,8 @@ Samples Sampler::take(int threads, const Control& control) const {
     std::vector<StoredTile> tiles;
     tiles.reserve(rects.size());
     for (const Rect& rect : rects) {
-      tiles.push_back({&input_.encoding, stored.data() + tiles.size() * aligned(needs.input_bytes),
+      tiles.push_back({&input_.encoding,
+                       stored.data() + tiles.size() * aligned_bytes(needs.input_bytes),
                        program_.chain().reads(rect)});
     }
     read(tiles, control);
@@ -152,7 +153,7 @@ Samples Sampler::take(int threads, const Control& control) const {
       if (census.empty) continue;
       if (!whole || kept.empty()) {
         kept.push_back({&program_.output(),
-                        samples.memory.data() + kept.size() * aligned(needs.output_bytes),
+                        samples.memory.data() + kept.size() * aligned_bytes(needs.output_bytes),
                         whole ? cells_.area : rects[i]});
         if (whole) fill_invalid(kept.back());
       }
@@ -164,7 +165,7 @@ Samples Sampler::take(int threads, const Control& control) const {
       const auto& [from, census, rect, patch] = piece;
       const auto bench = benches.borrow();
       const StoredTile to{&program_.output(), bench->data(), rect};
-      program_.run(from, census, to, bench->data() + aligned(needs.output_bytes), Queue{});
+      program_.run(from, census, to, bench->data() + aligned_bytes(needs.output_bytes), Queue{});
       copy_overlap(to.values(), patch.values());
     });
   };

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/gpu.h"
@@ -28,10 +29,15 @@ struct ImageShape {
   // What the file says of the values.
   double largest = 0;  // The most that its integers can hold. Zero for floats.
   bool rgb = false;
-  bool photo = false;  // They are coded for display, and not in proportion to light.
+  bool photo = false;           // They are coded for display, and not in proportion to light.
+  bool may_have_holes = false;  // It has nodata, a mask or alpha.
+
+  std::string name;          // Of the input, for messages.
+  std::string measurements;  // If it holds measurements of an image, the header that says so.
+  bool recovered = false;    // It is that image again, and gets its description back.
 
   ImageShape derive(int new_bands, PixelType new_type = PixelType::float32) const {
-    return {size, new_bands, new_type, true};
+    return {size, new_bands, new_type, true, 0, false, false, may_have_holes, name};
   }
 };
 
@@ -94,9 +100,9 @@ class Stage {
   // Loads the libraries that it needs on a GPU. It is called in the background, to save time later.
   virtual void prepare_for_gpu() const {}
 
-  // Called from many threads at once. It allocates nothing but FFT plans, which are kept, and on a
-  // GPU does not wait. An invalid pixel must stay invalid and influence no other, and a valid one
-  // must come out finite.
+  // Called from many threads at once. It allocates nothing but FFT plans and constants, which are
+  // kept, and on a GPU does not wait. An invalid pixel must stay invalid and influence no other,
+  // and a valid one must come out finite.
   virtual void run(const StageCall& call) const = 0;
 };
 

@@ -7,6 +7,9 @@
 
 namespace halotile {
 
+// The room for one of several buffers in a row, on any device.
+constexpr size_t aligned_bytes(size_t bytes) { return round_up(static_cast<int64_t>(bytes), 256); }
+
 // What the largest tile of a pass takes.
 struct TileNeeds {
   Size input;

@@ -7,6 +7,7 @@
 #include "core/machine.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
+#include "io/gdal_process.h"
 #include "io/work_folder.h"
 #include "src/batch/mosaic.h"
 #include "src/batch/report.h"
@@ -65,6 +66,10 @@ class Batch {
         std::clamp<size_t>(workshop_.memory().for_buffers() / (kLeastShare + kWorkerBytes), 1,
                            std::clamp<size_t>(items_.size(), 1, size_t{2} * threads_));
     workshop_.memory().set_aside((workers - 1) * kWorkerBytes);
+    // For reading outputs and sheets through, which is no job's doing.
+    GdalCacheClaim cache(options_.owns_process);
+    cache.set(kGdalCacheBytes);
+    workshop_.memory().set_aside(kGdalCacheBytes);
     const size_t recycled =
         std::min(workshop_.memory().for_buffers() / 8, (workers - 1) * kRecycledBytes);
     workshop_.memory().set_aside(recycled);
@@ -182,7 +187,11 @@ class Batch {
                                   recipe_.points().has_value(), options_.stop);
     if (verdict.kind == Verdict::Kind::finished) {
       mark_skipped(outcome, verdict.recipe);
-      if (!options_.dry_run) enter(sourced, item, outcome.output, false, outcome);
+      // One that has been edited must stay known as such.
+      const Ledger::Entry* earlier = ledger_.find(item.name);
+      const bool edited =
+          earlier != nullptr && earlier->files[0].bytes != Stamp::of(outcome.output).bytes;
+      if (!options_.dry_run && !edited) enter(sourced, item, outcome.output, false, outcome);
       return;
     }
     if (verdict.kind == Verdict::Kind::foreign && !options_.output.overwrite) {
@@ -248,8 +257,11 @@ class Batch {
                                   enter(sourced, item, result, true, outcome);
                                 }};
     make_folder(folder_of(outcome.output));
-    Input read = mosaic_ ? mosaic_->arrange(input, outcome.output, options, arrangement) : input;
-    halotile::run(recipe_, std::move(read), outcome.output, options, arrangement);
+    if (mosaic_) {
+      mosaic_->make_sheet(input, outcome.output, options, arrangement);
+    } else {
+      halotile::run(recipe_, input, outcome.output, options, arrangement);
+    }
     outcome.seconds += watch.seconds();
   }
 
@@ -257,6 +269,11 @@ class Batch {
   void enter(Ledger::Entry entry, const Item& item, const fs::path& result, bool is_new,
              const Outcome& outcome) {
     describe_files(entry, item.name, result, is_new);
+    if (const Ledger::Entry* earlier = ledger_.find(item.name); earlier != nullptr && !is_new) {
+      for (const Stamp& sidecar : std::span(earlier->files).subspan(1)) {
+        entry.files.emplace_back(Stamp::of(batch_.to / sidecar.path)).path = sidecar.path;
+      }
+    }
     entry.recipe = outcome.recipe.resolved();
     entry.warnings = outcome.warnings;
     ledger_.add(entry, is_new && result.extension() == ".csv");

@@ -74,7 +74,7 @@ class Lister {
   void add(const std::string& word) {
     if (!word.starts_with('@') || is_there(word)) return add_path(word);
     const fs::path list = word.substr(1);
-    for (const std::string& line : read_name_list(list)) {
+    for (const std::string& line : read_name_list(list == "-" ? "/dev/stdin" : list)) {
       // A list that has moved with its files still works.
       const fs::path beside = list.parent_path() / line;
       add_path(!is_there(line) && is_there(beside) ? beside.string() : line);
@@ -173,17 +173,23 @@ class Lister {
   int64_t matched_ = 0;
 };
 
-bool makes_floats(const Recipe& recipe, const OutputOptions& output) try {
-  if (output.type) return is_float(*output.type);
+// What it makes of 8-bit grey.
+ImageShape result_of(const Recipe& recipe) try {
   const ImageShape shape{{64, 64}, 1, PixelType::uint8};
   Survey blind(shape);
-  return is_float(
-      make_chains(recipe.settled(blind).make_stages(shape), shape, {}).back().output().type);
-} catch (const UsageError&) {
-  return false;  // It has values for more bands than one.
+  return make_chains(recipe.settled(blind).make_stages(shape), shape, {}).back().output();
+} catch (const Error&) {
+  return {.type = PixelType::uint8};  // It is for another kind of image.
 }
 
-void refuse_clashes(const Listing& listing, const fs::path& to) {
+// Those of a VRT that does not open are nobody's.
+std::vector<std::string> files_behind(const std::string& input) try {
+  return fs::path(input).extension() == ".vrt" ? open_input(input, {}).files : std::vector{input};
+} catch (const Error&) {
+  return {input};
+}
+
+void refuse_clashes(const Listing& listing, const fs::path& to, bool overwrite) {
   constexpr size_t kMostNamed = 10;
   std::vector<std::string> clashes;
   const std::vector<Item>& items = listing.items;
@@ -202,7 +208,9 @@ void refuse_clashes(const Listing& listing, const fs::path& to) {
 
   std::set<std::pair<dev_t, ino_t>> inputs;
   for (const Item& item : items) {
-    if (const auto node = node_of(item.input)) inputs.insert(*node);
+    for (const std::string& file : overwrite ? files_behind(item.input) : std::vector{item.input}) {
+      if (const auto node = node_of(file)) inputs.insert(*node);
+    }
   }
   for (const Item& item : items) {
     if (const auto node = node_of(to / item.name); node && inputs.contains(*node)) {
@@ -221,17 +229,20 @@ Listing list_inputs(const std::vector<std::string>& words, const Recipe& recipe,
   Listing listing = std::move(lister.listing);
   if (listing.items.empty()) throw UsageError("batch: there is no image among the inputs");
 
+  const ImageShape result = result_of(recipe);
   const ExtensionRule rule{batch.extension, output.format, recipe.points().has_value(),
-                           makes_floats(recipe, output)};
+                           is_float(output.type.value_or(result.type)), result.derived};
   std::map<std::string, std::string> extensions;
   for (Item& item : listing.items) {
     fs::path name = item.name;
     const auto [known, is_new] = extensions.try_emplace(name.extension());
     if (is_new) known->second = rule.for_output_of(known->first);
-    item.name = name.replace_extension(known->second);
+    const bool is_number = known->first.find_first_not_of(".0123456789") == std::string::npos;
+    item.name = is_number ? name += known->second : name.replace_extension(known->second);
   }
-  std::ranges::stable_sort(listing.items, {}, &Item::name);
-  refuse_clashes(listing, batch.to);
+  std::ranges::sort(listing.items, {},
+                    [](const Item& item) { return std::tie(item.name, item.input); });
+  refuse_clashes(listing, batch.to, output.overwrite);
   return listing;
 }
 

@@ -3,18 +3,17 @@
 #include <fcntl.h>
 
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "core/error.h"
+#include "src/json.h"
 
 namespace halotile {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
 
 constexpr std::string_view kPrefix = ".halotile-ledger";
-constexpr int kVersion = 1;
+constexpr int kLedgerVersion = 1;
 
 // A name may be any bytes, and JSON holds only Unicode. So other bytes are spelled as in a URL.
 std::string encoded(const std::string& bytes) {
@@ -48,18 +47,18 @@ std::vector<Stamp> stamps_in(const Json& list) {
 }
 
 std::string line_of(const Ledger::Entry& entry) {
-  const Json json = {{"version", kVersion},         {"files", json_of(entry.files)},
+  const Json json = {{"version", kLedgerVersion},   {"files", json_of(entry.files)},
                      {"head", encoded(entry.head)}, {"sources", json_of(entry.sources)},
                      {"call", entry.call},          {"recipe", entry.recipe},
                      {"warnings", entry.warnings}};
-  return json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
+  return as_line(json) + '\n';
 }
 
 // Nothing for a line that a crash has torn.
 std::optional<Ledger::Entry> entry_in(const std::string& line, const fs::path& file) {
   try {
     const Json json = Json::parse(line);
-    if (json.at("version").get<int>() > kVersion) {
+    if (json.at("version").get<int>() > kLedgerVersion) {
       throw JobError("{}: a newer halotile wrote it; use that, or another --to", file.string());
     }
     Ledger::Entry entry{json.at("call"),

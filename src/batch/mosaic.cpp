@@ -38,10 +38,15 @@ Mosaic::Mosaic(const Recipe& recipe, const std::vector<Item>& items, const Optio
   std::string all;
   for (const Item& item : items) {
     throw_if_stopped(options.stop);
-    const Stamp stamp = Stamp::of(item.input, true);
-    all += fmt::format("{} {} {}\n", item.name, stamp.bytes, stamp.modified);
+    const auto add_stamp = [&](const std::string& file, bool remote_too) {
+      const Stamp stamp = Stamp::of(file, remote_too);
+      all += fmt::format("{} {} {}\n", item.name, stamp.bytes, stamp.modified);
+    };
+    add_stamp(item.input, true);
     try {
-      sound_.push_back(Sheet::read(item.input, sound_.empty() ? nullptr : sound_.data()));
+      const Input input = open_input(item.input, {});
+      for (const std::string& file : input.files) add_stamp(file, false);
+      sound_.push_back(Sheet::of(input, sound_.empty() ? nullptr : sound_.data()));
     } catch (const JobError& error) {
       damaged_[item.input] = error.what();
     }
@@ -127,14 +132,15 @@ void Mosaic::do_shared_work() {
 void Mosaic::tidy_up() const {
   std::error_code ignored;
   std::filesystem::remove(hidden_file_, ignored);
+  if (is_there(WorkFolder::path_for(hidden_file_))) WorkFolder(hidden_file_).clear();
 }
 
 void Mosaic::check(const std::string& sheet) const {
   if (damaged_.contains(sheet)) throw JobError("{}", damaged_.at(sheet));
 }
 
-Input Mosaic::arrange(const Input& sheet, const std::string& output, const Options& options,
-                      Arrangement& arrangement) const {
+void Mosaic::make_sheet(const Input& sheet, const std::string& output, const Options& options,
+                        Arrangement arrangement) const {
   check(sheet.path);
   const Rect place = places_.at(sheet.path);
   arrangement.steps_done = steps_shared_;
@@ -144,12 +150,32 @@ Input Mosaic::arrange(const Input& sheet, const std::string& output, const Optio
     return rule ? sheet_point_destination(output, options, sheet, place, *rule, greatest_)
                 : sheet_destination(output, options, sheet, place, result_);
   };
-  Input input = steps_shared_ > 0 ? open_input(hidden_file_, {})
-                                  : sheets_->open(place.grown(margin_), sheet.path, options.input);
-  input.path = sheet.path;
-  std::ranges::copy(sheet.files, std::back_inserter(input.files));
-  input.notes = sheet.notes;
-  return input;
+  const Rect around = place.grown(margin_);
+  const auto run_without = [&](const std::set<std::string>& left_out) {
+    Input input = steps_shared_ > 0 ? open_input(hidden_file_, {})
+                                    : sheets_->open(around, sheet.path, options.input, left_out);
+    input.path = sheet.path;
+    std::ranges::copy(sheet.files, std::back_inserter(input.files));
+    input.notes = sheet.notes;
+    for (const std::string& neighbour : left_out) {
+      input.notes.push_back(
+          fmt::format("its neighbour {} is damaged, and counts as invalid", neighbour));
+    }
+    run(recipe_, std::move(input), output, options, arrangement);
+  };
+  std::set<std::string> damaged;
+  try {
+    return run_without({});
+  } catch (const DamageError&) {
+    for (const Sheet& other : sound_) {
+      if (places_.at(other.path).clipped(around).empty()) continue;
+      const std::string damage = find_damage(other.path, options.stop);
+      if (!damage.empty() && other.path == sheet.path) throw DamageError("{}", damage);
+      if (!damage.empty()) damaged.insert(other.path);
+    }
+    if (damaged.empty()) throw;
+  }
+  run_without(damaged);
 }
 
 }  // namespace halotile

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "io/sheets.h"
 #include "src/batch/inputs.h"
@@ -26,10 +27,10 @@ class Mosaic {
   void do_shared_work();
   void tidy_up() const;  // After the last.
 
-  // Throws a JobError if the sheet is damaged. The arrangement refers to `sheet` and `options`.
-  Input arrange(const Input& sheet, const std::string& output, const Options& options,
-                Arrangement& arrangement) const;
+  // These throw a JobError if the sheet is damaged. A neighbour that turns out to be is left out.
   void check(const std::string& sheet) const;
+  void make_sheet(const Input& sheet, const std::string& output, const Options& options,
+                  Arrangement arrangement) const;
 
  private:
   void lay_out();

@@ -23,7 +23,6 @@ Report::Report(const std::filesystem::path& path)
 
 // A field that has been released keeps its name and its meaning.
 void Report::add(const Outcome& outcome) const {
-  using Json = nlohmann::ordered_json;
   const auto text_or_null = [](const std::string& text) {
     return text.empty() ? Json() : Json(as_utf8(text));
   };
@@ -39,7 +38,7 @@ void Report::add(const Outcome& outcome) const {
                      {"device", text_or_null(outcome.device)},
                      {"recipe", text_or_null(outcome.recipe.resolved())},
                      {"steps", steps_of(outcome.recipe)}};
-  file_.append_whole(line.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n');
+  file_.append_whole(as_line(line) + '\n');
 }
 
 }  // namespace halotile

@@ -32,7 +32,7 @@ Recipe settle_together(const Recipe& recipe, const std::vector<Input>& inputs,
                       reserve,
                       options.on_warning};
   for (const Input& input : std::span(inputs).subspan(1)) {
-    means.more.emplace_back(input.layers, input.size);
+    means.more.emplace_back(input.layers, shape_of(input));
   }
   Survey survey(shape_of(inputs[0]), std::move(means));
   return recipe.settled(survey);

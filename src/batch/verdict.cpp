@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "io/file_kinds.h"
 #include "src/job_record.h"
 
 namespace halotile {
@@ -32,10 +33,18 @@ Stamp stamp_of_source(const std::string& source) {
   return stamp;
 }
 
+bool has_source(const std::vector<Stamp>& sources, const std::string& file) {
+  return std::ranges::count(sources, stamp_of_source(file).path, &Stamp::path) > 0;
+}
+
 bool sources_are_as_entered(const Ledger::Entry& entry, const std::string& input) {
   return stamp_of_source(input) == entry.sources[0] &&
-         std::ranges::all_of(std::span(entry.sources).subspan(1),
-                             [](const Stamp& source) { return Stamp::of(source.path) == source; });
+         std::ranges::all_of(
+             std::span(entry.sources).subspan(1),
+             [](const Stamp& source) { return Stamp::of(source.path) == source; }) &&
+         std::ranges::all_of(usual_sidecars_of(input), [&](const std::string& sidecar) {
+           return has_source(entry.sources, sidecar);
+         });
 }
 
 // Of a file that has no record: whether it is the start of the entry's, and no whole file.
@@ -52,6 +61,9 @@ std::vector<Stamp> stamps_of_sources(const Input& input) {
   std::vector<Stamp> stamps = {stamp_of_source(input.path)};
   for (const std::string& file : input.files) {
     if (file != input.path && !is_remote(file)) stamps.push_back(stamp_of_source(file));
+  }
+  for (const std::string& sidecar : usual_sidecars_of(input.path)) {
+    if (!has_source(stamps, sidecar)) stamps.push_back(stamp_of_source(sidecar));
   }
   return stamps;
 }
@@ -83,15 +95,28 @@ Verdict judge(const Ledger& ledger, const std::string& name, const std::string& 
               bool points, const std::stop_token& stop) {
   using enum Verdict::Kind;
   const Ledger::Entry* entry = ledger.find(name);
-  // A run that was stopped may have got as far as the sidecars.
-  if (!is_there(output)) return {entry != nullptr ? outdated : vacant};
+  const auto sidecars =
+      entry != nullptr ? std::span(entry->files).subspan(1) : std::span<const Stamp>();
+  const auto is_gone = [&](const Stamp& file) {
+    return !is_there(folder_of(output) / fs::path(file.path).filename());
+  };
+  if (!is_there(output)) {
+    // Its sidecars may be there still, or already.
+    const auto is_replaceable = [&](const Stamp& file) {
+      return is_gone(file) || ledger.is_as_entered(file);
+    };
+    return {!sidecars.empty() && std::ranges::all_of(sidecars, is_replaceable) ? outdated : vacant};
+  }
   const Stamp now = Stamp::of(output);
   if (now.bytes < 0) return {foreign, "", "is no file"};
 
   const std::optional<JobRecord> record = find_job_record(output);
+  if (record && record->inherited) return {foreign, "", "was made from another output"};
   const bool same_job = record && record->fingerprint == fingerprint;
-  if (same_job && (points || find_damage(output, stop).empty()))
+  const auto is_whole = [&] { return points || find_damage(output, stop).empty(); };
+  if (same_job && std::ranges::none_of(sidecars, is_gone) && is_whole()) {
     return {finished, record->resolved};
+  }
 
   if (entry != nullptr && !same_job) {
     const std::string& other = entry->sources[0].path;
@@ -100,8 +125,11 @@ Verdict judge(const Ledger& ledger, const std::string& name, const std::string& 
     }
   }
   if (record) {
-    if (record->in_batch || same_job) return {outdated};
-    return {foreign, "", "was made by a job of its own"};
+    if (!record->in_batch && !same_job) return {foreign, "", "was made by a job of its own"};
+    if (entry != nullptr && now.bytes != entry->files[0].bytes && is_whole()) {
+      return {foreign, "", "has been edited"};
+    }
+    return {outdated};
   }
   if (entry == nullptr) return {foreign, "", "no batch wrote it"};
   if (ledger.is_as_entered(entry->files[0]) || is_cut_short(*entry, output, points, stop)) {

@@ -36,7 +36,9 @@ BatchOptions::Shard parse_shard(const std::string& text) {
 // A message that does not begin with the input's name gets it.
 void print_about(const Outcome& outcome, const char* kind, const std::string& message) {
   const bool named = message.starts_with(outcome.input);
-  print_message(printable(fmt::format("{}{}{}", kind, named ? "" : outcome.input + ": ", message)));
+  const std::string text = fmt::format("{}{}{}", kind, named ? "" : outcome.input + ": ", message);
+  // A list in the message keeps its lines, unless they may be a name's.
+  print_message(outcome.input.find('\n') == std::string::npos ? text : printable(text));
 }
 
 // A thousand inputs may all earn the same warning, and a few of them say as much.

@@ -1,17 +1,15 @@
 // The reports for programs. A field that has been released keeps its name and its meaning.
-#include <nlohmann/json.hpp>
 
 #include "core/machine.h"
 #include "core/text.h"
 #include "kernels/simd.h"
 #include "src/cli/report.h"
+#include "src/json.h"
 #include "src/recipe_json.h"
 #include "src/resources.h"
 
 namespace halotile::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 // File names need not be UTF-8. An infinity or a NaN becomes null.
 std::string dump(const Json& json) {

@@ -6,7 +6,7 @@
 namespace halotile {
 namespace {
 
-Stages make_stages(const Arguments& arguments, const ImageShape& /*input*/) {
+Stages blur_stages(const Arguments& arguments, const ImageShape& /*input*/) {
   const Border border = border_in(arguments);
   if (arguments.has("box")) return {box_stage(arguments.integer("box"), border)};
   const double sigma = arguments.number("sigma");
@@ -40,7 +40,7 @@ Operation blur_operation() {
                       .optional = true,
                       .unit = "pixels"},
                      border_parameter()},
-      .make_stages = make_stages};
+      .make_stages = blur_stages};
 }
 
 }  // namespace halotile

@@ -24,7 +24,7 @@ std::string inline_kernel(const std::string& text, const std::string& context) {
   return spell_matrix(*kernel);
 }
 
-Stages make_stages(const Arguments& arguments, const ImageShape& /*input*/) {
+Stages convolve_stages(const Arguments& arguments, const ImageShape& /*input*/) {
   Matrix kernel = parse_typed_matrix(arguments.text("kernel"), "convolve: --kernel");
   if (arguments.flag("normalize")) {
     const double sum = sum_to_divide_by(kernel);
@@ -50,7 +50,7 @@ Operation convolve_operation() {
                           .kind = Parameter::Kind::flag,
                           .fallback = "no"},
                          border_parameter()},
-          .make_stages = make_stages};
+          .make_stages = convolve_stages};
 }
 
 }  // namespace halotile

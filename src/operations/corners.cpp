@@ -52,7 +52,7 @@ class PeakStage final : public Stage {
 
 bool is_harris(const Arguments& arguments) { return arguments.text("measure") == "harris"; }
 
-Stages make_stages(const Arguments& arguments, const ImageShape& input) {
+Stages corners_stages(const Arguments& arguments, const ImageShape& input) {
   Stages stages = grey_stages(input);
   stages.push_back(
       std::make_shared<ResponseStage>(arguments.number("sigma"), is_harris(arguments)));
@@ -90,7 +90,7 @@ Operation corners_operation() {
                       .highest = 1000,
                       .fallback = "10",
                       .unit = "pixels"}},
-      .make_stages = make_stages,
+      .make_stages = corners_stages,
       .points = [](const Arguments& arguments) -> PointRule {
         return {arguments.integer("min-distance") + 1, arguments.number("threshold"),
                 is_harris(arguments)};

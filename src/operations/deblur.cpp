@@ -9,7 +9,7 @@
 namespace halotile {
 namespace {
 
-Stages make_stages(const Arguments& arguments, const ImageShape& input) {
+Stages deblur_stages(const Arguments& arguments, const ImageShape& input) {
   DeblurMethod method = usual_method(arguments, input);
   method.iterations = arguments.integer("iterations");
   if (arguments.text("solver") == "nesterov") method.solver = DeblurSolver::nesterov;
@@ -96,7 +96,7 @@ Operation deblur_operation() {
                           .unit = "pixel values",
                           .only_with = {{"solver", {"nesterov", "descent"}}}}},
           .settle = settle_deblur,
-          .make_stages = make_stages,
+          .make_stages = deblur_stages,
           .strength = [](const Arguments& /*arguments*/) { return "weight"; }};
 }
 

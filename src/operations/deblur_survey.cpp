@@ -21,7 +21,7 @@ constexpr double kLeastNoise = 1e-3;
 // Of twelve photos blurred each way, it parts most of those on which the choice makes a difference.
 constexpr double kEvidence = 0.005;
 
-constexpr double kSmoothing = 0.01;  // Epsilon over the range.
+constexpr double kEpsilonOverRange = 0.01;  // Epsilon over the range.
 
 bool is_l1(const Arguments& arguments) { return arguments.text("fidelity") == "l1"; }
 bool is_blind(const Arguments& arguments) {
@@ -214,7 +214,7 @@ void settle_deblur(Arguments& arguments, Survey& survey) {
   arguments.choose("iterations",
                    std::to_string(admm ? usual_method(arguments, shape).iterations : 100));
   std::vector<double> epsilons = arguments.numbers("range");
-  for (double& epsilon : epsilons) epsilon *= kSmoothing;
+  for (double& epsilon : epsilons) epsilon *= kEpsilonOverRange;
   arguments.choose("epsilon", epsilons);
 }
 

@@ -11,7 +11,7 @@ namespace {
 constexpr Windows kWindows{.count = 16, .side = 128};
 
 // Descent's epsilon over the weight. A smaller one is closer to true TV, and needs more steps.
-constexpr double kSmoothing = 0.1;
+constexpr double kEpsilonOverWeight = 0.1;
 
 // A strength below this share of the range changes next to nothing.
 constexpr double kImperceptible = 1e-3;
@@ -62,7 +62,7 @@ void warn_if_imperceptible(const Arguments& arguments, Survey& survey) {
       strength(arguments), rounded(range / 64)));
 }
 
-void settle(Arguments& arguments, Survey& survey) {
+void settle_denoise(Arguments& arguments, Survey& survey) {
   const int bands = survey.shape().bands;
   const bool dct = uses_dct(arguments);
   arguments.choose("joint", dct && survey.shape().rgb && bands <= 4 ? "yes" : "no");
@@ -77,10 +77,10 @@ void settle(Arguments& arguments, Survey& survey) {
   if (dct) return;
 
   arguments.choose("iterations", arguments.text("solver") == "fgp" ? "50" : "150");
-  arguments.choose("epsilon", scaled(arguments.numbers("weight"), kSmoothing));
+  arguments.choose("epsilon", scaled(arguments.numbers("weight"), kEpsilonOverWeight));
 }
 
-Stages make_stages(const Arguments& arguments, const ImageShape& input) {
+Stages denoise_stages(const Arguments& arguments, const ImageShape& input) {
   const bool joint = arguments.flag("joint");
   if (uses_dct(arguments)) {
     return {std::make_shared<DctStage>(noise_in(arguments, input.bands), joint,
@@ -144,8 +144,8 @@ Operation denoise_operation() {
                           .fallback = kAuto,
                           .unit = "pixel values",
                           .only_with = {{"solver", {"descent"}}}}},
-          .settle = settle,
-          .make_stages = make_stages,
+          .settle = settle_denoise,
+          .make_stages = denoise_stages,
           .strength = strength};
 }
 

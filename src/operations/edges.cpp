@@ -51,7 +51,7 @@ class CannyStage final : public Stage {
   Canny settings_;
 };
 
-void settle(Arguments& arguments, Survey& survey) {
+void settle_edges(Arguments& arguments, Survey& survey) {
   if (arguments.has("high") && arguments.has("low") &&
       arguments.number("low") > arguments.number("high")) {
     throw UsageError("edges: --low {} is above --high {}; give the lower threshold as --low",
@@ -76,7 +76,7 @@ void settle(Arguments& arguments, Survey& survey) {
   arguments.choose("low", std::vector{kLowOverHigh * arguments.number("high")});
 }
 
-Stages make_stages(const Arguments& arguments, const ImageShape& input) {
+Stages edges_stages(const Arguments& arguments, const ImageShape& input) {
   Stages stages = grey_stages(input);
   stages.push_back((arguments.flag("recursive") ? deriche_stage : gaussian_stage)(
       arguments.number("sigma"), Border::reflect));
@@ -120,8 +120,8 @@ Operation edges_operation() {
                           .help = "Smooth with Deriche's filter, as blur --recursive does",
                           .kind = Parameter::Kind::flag,
                           .fallback = "no"}},
-          .settle = settle,
-          .make_stages = make_stages};
+          .settle = settle_edges,
+          .make_stages = edges_stages};
 }
 
 }  // namespace halotile

@@ -34,7 +34,7 @@ class GradientStage final : public Stage {
   Border border_;
 };
 
-Stages make_stages(const Arguments& arguments, const ImageShape& /*input*/) {
+Stages gradient_stages(const Arguments& arguments, const ImageShape& /*input*/) {
   using enum Gradient::Component;
   const std::map<std::string, std::pair<float, float>> weights = {
       {"sobel", {1, 2}}, {"prewitt", {1, 1}}, {"scharr", {3, 10}}};
@@ -64,7 +64,7 @@ Operation gradient_operation() {
                       .choices = {"magnitude", "x", "y", "direction"},
                       .fallback = "magnitude"},
                      border_parameter()},
-      .make_stages = make_stages};
+      .make_stages = gradient_stages};
 }
 
 }  // namespace halotile

@@ -36,7 +36,7 @@ int64_t most_pieces(const Grid& blocks) { return blocks.count() * BlockEdges::kM
 std::uint64_t record_at(int64_t block) { return block * sizeof(Record); }
 
 // What one thread needs for one block.
-struct Bench {
+struct BlockBench {
   Record record{};
   HostBuffer scratch{BlockEdges::scratch_bytes()};
 };
@@ -151,7 +151,7 @@ class EdgeStore final : public Store, public std::enable_shared_from_this<EdgeSt
   Grid blocks_;
   int64_t min_length_;
   ScratchSpace space_;
-  Pool<Bench> benches_{[] { return std::make_unique<Bench>(); }};
+  Pool<BlockBench> benches_{[] { return std::make_unique<BlockBench>(); }};
   std::mutex mutex_;
   PieceSets sets_;
 };
@@ -163,7 +163,7 @@ class Hysteresis final : public Junction {
   StoreLayout layout(const Rect& /*wanted*/) const override {
     const Grid blocks{Rect::of(image_), {BlockEdges::kSide, BlockEdges::kSide}};
     const Encoding marks{.type = PixelType::uint8, .nodata = {mark::kHole}};
-    const size_t bench = sizeof(Bench) + BlockEdges::scratch_bytes();
+    const size_t bench = sizeof(BlockBench) + BlockEdges::scratch_bytes();
     const size_t cache = PieceSets::memory(most_pieces(blocks));
     return {.takes = {blocks, marks, marks.bytes(blocks.cell), bench, cache},
             .gives = {.grid = blocks, .planes = 1, .fixed_bytes = cache, .thread_bytes = bench},

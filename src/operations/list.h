@@ -8,6 +8,8 @@ namespace halotile {
 Operation blur_operation();
 Operation convolve_operation();
 Operation corners_operation();
+Operation sense_operation();
+Operation recover_operation();
 Operation deblur_operation();
 Operation denoise_operation();
 Operation edges_operation();

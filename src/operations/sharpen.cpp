@@ -34,7 +34,7 @@ class UnsharpStage final : public Stage {
   float threshold_;
 };
 
-Stages make_stages(const Arguments& arguments, const ImageShape& /*input*/) {
+Stages sharpen_stages(const Arguments& arguments, const ImageShape& /*input*/) {
   if (arguments.text("method") == "unsharp") return {std::make_shared<UnsharpStage>(arguments)};
   const double amount = arguments.number("amount");
   return {convolution_stage(cross(1 + 4 * amount, -amount), border_in(arguments), false)};
@@ -67,7 +67,7 @@ Operation sharpen_operation() {
                 .unit = "pixel values",
                 .only_with = with_unsharp},
                border_parameter()},
-          .make_stages = make_stages};
+          .make_stages = sharpen_stages};
 }
 
 }  // namespace halotile

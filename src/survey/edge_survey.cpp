@@ -27,14 +27,14 @@ double start_of(size_t bin) {
   return std::bit_cast<float>(static_cast<std::uint32_t>(bin << kDroppedBits));
 }
 
-struct Bench {
+struct WindowBench {
   Plane<float> grey;
   Plane<float> smooth;
   Plane<float> output;
   std::uint32_t* counts;
   std::byte* for_kernels;
 
-  static Bench in(Scratch& scratch, const Rect& window, int radius) {
+  static WindowBench in(Scratch& scratch, const Rect& window, int radius) {
     const Rect smooth = window.grown(Canny::kReach);
     return {scratch.plane<float>(smooth.grown(radius)), scratch.plane<float>(smooth),
             scratch.plane<float>(window), scratch.array<std::uint32_t>(kAllBins),
@@ -45,7 +45,7 @@ struct Bench {
 
 // Smooths each window of the samples, and hands it over as Canny's task on an image of its own.
 void for_each_window(Survey& survey, double sigma,
-                     const std::function<void(Canny&, const Bench&)>& visit) {
+                     const std::function<void(Canny&, const WindowBench&)>& visit) {
   constexpr Size kWindow{kPatchSide, kPatchSide};
   std::vector<std::pair<Planes<const float>, Rect>> windows;
   for (const Planes<const float>& patch : survey.patches()) {
@@ -59,7 +59,7 @@ void for_each_window(Survey& survey, double sigma,
     auto [patch, window] = windows[index];
     patch.first.rect = patch.rect().translated(-window.x, -window.y);
     Scratch scratch(memory);
-    const Bench bench = Bench::in(scratch, Rect::of(window.size()), radius);
+    const WindowBench bench = WindowBench::in(scratch, Rect::of(window.size()), radius);
     const Rect known = bench.grey.rect.clipped(patch.rect());
     run_grey({patch, bench.grey.cropped(known), survey.shape().rgb}, Queue{});
     pad(bench.grey, known, Border::reflect, 0, Queue{});
@@ -70,7 +70,8 @@ void for_each_window(Survey& survey, double sigma,
                .scratch = bench.for_kernels};
     visit(task, bench);
   };
-  survey.in_parallel(windows.size(), scratch_bytes_of<Bench>(Rect::of(kWindow), radius), work);
+  survey.in_parallel(windows.size(), scratch_bytes_of<WindowBench>(Rect::of(kWindow), radius),
+                     work);
 }
 
 std::span<const float> row_of(const Plane<float>& plane, int64_t y) {
@@ -82,7 +83,7 @@ std::span<const float> row_of(const Plane<float>& plane, int64_t y) {
 Ridges::Ridges(Survey& survey, double sigma)
     : survey_(survey), sigma_(sigma), histogram_(bin_of(FLT_MAX) + 1) {
   std::mutex mutex;
-  for_each_window(survey, sigma, [&](Canny& task, const Bench& bench) {
+  for_each_window(survey, sigma, [&](Canny& task, const WindowBench& bench) {
     find_ridges(task);
     std::fill_n(bench.counts, kAllBins, 0);
     for (int64_t y = 0; y < task.image.height; ++y) {
@@ -141,7 +142,7 @@ bool Ridges::edges_cover_under(double share, double low, double high) const {
   if (static_cast<double>(count_from(low)) <= limit) return true;
   if (static_cast<double>(count_from(high)) > limit) return false;
   std::atomic<int64_t> edges = 0;
-  for_each_window(survey_, sigma_, [&](Canny& task, const Bench& /*bench*/) {
+  for_each_window(survey_, sigma_, [&](Canny& task, const WindowBench& /*bench*/) {
     task.low = static_cast<float>(low);
     task.high = static_cast<float>(high);
     run_canny(task, Queue{});

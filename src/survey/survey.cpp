@@ -53,8 +53,7 @@ Spread spread_of(const std::vector<Planes<const float>>& patches, int band, floa
 Survey::Survey(const ImageShape& input, std::optional<Means> means)
     : chains_{{input, {}}}, means_(std::move(means)) {
   if (!means_) return;
-  for (const auto& [layers, size] : means_->more)
-    chains_.emplace_back(chains_[0]).input.size = size;
+  for (const auto& [layers, shape] : means_->more) chains_.push_back({shape, {}});
 }
 
 size_t Survey::bytes_held() const {
@@ -99,7 +98,7 @@ const std::vector<Spread>& Survey::spreads() {
   return spreads_;
 }
 
-void Survey::move_past(const std::function<Stages(const ImageShape&)>& step) {
+void Survey::move_past(const MakeStages& step) {
   for (Chain& chain : chains_) {
     for (const Chain& pass : make_chains(step(chain.output()), chain.output(), {})) {
       chain.links.insert(chain.links.end(), pass.links.begin(), pass.links.end());
@@ -108,6 +107,13 @@ void Survey::move_past(const std::function<Stages(const ImageShape&)>& step) {
   patches_.reset();
   samples_.clear();
   spreads_.clear();
+}
+
+Survey Survey::beyond(const MakeStages& step) const {
+  Survey other(shape(), means_);
+  other.chains_ = chains_;
+  other.move_past(step);
+  return other;
 }
 
 void Survey::in_parallel(size_t count, size_t scratch_bytes,

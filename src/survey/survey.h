@@ -30,9 +30,9 @@ class Survey {
     // Hears what the survey is about to take, and throws if that is too much.
     std::function<void(size_t memory, size_t gdal_cache)> reserve;
     std::function<void(const std::string&)> warn;
-    // Further images that differ in size alone, for one survey of them all. Any that turns out to
+    // Further images of the same bands, for one survey of them all. Any that turns out to
     // be damaged is left out.
-    std::vector<std::pair<Layers, Size>> more;
+    std::vector<std::pair<Layers, ImageShape>> more;
   };
 
   // Without means it has no pixels, which is enough to learn the shape of a recipe's result.
@@ -43,7 +43,9 @@ class Survey {
   const std::vector<Planes<const float>>& patches();
   const std::vector<Spread>& spreads();
 
-  void move_past(const std::function<Stages(const ImageShape&)>& step);
+  using MakeStages = std::function<Stages(const ImageShape&)>;
+  void move_past(const MakeStages& step);
+  Survey beyond(const MakeStages& step) const;  // Another, which has moved past that.
 
   // Calls work(index, scratch) for each index below `count`, on as many threads as memory allows.
   void in_parallel(size_t count, size_t scratch_bytes,

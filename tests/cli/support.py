@@ -31,6 +31,7 @@ RESTORING = [
 ]
 DERIVING = ["convolve --kernel 1,2;0,-4", "gradient", "laplacian", "edges"]
 POINTS = ["corners"]
+SENSING = ["sense", "recover"]  # These have tests of their own.
 
 SANITIZED = os.environ.get("HALOTILE_SANITIZED") == "1"
 needs_true_memory = pytest.mark.skipif(SANITIZED, reason="sanitizers change the memory in use")

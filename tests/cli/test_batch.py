@@ -112,6 +112,45 @@ def test_file_that_no_batch_wrote_is_replaced_only_on_request():
     assert counts(*BLUR, "--overwrite") == (0, 5, 0)
 
 
+def test_file_that_was_made_from_an_output_or_edited_is_the_users():
+    scenes("in/a.tif", "in/cropped.tif", "in/edited.tif")
+    batch(*BLUR)
+    scenes("in/small.tif")
+    gdal.Translate("out/small.tif", "out/a.tif")
+    gdal.Translate("crop.tif", "out/cropped.tif", srcWin=[0, 0, 9, 9])
+    Path("crop.tif").replace("out/cropped.tif")
+    gdal.Open("out/edited.tif", gdal.GA_Update).BuildOverviews("NEAREST", [2])
+    assert counts(*BLUR, status=1) == (0, 2, 2)
+    assert counts("median", *BLUR[1:], status=1) == (1, 0, 3)
+
+
+def test_sidecars_count_on_both_sides():
+    Path("in").mkdir()
+    write("in/a.png", scene(), driver="PNG")
+    Path("out").mkdir()
+    Path("out/a.wld").write_text("precious")
+    words = [*BLUR, "--co", "WORLDFILE=YES"]
+    assert counts(*words, status=1) == counts(*words, status=1) == (0, 0, 1)
+    Path("out/a.wld").unlink()
+    batch(*words)
+    Path("out/a.wld").unlink()
+    assert counts(*words) == (1, 0, 0)
+
+    scenes("in/b.png")
+    batch(*words)
+    Path("in/b.pgw").write_text("2\n0\n0\n-2\n11\n21\n")
+    assert counts(*words) == (1, 1, 0)
+    assert gdal.Open("out/b.png").GetGeoTransform()[0] == 10
+
+
+def test_namesake_of_the_same_size_and_time_is_another_input():
+    for year in (2019, 2020):
+        Path(str(year)).mkdir()
+        os.utime(write(f"{year}/a.tif", scene() + np.uint8(year % 2)), (1e9, 1e9))
+    batch("blur", 2019, "--to", "out")
+    assert counts("blur", 2020, "--to", "out", status=1) == (0, 0, 1)
+
+
 def test_torn_ledger_and_damaged_history_are_passed_over():
     scenes("in/a.tif", "in/b.tif")
     mosaic(CAMERA, "in/large.tif", 2048)

@@ -52,6 +52,8 @@ def test_inputs_and_their_outputs(words, expected):
 def test_result_that_the_inputs_format_cannot_hold_gets_another():
     scenes("in/a.jpg")
     batch("gradient", "in", "--to", "slopes")
+    batch("edges", "in", "--to", "maps")
+    assert outputs("maps")[0] == "a.png"
     batch("corners", "in", "--to", "points")
     batch("corners", "in", "--to", "tables", "--extension", ".csv")
     assert [outputs(to) for to in ("slopes", "points", "tables")] == [["a.tif"], ["a.gpkg"], ["a.csv"]]
@@ -100,6 +102,9 @@ def test_inputs_are_never_outputs():
     scenes("in/a.tif")
     for source in ["in", "in/a.tif"]:
         assert "input" in refusal(2, "batch", "blur", source, "--to", "./in", "--overwrite")
+    scenes("other/a.tif")
+    gdal.BuildVRT("other/b.vrt", ["in/a.tif"])
+    assert "input" in refusal(2, "batch", "blur", "other", "--to", "in", "--overwrite")
 
 
 @pytest.mark.parametrize("first", [0, 1])

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from osgeo import gdal
-from support import CAMERA, DERIVING, POINTS, PROGRAM, RESTORING, SCENE, call, halotile, mosaic, read
+from support import CAMERA, DERIVING, POINTS, PROGRAM, RESTORING, SCENE, SENSING, call, halotile, mosaic, read
 
 
 @pytest.mark.parametrize("recipe", ["blur --sigma 2", "denoise", "denoise --method dct --joint"])
@@ -23,7 +23,7 @@ def test_tiles_and_threads_change_no_bit_of_the_file(recipe):
 
 def test_recipes_cover_every_operation():
     listed = re.search(r"Operations:\n(.*?)\n\n", call("--help").stdout, re.DOTALL)[1]
-    covered = {recipe.split()[0] for recipe in RESTORING + DERIVING + POINTS}
+    covered = {recipe.split()[0] for recipe in RESTORING + DERIVING + POINTS + SENSING}
     assert {line.split()[0] for line in listed.splitlines()} == covered
 
 

@@ -87,11 +87,14 @@ def test_holes_and_a_missing_sheet_are_invalid(how):
     assert_sheets_equal(places, "expected.tif")
 
 
-def test_changed_neighbour_is_a_changed_input_and_a_damaged_one_fails_alone():
+@pytest.mark.parametrize("recipe", ["edges", "blur"])
+def test_changed_neighbour_is_a_changed_input_and_a_damaged_one_fails_alone(recipe):
     cut(SCENE, [0, 100, 200, 349], [0, 352])
-    batch("edges", *MOSAIC)
+    batch(recipe, *MOSAIC)
+    gdal.Open("in/0-0.tif").SetMetadataItem("NOTE", "in a sidecar")
+    assert counts(recipe, *MOSAIC) == (3, 0, 0)
     os.truncate("in/100-0.tif", 50_000)
-    assert counts("edges", *MOSAIC, status=1) == (2, 0, 1)
+    assert counts(recipe, *MOSAIC, status=1) == (2, 0, 1)
     assert "100-0.tif" in report()["in/100-0.tif"]["error"]
 
 

@@ -60,7 +60,10 @@ class MemorySink final : public BlockSink {
 };
 
 ImageShape shape_of(const Image& image) {
-  return {image.size(), image.encoding().bands(), image.encoding().type};
+  return {.size = image.size(),
+          .bands = image.encoding().bands(),
+          .type = image.encoding().type,
+          .may_have_holes = true};
 }
 
 Layers layers_of(const Image& input, const Settings& settings) {

@@ -1,0 +1,192 @@
+// Least squares on a few atoms, from their normal equations, by a team as pursuit.h has it.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/portable.h"
+
+namespace halotile::sensing {
+
+inline constexpr int kSide = 8;  // The columns that are factored together.
+
+HALOTILE_PORTABLE float times_plus(float a, float b, float c) {
+#ifdef __CUDA_ARCH__
+  return fmaf(a, b, c);
+#else
+  return a * b + c;
+#endif
+}
+
+// So that a GPU loads four floats at once.
+HALOTILE_PORTABLE const float* aligned_run(const float* run) {
+  return static_cast<const float*>(__builtin_assume_aligned(run, 16));
+}
+
+// The factor is stored column by column, each from the top of its panel's triangle down. The
+// right-hand side is a last row, so that factoring also does the forward substitution. An atom
+// that adds nothing to those before it gets zero.
+class Cholesky {
+ public:
+  HALOTILE_PORTABLE static int64_t words(int count) {
+    const Cholesky layout(nullptr, count);
+    return layout.start_of(layout.last_) + layout.last_ * (kSide + 1);
+  }
+
+  HALOTILE_PORTABLE Cholesky(float* memory, int count)
+      : memory_(memory), count_(count), last_(static_cast<int>(round_up(count, kSide))) {}
+
+  // `values` has room for a multiple of kSide.
+  template <typename Team>
+  HALOTILE_PORTABLE void solve(Team& team, const float* gram, int width, const float* correlations,
+                               const int* atoms, float* values) const {
+    for (int base = 0; base < last_; base += kSide) {
+      const int first = base + team.rank * Team::kRows;
+      constexpr int kStep = Team::kSize * Team::kRows;
+      for (int row = first; row <= last_; row += kStep) {
+        update<Team::kRows>(base, row, gram, width, correlations, atoms);
+      }
+      team.sync();
+      if (first <= last_) {
+        float triangle[kSide][kSide];
+        factor_triangle(base, triangle);
+        for (int row = first; row <= last_; row += kStep) {
+          if (row >= base + kSide) divide<Team::kRows>(base, row, triangle);
+        }
+        if (team.rank == 0) keep_triangle(base, triangle);
+      }
+      team.sync();
+    }
+    substitute_back(team, values);
+  }
+
+ private:
+  HALOTILE_PORTABLE int height_of(int base) const { return last_ + kSide - base; }
+  HALOTILE_PORTABLE int start_of(int base) const {
+    return base * (last_ + kSide) - base * (base - kSide) / 2;
+  }
+  // To be indexed by the row.
+  HALOTILE_PORTABLE float* column(int base, int offset) const {
+    return memory_ + start_of(base) + offset * height_of(base) - base;
+  }
+  HALOTILE_PORTABLE float* triangle_of(int base) const {
+    return memory_ + start_of(last_) + base * kSide;
+  }
+
+  // Some rows of a panel, less what the panels before it explain.
+  template <int kRows>
+  HALOTILE_PORTABLE void update(int base, int row, const float* gram, int width,
+                                const float* correlations, const int* atoms) const {
+    float sums[kSide][kRows];
+    HALOTILE_UNROLL
+    for (int c = 0; c < kSide; ++c) {
+      const int atom = base + c < count_ ? atoms[base + c] : -1;
+      for (int i = 0; i < kRows; ++i) {
+        const int own = row + i;
+        sums[c][i] = atom < 0 ? 0
+                              : (own < count_ ? gram[atom * width + atoms[own]]
+                                              : (own == last_ ? correlations[atom] : 0));
+      }
+    }
+    for (int earlier = 0; earlier < base; earlier += kSide) {
+      const float* from = column(earlier, 0);
+      for (int k = 0; k < kSide; ++k, from += height_of(earlier)) {
+        const float* pivots = aligned_run(from + base);
+        HALOTILE_UNROLL
+        for (int c = 0; c < kSide; ++c) {
+          for (int i = 0; i < kRows; ++i)
+            sums[c][i] = times_plus(-pivots[c], from[row + i], sums[c][i]);
+        }
+      }
+    }
+    HALOTILE_UNROLL
+    for (int c = 0; c < kSide; ++c) {
+      for (int i = 0; i < kRows; ++i) column(base, c)[row + i] = sums[c][i];
+    }
+  }
+
+  // By row and column, with one over each pivot on the diagonal. Every member finds the same.
+  HALOTILE_PORTABLE void factor_triangle(int base, float (&triangle)[kSide][kSide]) const {
+    constexpr float kNothing = 1e-5F;  // Of a diagonal that is at most one.
+    HALOTILE_UNROLL
+    for (int c = 0; c < kSide; ++c) {
+      const float* own = aligned_run(column(base, c) + base);
+      HALOTILE_UNROLL
+      for (int r = c; r < kSide; ++r) {
+        float value = own[r];
+        HALOTILE_UNROLL
+        for (int k = 0; k < c; ++k) value = times_plus(-triangle[r][k], triangle[c][k], value);
+        triangle[r][c] =
+            r > c ? value * triangle[c][c] : (value > kNothing ? inverse_root(value) : 0);
+      }
+    }
+  }
+
+  HALOTILE_PORTABLE static float inverse_root(float value) {
+#ifdef __CUDA_ARCH__
+    return rsqrtf(value);
+#else
+    return 1 / sqrtf(value);
+#endif
+  }
+
+  HALOTILE_PORTABLE void keep_triangle(int base, const float (&triangle)[kSide][kSide]) const {
+    HALOTILE_UNROLL
+    for (int r = 0; r < kSide; ++r) {
+      HALOTILE_UNROLL
+      for (int c = 0; c <= r; ++c) triangle_of(base)[r * kSide + c] = triangle[r][c];
+    }
+  }
+
+  template <int kRows>
+  HALOTILE_PORTABLE void divide(int base, int row, const float (&triangle)[kSide][kSide]) const {
+    float values[kSide][kRows];
+    HALOTILE_UNROLL
+    for (int c = 0; c < kSide; ++c) {
+      float* own = column(base, c) + row;
+      for (int i = 0; i < kRows; ++i) values[c][i] = own[i];
+      HALOTILE_UNROLL
+      for (int k = 0; k < c; ++k) {
+        for (int i = 0; i < kRows; ++i)
+          values[c][i] = times_plus(-triangle[c][k], values[k][i], values[c][i]);
+      }
+      for (int i = 0; i < kRows; ++i) own[i] = values[c][i] *= triangle[c][c];
+    }
+  }
+
+  template <typename Team>
+  HALOTILE_PORTABLE void substitute_back(Team& team, float* values) const {
+    float* side = triangle_of(last_);
+    for (int k = team.rank; k < last_; k += Team::kSize)
+      side[k] = column(k - k % kSide, k % kSide)[last_];
+    team.sync();
+    for (int base = last_ - kSide; base >= 0; base -= kSide) {
+      if (team.rank < base || team.rank == 0) {
+        const float* triangle = aligned_run(triangle_of(base));
+        float solved[kSide];
+        HALOTILE_UNROLL
+        for (int c = kSide - 1; c >= 0; --c) {
+          float value = side[base + c];
+          HALOTILE_UNROLL
+          for (int r = c + 1; r < kSide; ++r)
+            value = times_plus(-triangle[r * kSide + c], solved[r], value);
+          solved[c] = value * triangle[c * kSide + c];
+          if (team.rank == 0) values[base + c] = solved[c];
+        }
+        for (int k = team.rank; k < base; k += Team::kSize) {
+          const float* below = aligned_run(column(k - k % kSide, k % kSide) + base);
+          float value = side[k];
+          HALOTILE_UNROLL
+          for (int c = 0; c < kSide; ++c) value = times_plus(-below[c], solved[c], value);
+          side[k] = value;
+        }
+      }
+      team.sync();
+    }
+  }
+
+  float* memory_;
+  int count_;
+  int last_;  // The count in whole panels, and the row of the right-hand side.
+};
+
+}  // namespace halotile::sensing

@@ -1,0 +1,109 @@
+// sense: what a compressive imager would send of an image.
+#include <cmath>
+
+#include "core/error.h"
+#include "kernels/sensing/sensing.h"
+#include "src/instrument_option.h"
+#include "src/measurements.h"
+#include "src/operations/list.h"
+
+namespace halotile {
+namespace {
+
+class SenseStage final : public Stage {
+ public:
+  SenseStage(std::shared_ptr<const KeptInstrument> kept, SensingHeader header)
+      : kept_(std::move(kept)),
+        header_(std::move(header)),
+        settings_{header_.block, &kept_->transposed()} {}
+
+  ImageShape output_shape(const ImageShape& /*input*/) const override { return header_.shape(); }
+  Footprint footprint() const override { return {.input_pixels = header_.block}; }
+  size_t scratch_bytes(Size /*input*/, Size output, bool /*on_gpu*/) const override {
+    return sense_scratch_bytes(settings_, output);
+  }
+  double cost() const override { return 3 + 0.025 * header_.count; }
+
+  void run(const StageCall& call) const override {
+    const int holes = header_.hole_count();
+    if (call.holes && holes == 0) {
+      throw JobError(
+          "{}: it has NaNs, infinities or values beyond 1e30, and no nodata value; give --nodata "
+          "nan",
+          header_.image.name);
+    }
+    Sense task = settings_;
+    task.scratch = call.scratch;
+    for (int band = 0; band < call.input.count; ++band) {
+      task.image = call.input[band];
+      task.measurements = call.output.part(band * header_.count, header_.count);
+      task.holes = call.output.part(call.input.count * header_.count + band * holes, holes);
+      run_sense(task, call.queue);
+    }
+  }
+
+ private:
+  std::shared_ptr<const KeptInstrument> kept_;
+  SensingHeader header_;
+  Sense settings_;
+};
+
+void settle_sense(Arguments& arguments, Survey& /*survey*/) {
+  arguments.choose(
+      "block",
+      std::to_string(arguments.has("matrix") ? instrument_in(arguments)->instrument.block : 32));
+}
+
+Stages sense_stages(const Arguments& arguments, const ImageShape& input) {
+  SensingHeader header{.block = arguments.integer("block"), .image = input};
+  std::shared_ptr<const KeptInstrument> kept;
+  if (arguments.has("matrix")) {
+    kept = instrument_in(arguments);
+    header.count = kept->instrument.count;
+  } else {
+    header.count = static_cast<int>(
+        std::max(1L, std::lround(arguments.number("rate") * header.block * header.block)));
+    header.seed = static_cast<std::uint64_t>(arguments.number("seed"));
+  }
+  if (const int bands = header.shape().bands; bands > kMaxBands) {
+    throw UsageError(
+        "sense: that would make {} bands of measurements, and the limit is {}; give a smaller "
+        "--block or fewer --bands",
+        bands, kMaxBands);
+  }
+  if (!kept) kept = seeded_instrument(header.block, header.count, *header.seed);
+  header.signature = kept->signature;
+  return {std::make_shared<SenseStage>(kept, header)};
+}
+
+}  // namespace
+
+Operation sense_operation() {
+  return {.name = "sense",
+          .summary = "Measure each block as a compressive imager would",
+          .example = "--rate 0.25",
+          .parameters = {{.name = "rate",
+                          .help = "The measurements for each pixel",
+                          .highest = 1,
+                          .above_lowest = true,
+                          .fallback = "0.25",
+                          .not_with = "matrix"},
+                         {.name = "block",
+                          .help = "A block's side: 32, or what the matrix has",
+                          .kind = Parameter::Kind::integer,
+                          .lowest = Instrument::kSmallestBlock,
+                          .highest = Instrument::kLargestBlock,
+                          .fallback = kAuto,
+                          .unit = "pixels"},
+                         {.name = "seed",
+                          .help = "Of the random matrix",
+                          .kind = Parameter::Kind::integer,
+                          .highest = INT32_MAX,
+                          .fallback = "0",
+                          .not_with = "matrix"},
+                         matrix_parameter("The instrument's own matrix")},
+          .settle = settle_sense,
+          .make_stages = sense_stages};
+}
+
+}  // namespace halotile
