@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstring>
 
 #include "kernels/portable.h"
 
@@ -9,11 +10,13 @@ namespace halotile::sensing {
 
 inline constexpr int kSide = 8;  // The columns that are factored together.
 
-HALOTILE_PORTABLE float times_plus(float a, float b, float c) {
+// `T` is a float, or on a CPU a vector of them.
+template <typename T>
+HALOTILE_PORTABLE void add_product(T& sum, float factor, const T& value) {
 #ifdef __CUDA_ARCH__
-  return fmaf(a, b, c);
+  sum = fmaf(factor, value, sum);
 #else
-  return a * b + c;
+  sum += factor * value;
 #endif
 }
 
@@ -39,18 +42,20 @@ class Cholesky {
   template <typename Team>
   HALOTILE_PORTABLE void solve(Team& team, const float* gram, int width, const float* correlations,
                                const int* atoms, float* values) const {
+    using Rows = typename Team::Rows;
+    constexpr int kRows = sizeof(Rows) / sizeof(float);
     for (int base = 0; base < last_; base += kSide) {
-      const int first = base + team.rank * Team::kRows;
-      constexpr int kStep = Team::kSize * Team::kRows;
+      const int first = base + team.rank * kRows;
+      constexpr int kStep = Team::kSize * kRows;
       for (int row = first; row <= last_; row += kStep) {
-        update<Team::kRows>(base, row, gram, width, correlations, atoms);
+        update<Rows>(base, row, gram, width, correlations, atoms);
       }
       team.sync();
       if (first <= last_) {
         float triangle[kSide][kSide];
         factor_triangle(base, triangle);
         for (int row = first; row <= last_; row += kStep) {
-          if (row >= base + kSide) divide<Team::kRows>(base, row, triangle);
+          if (row >= base + kSide) divide<Rows>(base, row, triangle);
         }
         if (team.rank == 0) keep_triangle(base, triangle);
       }
@@ -73,35 +78,33 @@ class Cholesky {
   }
 
   // Some rows of a panel, less what the panels before it explain.
-  template <int kRows>
+  template <typename Rows>
   HALOTILE_PORTABLE void update(int base, int row, const float* gram, int width,
                                 const float* correlations, const int* atoms) const {
-    float sums[kSide][kRows];
+    constexpr int kRows = sizeof(Rows) / sizeof(float);
+    Rows sums[kSide];
     HALOTILE_UNROLL
     for (int c = 0; c < kSide; ++c) {
-      const int atom = base + c < count_ ? atoms[base + c] : -1;
-      for (int i = 0; i < kRows; ++i) {
-        const int own = row + i;
-        sums[c][i] = atom < 0 ? 0
-                              : (own < count_ ? gram[atom * width + atoms[own]]
-                                              : (own == last_ ? correlations[atom] : 0));
+      float entries[kRows] = {};
+      if (base + c < count_) {
+        const int atom = atoms[base + c];
+        for (int i = 0; i < kRows && row + i < count_; ++i)
+          entries[i] = gram[atom * width + atoms[row + i]];
+        if (row == last_) entries[0] = correlations[atom];
       }
+      memcpy(&sums[c], entries, sizeof entries);
     }
     for (int earlier = 0; earlier < base; earlier += kSide) {
       const float* from = column(earlier, 0);
       for (int k = 0; k < kSide; ++k, from += height_of(earlier)) {
         const float* pivots = aligned_run(from + base);
+        const Rows own = -*reinterpret_cast<const Rows*>(from + row);
         HALOTILE_UNROLL
-        for (int c = 0; c < kSide; ++c) {
-          for (int i = 0; i < kRows; ++i)
-            sums[c][i] = times_plus(-pivots[c], from[row + i], sums[c][i]);
-        }
+        for (int c = 0; c < kSide; ++c) add_product(sums[c], pivots[c], own);
       }
     }
     HALOTILE_UNROLL
-    for (int c = 0; c < kSide; ++c) {
-      for (int i = 0; i < kRows; ++i) column(base, c)[row + i] = sums[c][i];
-    }
+    for (int c = 0; c < kSide; ++c) *reinterpret_cast<Rows*>(column(base, c) + row) = sums[c];
   }
 
   // By row and column, with one over each pivot on the diagonal. Every member finds the same.
@@ -114,7 +117,7 @@ class Cholesky {
       for (int r = c; r < kSide; ++r) {
         float value = own[r];
         HALOTILE_UNROLL
-        for (int k = 0; k < c; ++k) value = times_plus(-triangle[r][k], triangle[c][k], value);
+        for (int k = 0; k < c; ++k) add_product(value, -triangle[r][k], triangle[c][k]);
         triangle[r][c] =
             r > c ? value * triangle[c][c] : (value > kNothing ? inverse_root(value) : 0);
       }
@@ -137,19 +140,16 @@ class Cholesky {
     }
   }
 
-  template <int kRows>
+  template <typename Rows>
   HALOTILE_PORTABLE void divide(int base, int row, const float (&triangle)[kSide][kSide]) const {
-    float values[kSide][kRows];
+    Rows values[kSide];
     HALOTILE_UNROLL
     for (int c = 0; c < kSide; ++c) {
-      float* own = column(base, c) + row;
-      for (int i = 0; i < kRows; ++i) values[c][i] = own[i];
+      auto* own = reinterpret_cast<Rows*>(column(base, c) + row);
+      values[c] = *own;
       HALOTILE_UNROLL
-      for (int k = 0; k < c; ++k) {
-        for (int i = 0; i < kRows; ++i)
-          values[c][i] = times_plus(-triangle[c][k], values[k][i], values[c][i]);
-      }
-      for (int i = 0; i < kRows; ++i) own[i] = values[c][i] *= triangle[c][c];
+      for (int k = 0; k < c; ++k) add_product(values[c], -triangle[c][k], values[k]);
+      *own = values[c] *= triangle[c][c];
     }
   }
 
@@ -168,7 +168,7 @@ class Cholesky {
           float value = side[base + c];
           HALOTILE_UNROLL
           for (int r = c + 1; r < kSide; ++r)
-            value = times_plus(-triangle[r * kSide + c], solved[r], value);
+            add_product(value, -triangle[r * kSide + c], solved[r]);
           solved[c] = value * triangle[c * kSide + c];
           if (team.rank == 0) values[base + c] = solved[c];
         }
@@ -176,7 +176,7 @@ class Cholesky {
           const float* below = aligned_run(column(k - k % kSide, k % kSide) + base);
           float value = side[k];
           HALOTILE_UNROLL
-          for (int c = 0; c < kSide; ++c) value = times_plus(-below[c], solved[c], value);
+          for (int c = 0; c < kSide; ++c) add_product(value, -below[c], solved[c]);
           side[k] = value;
         }
       }

@@ -2,7 +2,7 @@
 // one CPU thread. All of it happens among the atoms' correlations, so Phi itself is never needed.
 //
 // A `Team` has a `rank` among `kSize` members, and sync(), sum(), most() and before(), the last of
-// which sums over the lower ranks. A member takes `kRows` rows of a factor at a time, and `kRun`
+// which sums over the lower ranks. A member takes `Rows` of a factor at a time, and `kRun`
 // columns of a sum of atoms.
 #pragma once
 
@@ -99,7 +99,9 @@ class Pursuit {
       }
     }
     team_.sync();
-    add_up(all_.atoms, space_.best, kept_, [&](int i, float sum) { pixels_[i] = sum; });
+    add_up(all_.atoms, space_.best, kept_, [&](int first, const float* sums) {
+      for (int i = 0; i < Team::kRun; ++i) pixels_[first + i] = sums[i];
+    });
   }
 
  private:
@@ -125,7 +127,8 @@ class Pursuit {
     for (int i = team_.rank; i < count; i += Team::kSize) visit(i);
   }
 
-  // Calls use(i, sum) for each column of the support's rows of `matrix`, times their values.
+  // Calls use(first, sums) for each run of columns of the support's rows of `matrix`, times their
+  // values.
   template <typename Use>
   HALOTILE_PORTABLE void add_up(const float* matrix, const Support& support, int count,
                                 const Use& use) const {
@@ -134,9 +137,9 @@ class Pursuit {
       for (int k = 0; k < count; ++k) {
         const float value = support.values[k];
         const float* row = aligned_run(matrix + support.atoms[k] * width_ + first);
-        for (int i = 0; i < Team::kRun; ++i) sums[i] = times_plus(value, row[i], sums[i]);
+        for (int i = 0; i < Team::kRun; ++i) add_product(sums[i], value, row[i]);
       }
-      for (int i = 0; i < Team::kRun; ++i) use(first + i, sums[i]);
+      use(first, sums);
     }
   }
 
@@ -147,10 +150,15 @@ class Pursuit {
     const float* start = start_;
     const int atoms = all_.count;
     team_.sync();
-    add_up(all_.gram, space_.now, count, [&](int i, float explained) {
-      const float left = start[i] - explained;
-      squares[i % Team::kRun] += left * left;
-      keys[i] = i < atoms ? key_of(left * weights[i], i) : 0;
+    add_up(all_.gram, space_.now, count, [&](int first, const float* explained) {
+      unsigned run[Team::kRun];
+      for (int i = 0; i < Team::kRun; ++i) {
+        const float left = start[first + i] - explained[i];
+        const unsigned key = key_of(left * weights[first + i], first + i);
+        squares[i] += left * left;
+        run[i] = first + i < atoms ? key : 0;
+      }
+      for (int i = 0; i < Team::kRun; ++i) keys[first + i] = run[i];
     });
     float sum = 0;
     for (const float square : squares) sum += square;

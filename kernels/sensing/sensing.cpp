@@ -59,7 +59,7 @@ void multiply_patch(const sensing::Product& task, int64_t top, int left) {
 
 struct Alone {
   static constexpr int kSize = 1;
-  static constexpr int kRows = sensing::kSide;
+  using Rows __attribute__((vector_size(sensing::kSide * sizeof(float)))) = float;
   static constexpr int kRun = kPanel;
   static constexpr int rank = 0;
 

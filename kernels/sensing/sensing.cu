@@ -61,7 +61,7 @@ __global__ void __launch_bounds__(256) product_kernel(const __grid_constant__ Pr
 class Threads {
  public:
   static constexpr int kSize = 128;
-  static constexpr int kRows = 1;
+  using Rows = float;
   static constexpr int kRun = 4;
   static constexpr int kWarps = kSize / 32;
   static constexpr unsigned kAll = 0xFFFFFFFF;
