@@ -35,7 +35,9 @@ def torch_cosamp(image: Pixels) -> Timed:
 
     def fit(start: Any, support: Any) -> Any:
         factor = torch.linalg.cholesky_ex(gram[support[:, :, None], support[:, None, :]])[0]
-        half = torch.linalg.solve_triangular(factor, start.gather(1, support)[..., None], upper=False)
+        half = torch.linalg.solve_triangular(
+            factor, start.gather(1, support)[..., None], upper=False
+        )
         return torch.linalg.solve_triangular(factor.mT, half, upper=True)[..., 0]
 
     def solve() -> Any:

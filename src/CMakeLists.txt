@@ -15,6 +15,7 @@ add_library(halotile_jobs STATIC
   image_destination.cpp
   instrument_option.cpp
   job.cpp
+  job_planner.cpp
   job_record.cpp
   matrix_option.cpp
   measurements.cpp

@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 #include <thread>
 
-#include "core/bytes.h"
 #include "core/machine.h"
 #include "core/stopwatch.h"
 #include "io/file.h"
 #include "io/gdal_process.h"
 #include "src/beginning.h"
 #include "src/collar.h"
+#include "src/job_planner.h"
 #include "src/job_record.h"
 #include "src/measurements.h"
 #include "src/survey/survey.h"
@@ -57,6 +56,9 @@ class Job {
     control_.operation = recipe.operations(arrangement.steps_done);
     control_.on_draining = [this] { wind_down(1); };
     if (!output.empty() && !options.dry_run) folder_.emplace(output);
+    planner_.emplace(JobPlanner::Terms{options, input_, needs(), workshop_->memory(),
+                                       arrangement.memory_share, control_.scratch,
+                                       folder_ ? folder_->bytes_on_disk() : 0});
   }
 
   Summary run() && try {
@@ -95,9 +97,6 @@ class Job {
  private:
   const Destination::Needs& needs() const { return destination_->needs(); }
   bool has_journal() const { return folder_ && folder_->is_kept(); }
-  size_t share() const {
-    return std::min(arrangement_.memory_share, workshop_->memory().for_buffers());
-  }
 
   void wind_down(int threads) const {
     if (arrangement_.on_winding_down) arrangement_.on_winding_down(threads);
@@ -163,95 +162,30 @@ class Job {
   void survey() {
     if (arrangement_.settled) return;
     const auto reserve = [&](size_t bytes, size_t gdal_cache) {
-      survey_memory_ = std::max(survey_memory_, bytes);
-      if (bytes > share()) plan(Devices{});  // It names what the whole job needs.
+      planner_->note_survey(bytes);
+      if (bytes > planner_->share()) plan(Devices{});  // It names what the whole job needs.
       gdal_cache_.set(gdal_cache);
     };
     const auto keep_warning = [&](const std::string& text) {
       warn(beginning_.warnings.emplace_back(text));
     };
     summary_.open_seconds += watch_.lap();
-    summary_.recipe =
-        settled(Survey::Means{input_.layers, control_, threads_, share(), reserve, keep_warning});
+    summary_.recipe = settled(
+        Survey::Means{input_.layers, control_, threads_, planner_->share(), reserve, keep_warning});
     make_chains_for(summary_.recipe);
     summary_.survey_seconds = watch_.lap();
   }
 
   Demand demand() const {
-    double part = static_cast<double>(needs().blocks.grid.area.area()) /
-                  static_cast<double>(chains_.back().output().size.area());
-    Demand demand{control_.operation};
-    double seconds = 0;
-    for (const Chain& chain : std::views::reverse(chains_)) {
-      if (chain.junction()) part = 1;
-      const double nominal =
-          1e-9 * chain.cost() * part * static_cast<double>(chain.output().size.area());
-      // A grid of large tiles may have too few to keep every thread busy.
-      int64_t threads = threads_;
-      if (!chain.exact() && chain.links.back().footprint.tile) {
-        threads = std::min(
-            threads, Grid{Rect::of(summary_.size), *chain.links.back().footprint.tile}.count());
-      }
-      demand.work.nominal_seconds += nominal;
-      seconds += nominal / static_cast<double>(threads);
-    }
-    demand.work.bytes = 2 * part * static_cast<double>(input_.layers.encoding.bytes(input_.size));
-    if (seconds > 0) demand.threads = demand.work.nominal_seconds / seconds;
+    Demand demand = demand_of(chains_, input_, needs().blocks.grid.area, threads_);
+    demand.operation = control_.operation;
     if (journal_) demand.on_gpu = beginning_.on_gpu;
     return demand;
   }
 
-  Budget budget_for(const Devices& devices) const {
-    Budget budget = make_budget(options_, workshop_->memory(), devices);
-    budget.grids = beginning_.grids;
-    budget.gpu_memory = std::min(budget.gpu_memory, gpu_memory_found_);
-    return budget;
-  }
-
-  // Throws unless the job fits its memory and its disks.
   void plan(const Devices& devices) {
-    Budget budget = budget_for(devices);
-    JobPlan& plan = summary_.plan = plan_job(input_.layers, chains_, needs().blocks, budget);
-    const auto buffers = [&] {
-      return std::max({plan.memory, needs().commit_memory, survey_memory_});
-    };
-    const char* smaller_tile = options_.tile ? " or a smaller --tile" : "";
-    if (plan.gpu_memory > budget.gpu_memory) {
-      const std::string needed = format_bytes_option(plan.gpu_memory);
-      throw JobError("{}: the job needs {} of GPU memory; give --gpu-memory {}{}, or --device cpu",
-                     input_.path, needed, needed, smaller_tile);
-    }
-    workshop_->memory().check(
-        buffers(), input_.path,
-        needs().commit_memory > plan.memory ? needs().with_less_memory : smaller_tile);
-    if (buffers() > share()) {
-      // The other jobs of a batch must not change this one's pixels.
-      budget.grids = plan.grids();
-      budget.memory = share();
-      plan = plan_job(input_.layers, chains_, needs().blocks, budget);
-      if (buffers() > share()) throw ShareTooSmall(buffers());
-    }
-    summary_.devices = devices;
-    summary_.planned_memory = workshop_->memory().total_with(buffers());
-    plan_disks();
-    gdal_cache_.set(plan.gdal_cache);
-  }
-
-  void plan_disks() {
-    const std::string& output = summary_.output;
-    if (!output.empty()) prefer_lasting_stores(summary_.plan, free_disk(control_.scratch));
-    const std::uint64_t scratch = summary_.plan.scratch_disk + needs().scratch_disk;
-    summary_.most_disk = needs().most_disk + scratch;
-    const std::uint64_t held = folder_ ? folder_->bytes_on_disk() : 0;
-    const auto more = [&](std::uint64_t bytes) { return bytes - std::min(bytes, held); };
-    check_disk(control_.scratch, more(scratch), "the job's scratch (see --scratch)");
-    if (output.empty()) return;
-    check_disk(folder_of(output),
-               more(needs().least_disk + (options_.scratch.empty() ? scratch : 0)), output);
-    if (const std::uint64_t free = free_disk(folder_of(output)); free < more(summary_.most_disk)) {
-      disk_note_ = fmt::format("the job may need up to {} of disk, and {} is free",
-                               format_bytes(more(summary_.most_disk)), format_bytes(free));
-    }
+    planner_->plan(chains_, devices, beginning_.grids, summary_);
+    gdal_cache_.set(summary_.plan.gdal_cache);
   }
 
   void give_notes() {
@@ -269,7 +203,7 @@ class Job {
           "{} has corners of zeros and no nodata value; if they are a collar, give --nodata 0",
           input_.path));
     }
-    if (!disk_note_.empty()) warn(disk_note_);
+    if (const std::string note = planner_->disk_note(summary_); !note.empty()) warn(note);
     if (journal_ && beginning_.on_gpu == summary_.devices.gpus.empty()) {
       warn(fmt::format("{} was begun on {}, and the rest may differ from that by rounding",
                        summary_.output, beginning_.on_gpu ? "a GPU" : "the CPU"));
@@ -283,7 +217,10 @@ class Job {
       } catch (const GpuError& error) {
         read_journal();
         const bool is_full = dynamic_cast<const GpuMemoryError*>(&error) != nullptr;
-        if (is_full && halve_gpu_tiles()) continue;
+        if (is_full && planner_->shrink_gpu_tiles(chains_, summary_)) {
+          plan(Devices(summary_.devices));
+          continue;
+        }
         if (!workshop_->automatic()) throw;
         Devices others = is_full ? Devices{} : workshop_->choose({.on_gpu = true});
         if (others.gpus == summary_.devices.gpus) others = {};
@@ -293,20 +230,6 @@ class Job {
         plan(others);
       }
     }
-  }
-
-  // Returns false if they can be no smaller, or if that would change pixels.
-  bool halve_gpu_tiles() {
-    size_t lane = 0;
-    for (const auto& pass : summary_.plan.passes) {
-      lane = std::max(lane, pass.plan.gpu_memory / std::max(pass.plan.streams_per_gpu, 1));
-    }
-    Budget budget = budget_for(summary_.devices);
-    budget.gpu_memory = lane;  // Which it shares among two lanes or more.
-    if (plan_job(input_.layers, chains_, needs().blocks, budget).gpu_memory >= lane) return false;
-    gpu_memory_found_ = lane;
-    plan(Devices(summary_.devices));
-    return true;
   }
 
   // The journal to go on from, which may be a new one.
@@ -370,9 +293,7 @@ class Job {
   std::optional<Workshop> own_;
   Workshop* workshop_ = nullptr;
   GdalCacheClaim gdal_cache_{options_.owns_process};
-  size_t survey_memory_ = 0;
-  size_t gpu_memory_found_ = SIZE_MAX;
-  std::string disk_note_;
+  std::optional<JobPlanner> planner_;
 
   std::optional<WorkFolder> folder_;
   Beginning beginning_;

@@ -4,7 +4,6 @@
 #include <functional>
 #include <string>
 
-#include "core/error.h"
 #include "src/destination.h"
 #include "src/options.h"
 #include "src/summary.h"
@@ -22,7 +21,7 @@ Summary run(const Recipe& recipe, const std::string& input, const std::string& o
 struct Arrangement {
   ChooseDestination destination;   // By default, the file `output`.
   Workshop* workshop = nullptr;    // A batch's. By default the job has its own.
-  size_t memory_share = SIZE_MAX;  // Of the workshop's.
+  size_t memory_share = SIZE_MAX;  // Of the workshop's. It may throw ShareTooSmall.
   std::string fingerprint;         // By default, that of the input, the recipe and the options.
   bool settled = false;            // The recipe leaves nothing to a survey.
   size_t steps_done = 0;           // The input is what the recipe's first steps have made.
@@ -31,14 +30,6 @@ struct Arrangement {
   std::function<void(int)> on_winding_down;
   // The result is whole, and about to get its name.
   std::function<void(const Summary&, const std::filesystem::path& result)> before_commit;
-};
-
-// The job would fit the workshop's memory, but not its share of that.
-class ShareTooSmall : public JobError {
- public:
-  explicit ShareTooSmall(size_t least) : JobError("it needs more memory"), bytes(least) {}
-
-  size_t bytes;  // It needs at least so many.
 };
 
 // The output may be "" if the destination makes no file.

@@ -1,5 +1,7 @@
 #include "src/workshop.h"
 
+#include <ranges>
+
 #include "core/machine.h"
 
 namespace halotile {
@@ -13,6 +15,30 @@ size_t spare_pinned(const MemoryLimit& memory) {
 }
 
 }  // namespace
+
+Demand demand_of(const std::vector<Chain>& chains, const Input& input, const Rect& region,
+                 int most_threads) {
+  double part =
+      static_cast<double>(region.area()) / static_cast<double>(chains.back().output().size.area());
+  Demand demand;
+  double seconds = 0;
+  for (const Chain& chain : std::views::reverse(chains)) {
+    if (chain.junction()) part = 1;
+    const double nominal =
+        1e-9 * chain.cost() * part * static_cast<double>(chain.output().size.area());
+    // A grid of large tiles may have too few to keep every thread busy.
+    int64_t threads = most_threads;
+    if (!chain.exact() && chain.links.back().footprint.tile) {
+      threads = std::min(threads,
+                         Grid{Rect::of(region.size()), *chain.links.back().footprint.tile}.count());
+    }
+    demand.work.nominal_seconds += nominal;
+    seconds += nominal / static_cast<double>(threads);
+  }
+  demand.work.bytes = 2 * part * static_cast<double>(input.layers.encoding.bytes(input.size));
+  if (seconds > 0) demand.threads = demand.work.nominal_seconds / seconds;
+  return demand;
+}
 
 Workshop::Workshop(const Options& options, std::optional<Batch> batch)
     : request_(options.device),

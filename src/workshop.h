@@ -18,6 +18,10 @@ struct Demand {
   std::optional<bool> on_gpu;  // As it began, if it goes on from a journal.
 };
 
+// Of making `region` of what the chains give.
+Demand demand_of(const std::vector<Chain>& chains, const Input& input, const Rect& region,
+                 int most_threads);
+
 class Workshop {
  public:
   struct Batch {

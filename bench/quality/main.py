@@ -10,11 +10,11 @@ from pathlib import Path
 
 from bench.quality.blind import blind, motion, photos
 from bench.quality.cases import Halotile, box, from_file, gaussian, load_scene
-from bench.quality.tables import Trial, deblurring, denoising, impulses, seams, weights
+from bench.quality.tables import Trial, deblurring, denoising, impulses, seams, sensing, weights
 
 TABLES = {
     table.__name__: table
-    for table in [deblurring, denoising, weights, impulses, seams, blind, motion, photos]
+    for table in [deblurring, denoising, weights, impulses, seams, blind, motion, photos, sensing]
 }
 
 

@@ -80,11 +80,19 @@ def draw_features(halotile: Halotile, path: Path) -> None:
     draw(path, {title: pixels[50:330, 150:400] for title, pixels in panels.items()}, 5, 1)
 
 
+def draw_sensing(scene: Scene, halotile: Halotile, path: Path) -> None:
+    case = damage(scene, NO_BLUR)
+    panels = {"camera.png": case.truth}
+    for method in ["tv", "cosamp", "omp", "mp"]:
+        panels[method] = halotile.restore(f"sense ! recover --method {method}", case)
+    draw(path, {title: pixels[FACE] for title, pixels in panels.items()}, 5, 1)
+
+
 def draw_pictures(halotile: Halotile, folder: Path) -> None:
     draw_features(halotile, folder / "features.png")
-    draw_synthetic(
-        Scene("camera", imread(DATASETS / "camera.png") / 255), halotile, folder / "damage.png"
-    )
+    camera = Scene("camera", imread(DATASETS / "camera.png") / 255)
+    draw_sensing(camera, halotile, folder / "sensing.png")
+    draw_synthetic(camera, halotile, folder / "damage.png")
     clock = Path(str(files("skimage") / "data/clock_motion.png"))
     draw_real(
         clock,

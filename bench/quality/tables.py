@@ -1,4 +1,4 @@
-"""The tables of docs/restoration.md. Each yields its heading and then its rows."""
+"""The tables of docs/restoration.md and sensing.md. Each yields its heading and then its rows."""
 
 import itertools
 import shlex
@@ -54,6 +54,17 @@ def denoising(trial: Trial) -> Table:
             trial.halotile.restore("denoise --method dct", case),
         ]
         yield [scene.name, *map(case.score, results)]
+
+
+def sensing(trial: Trial) -> Table:
+    """PSNR of what is recovered from a share of the measurements."""
+    methods = ["tv", "tv --iterations 0", "cosamp", "omp", "mp"]
+    yield ["Image", "Rate", *(f"`{method}`" for method in methods)]
+    for scene, rate in itertools.product(trial.scenes, [0.1, 0.25, 0.5, 0.75]):
+        case = damage(scene, NO_BLUR)
+        recipes = (f"sense --rate {rate} ! recover --method {method}" for method in methods)
+        scores = (case.psnr(trial.halotile.restore(recipe, case)) for recipe in recipes)
+        yield [scene.name, str(rate), *(f"{score:.1f}" for score in scores)]
 
 
 def weights(trial: Trial) -> Table:

@@ -15,6 +15,7 @@
 #include "src/batch/shares.h"
 #include "src/batch/strays.h"
 #include "src/batch/verdict.h"
+#include "src/job_planner.h"
 #include "src/job_record.h"
 
 namespace halotile {

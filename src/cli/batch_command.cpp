@@ -5,6 +5,7 @@
 #include <cctype>
 #include <cmath>
 
+#include "core/error.h"
 #include "core/text.h"
 #include "src/cli/process.h"
 #include "src/cli/progress_bar.h"

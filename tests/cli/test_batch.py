@@ -33,7 +33,10 @@ def test_outputs_equal_single_jobs_and_a_bad_file_fails_alone():
     assert "3 done, 0 skipped, 2 failed\n  failed  in/cut.tif\n  failed  missing.tif" in done.stderr
 
     lines = report()
-    assert (lines["in/cut.tif"]["status"], lines["in/cut.tif"]["output"]) == ("failed", "out/cut.tif")
+    assert (lines["in/cut.tif"]["status"], lines["in/cut.tif"]["output"]) == (
+        "failed",
+        "out/cut.tif",
+    )
     assert "in/cut.tif" in lines["in/cut.tif"]["error"]
     assert outputs() == ["a.tif", "b.png", "b.png.aux.xml", "large.tif"]
     for name in ["a.tif", "b.png", "large.tif"]:
@@ -90,7 +93,9 @@ def test_tables_of_points_are_skipped_redone_and_left_to_their_owner():
     batch(*words)
     os.utime("out/a.csv")
     os.truncate("out/cut.csv", 40)
-    Path("out/edited.csv").write_text("".join(Path("out/edited.csv").open().readlines()[:2]))
+    Path("out/edited.csv").write_text(
+        "".join(Path("out/edited.csv").read_text().splitlines(True)[:2])
+    )
     assert counts(*words, status=1) == (1, 1, 1)
     assert report()["in/edited.tif"]["status"] == "failed"
 
@@ -200,7 +205,9 @@ def test_a_thousand_files_take_the_memory_and_the_handles_of_a_hundred():
     pixels = Path(write("one.tif", scene()[:, :64, :64])).read_bytes()
     for number in range(1000):
         Path(f"in/{number // 100}").mkdir(parents=True, exist_ok=True)
-        Path(f"in/{number // 100}/{number}.tif").write_bytes(pixels[: -999 if number % 100 == 7 else None])
+        Path(f"in/{number // 100}/{number}.tif").write_bytes(
+            pixels[: -999 if number % 100 == 7 else None]
+        )
 
     def few_files():
         resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
@@ -209,7 +216,9 @@ def test_a_thousand_files_take_the_memory_and_the_handles_of_a_hundred():
     few = batch("blur", "in/0", "--to", "few", "--threads", 2, **options)
     many = batch(*BLUR, "--threads", 2, **options)
     assert (many["done"], len(outputs())) == (990, 990)
-    assert [bad["input"] for bad in many["failures"]] == [f"in/{n}/{100 * n + 7}.tif" for n in range(10)]
+    assert [bad["input"] for bad in many["failures"]] == [
+        f"in/{n}/{100 * n + 7}.tif" for n in range(10)
+    ]
     assert many["peak_memory"] < few["peak_memory"] + 4 * 2**20
     assert counts(*BLUR, status=1) == (0, 990, 10)
 

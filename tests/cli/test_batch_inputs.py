@@ -56,7 +56,11 @@ def test_result_that_the_inputs_format_cannot_hold_gets_another():
     assert outputs("maps")[0] == "a.png"
     batch("corners", "in", "--to", "points")
     batch("corners", "in", "--to", "tables", "--extension", ".csv")
-    assert [outputs(to) for to in ("slopes", "points", "tables")] == [["a.tif"], ["a.gpkg"], ["a.csv"]]
+    assert [outputs(to) for to in ("slopes", "points", "tables")] == [
+        ["a.tif"],
+        ["a.gpkg"],
+        ["a.csv"],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -122,16 +126,23 @@ def test_shards_split_the_list_and_each_has_its_report(first):
 
 def test_dry_run_says_what_it_would_do_and_writes_nothing():
     scenes("in/a.tif")
-    assert "would make in/a.tif -> out/a.tif" in call(
-        "batch", "blur", "in", "--to", "out", "--dry-run"
-    ).stdout
+    assert (
+        "would make in/a.tif -> out/a.tif"
+        in call("batch", "blur", "in", "--to", "out", "--dry-run").stdout
+    )
     assert not Path("out").exists()
 
 
 def test_odd_names_stay_plain_text():
     scenes("a.tif")
     Path("in").mkdir()
-    names = ["=cmd|' a'!A1.tif", "new\n  line.tif", "\x1b[2J\u009b.tif", "caf\udce9.tif", "[1]*%41.tif"]
+    names = [
+        "=cmd|' a'!A1.tif",
+        "new\n  line.tif",
+        "\x1b[2J\u009b.tif",
+        "caf\udce9.tif",
+        "[1]*%41.tif",
+    ]
     for name in names:
         shutil.copy("a.tif", f"in/{name}")
         Path(f"in/bad {name}").write_text("no image")

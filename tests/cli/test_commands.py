@@ -9,7 +9,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 from osgeo import gdal
-from support import CAMERA, DERIVING, POINTS, PROGRAM, RESTORING, SCENE, SENSING, call, halotile, mosaic, read
+from support import (
+    CAMERA,
+    DERIVING,
+    POINTS,
+    PROGRAM,
+    RESTORING,
+    SCENE,
+    SENSING,
+    call,
+    halotile,
+    mosaic,
+    read,
+)
 
 
 @pytest.mark.parametrize("recipe", ["blur --sigma 2", "denoise", "denoise --method dct --joint"])

@@ -27,7 +27,8 @@ from support import (
 
 
 @pytest.mark.parametrize(
-    ("source", "sigma", "low", "high"), [(CAMERA, 1.4, 20, 50), (CAMERA, 3, 8, 24), (SCENE, 2, 9, 20)]
+    ("source", "sigma", "low", "high"),
+    [(CAMERA, 1.4, 20, 50), (CAMERA, 3, 8, 24), (SCENE, 2, 9, 20)],
 )
 def test_edges_lie_within_a_pixel_of_scikit_images(source, sigma, low, high, record_property):
     halotile("edges", source, "out.tif", "--sigma", sigma, "--low", low, "--high", high)

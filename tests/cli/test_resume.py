@@ -56,7 +56,12 @@ def expect_as_undisturbed(words, output="out.tif"):
     ("recipe", "output", "options", "last_pass"),
     [
         ("median --size 9", "out.tif", [*SMALL_BLOCKS, "--mask", "in.tif", "--tile", 100], 0),
-        ("median --size 9", "out.tif", ["--co", "TILED=NO", "--co", "INTERLEAVE=BAND", "--tile", 64], 0),
+        (
+            "median --size 9",
+            "out.tif",
+            ["--co", "TILED=NO", "--co", "INTERLEAVE=BAND", "--tile", 64],
+            0,
+        ),
         ("median --size 9", "out.png", ["--tile", 64], 0),
         ("median --size 9 ! edges", "out.tif", ["--scratch", "scratch"], 0),
         ("median --size 9 ! corners", "out.csv", [], 0),

@@ -42,7 +42,9 @@ def measure(image, matrix):
 
     def mirrored(length):
         last = np.arange(length - length % side, length)
-        return np.r_[: length - len(last), np.pad(last, (0, -length % side), "symmetric")].astype(int)
+        return np.r_[: length - len(last), np.pad(last, (0, -length % side), "symmetric")].astype(
+            int
+        )
 
     padded = image[np.ix_(*map(mirrored, image.shape))]
     rows, columns = (length // side for length in padded.shape)
@@ -96,7 +98,9 @@ def test_window_and_later_steps_are_of_the_recovered_scene():
     np.testing.assert_array_equal(read("part.tif"), read("whole.tif")[:, 70:169, 40:240])
     halotile("run", "recover ! corners", "y.tif", "chain.gpkg")
     halotile("corners", "whole.tif", "steps.gpkg")
-    np.testing.assert_allclose(*([p["at"] for p in points(f"{name}.gpkg")] for name in ("chain", "steps")))
+    np.testing.assert_allclose(
+        *([p["at"] for p in points(f"{name}.gpkg")] for name in ("chain", "steps"))
+    )
 
 
 @pytest.fixture
@@ -138,7 +142,9 @@ def test_wrong_matrix_is_refused_by_name(own_matrix):
         message = refusal(2, "recover", "y.tif", "out.tif", "--matrix", name)
         assert f"--matrix {name}: " in message
         assert fault in message
-    assert "--block 32" in refusal(2, "sense", CAMERA, "out.tif", "--matrix", "phi.csv", "--block", 32)
+    assert "--block 32" in refusal(
+        2, "sense", CAMERA, "out.tif", "--matrix", "phi.csv", "--block", 32
+    )
     Path("turned.txt").replace("phi.csv")
     assert "has changed" in refusal(2, "run", "@y.tif", CAMERA, "out.tif")
 

@@ -40,7 +40,9 @@ def assert_sheets_equal(places, whole):
     for name, place in places.items():
         np.testing.assert_array_equal(read(f"out/{name}"), pixels[place])
         np.testing.assert_array_equal(valid(f"out/{name}"), shown[place])
-        assert gdal.Open(f"out/{name}").GetGeoTransform() == gdal.Open(f"in/{name}").GetGeoTransform()
+        assert (
+            gdal.Open(f"out/{name}").GetGeoTransform() == gdal.Open(f"in/{name}").GetGeoTransform()
+        )
 
 
 @pytest.mark.parametrize(
