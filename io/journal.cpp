@@ -23,7 +23,7 @@ std::filesystem::path draft_of(const std::filesystem::path& path) {
 std::optional<std::string> next_line(std::istream& file) {
   std::string line;
   std::getline(file, line);
-  const std::string text = line.substr(line.find(' ') + 1);
+  std::string text = line.substr(line.find(' ') + 1);
   if (!file.good() || !line.starts_with(digest(text))) return std::nullopt;
   return text;
 }

@@ -166,7 +166,7 @@ std::uint64_t WorkFolder::bytes_on_disk() const {
 }
 
 fs::path WorkFolder::store(size_t pass, const fs::path& scratch) const {
-  const fs::path own = path_ / fmt::format("store-{}", pass);
+  fs::path own = path_ / fmt::format("store-{}", pass);
   std::error_code error;
   // An earlier run's stays where it is, if this machine has that place.
   if (fs::exists(own, error)) return fs::canonical(own);

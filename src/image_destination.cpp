@@ -55,13 +55,21 @@ class ImageDestination final : public Destination {
   std::optional<Output> output_;
 };
 
-// A block of the file holds all that 16 x 16 of the image's need.
-Target measurement_target(const std::string& path, const Options& options, const Input& input,
-                          const Result& result) {
-  if (options.window || !is_float(options.output.type.value_or(result.type))) {
+void check_for_measurements(const std::string& path, const Options& options) {
+  if (options.window || !is_float(options.output.type.value_or(PixelType::float32))) {
     throw UsageError(
         "{}: measurements are floats, of the whole image; leave out --window and --type", path);
   }
+  const std::string codec =
+      option_or(parse_creation_options(options.output.creation_options), "COMPRESS", "NONE");
+  if (codec != "NONE" && codec != "DEFLATE" && codec != "ZSTD") {
+    throw UsageError("--co COMPRESS={}: for measurements, give NONE, DEFLATE or ZSTD", codec);
+  }
+}
+
+// A block of the file holds all that 16 x 16 of the image's need.
+Target measurement_target(const std::string& path, const Options& options, const Input& input,
+                          const Result& result) {
   OutputOptions output = options.output;
   if (choose_driver(path, output.format) != "GTiff") {
     throw UsageError("{}: measurements go into a GeoTIFF; give a name that ends in .tif", path);
@@ -78,6 +86,7 @@ std::unique_ptr<Destination> image_destination(const std::string& path, const Op
                                                const std::vector<Chain>& chains) {
   const ImageShape& shape = chains.back().output();
   const bool measures = !shape.measurements.empty();
+  if (measures && shape.derived) check_for_measurements(path, options);
   const std::optional<Input> image =
       measures || shape.recovered ? sensed_image(input, chains) : std::nullopt;
   if (shape.recovered && image) {

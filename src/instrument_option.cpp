@@ -74,9 +74,10 @@ std::string with_digest(const std::string& text, const std::string& context) {
 
 }  // namespace
 
-bool KeptInstrument::has_signature(const std::vector<double>& other) const {
-  return std::ranges::equal(
-      signature, other, [&](double a, double b) { return std::abs(a - b) < 1e-4 * signature[0]; });
+bool KeptInstrument::has_signature(const std::vector<double>& other, double tolerance) const {
+  return std::ranges::equal(signature, other, [&](double a, double b) {
+    return std::abs(a - b) < tolerance * signature[0];
+  });
 }
 
 const Factor& KeptInstrument::transposed() const {

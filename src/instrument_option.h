@@ -19,7 +19,7 @@ class KeptInstrument {
   const std::vector<double> signature;
 
   // Whether it is that one, but for rounding.
-  bool has_signature(const std::vector<double>& other) const;
+  bool has_signature(const std::vector<double>& other, double tolerance = 1e-4) const;
 
   // Each is made when it is first asked for.
   const Factor& transposed() const;

@@ -108,7 +108,12 @@ class Job {
   }
 
   Recipe settled(std::optional<Survey::Means> means) const {
+    const bool is_first = !means;  // What is set up then is kept.
     Survey survey(shape_of(input_), std::move(means));
+    if (is_first && arrangement_.workshop == nullptr) {
+      survey.check_setup_with(
+          [&](size_t bytes) { MemoryLimit(options_).check(bytes, input_.path); });
+    }
     return summary_.recipe.settled(survey);
   }
 
@@ -235,6 +240,7 @@ class Job {
   // The journal to go on from, which may be a new one.
   Journal::Contents begin() {
     std::vector<std::string> blocks;
+    blocks.reserve(summary_.plan.passes.size());
     for (const PlannedPass& pass : summary_.plan.passes) {
       blocks.push_back(in_words(pass.junction ? pass.store.takes : needs().blocks));
     }

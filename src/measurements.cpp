@@ -100,8 +100,8 @@ SensingHeader SensingHeader::of(const ImageShape& measurements) try {
   const ImageShape expected = header.shape();
   if (expected.size != measurements.size || expected.bands != measurements.bands) {
     throw JobError(
-        "{}: its header is of {} x {} blocks in {} bands, and it has {} x {} in {}; recover the "
-        "whole file, and take a --window of that",
+        "{}: its header is of {} x {} blocks in {} bands, and it has {} x {} in {}; recover "
+        "all of the file that `sense` made, or a --window of its image",
         name, expected.size.width, expected.size.height, expected.bands, measurements.size.width,
         measurements.size.height, measurements.bands);
   }

@@ -79,9 +79,9 @@ class PeakRecorder : public RecordingDestination {
       const float* row = values.data + y * values.stride;
       for (int64_t x = 0; x < size.width; ++x) {
         // Nearly all are zeros, which memcmp passes over a vector at a time.
-        static constexpr std::array<float, 32> kZeros{};
+        static constexpr std::array<std::byte, 32 * sizeof(float)> kZeros{};
         while (x % 32 == 0 && x + 32 < size.width &&
-               std::memcmp(row + x, kZeros.data(), sizeof kZeros) == 0)
+               std::memcmp(static_cast<const void*>(row + x), kZeros.data(), sizeof kZeros) == 0)
           x += 32;
         if (!(row[x] > 0)) continue;
         peaks.push_back({static_cast<std::uint16_t>(x), static_cast<std::uint16_t>(y), row[x]});

@@ -104,7 +104,7 @@ Devices Workshop::choose_in_batch(const Demand& demand) {
   }
   const bool can_wait = batch_->one_kind || alone > kGpuStartSeconds;
   if (!can_wait && !gpus_are_counted(0ms)) return {};
-  const Devices devices = started(request_.named());
+  Devices devices = started(request_.named());
   if (!automatic() || batch_->one_kind) return devices;
   const Work share{demand.work.nominal_seconds / demand.threads,
                    demand.work.bytes / demand.threads};

@@ -93,7 +93,7 @@ class Dispatcher {
   };
 
   // These are called with the mutex held.
-  Gpu& started(int gpu);
+  Gpu& started(int number);
   int best_of(const Devices& devices, const std::string& operation, const Work& work) const;
   Slot* take_lane(Gpu& gpu, const TileNeeds& needs, std::unique_lock<std::mutex>& lock);
   bool has_room(const Gpu& gpu) const;

@@ -40,7 +40,7 @@ void prefer_lasting_stores(JobPlan& plan, std::uint64_t room);
 
 // With checkpoints, `sink` has already cut down the last pass's receipts to those that it has.
 std::vector<PassReport> run_job(const Layers& input, const JobPlan& plan, BlockSink& sink,
-                                const Control& control);
+                                const Control& given);
 
 // Calls `work`, and confines the TBB algorithms that it runs to `threads` threads.
 void with_threads(int threads, const std::function<void()>& work);

@@ -17,7 +17,9 @@ struct BlockEdges {
 
   struct Rim {
     // A pixel's label is one of these, or kFirstPiece and the number of a waiting piece.
-    enum : std::uint16_t { kNone, kEdge, kFirstPiece };
+    static constexpr std::uint16_t kNone = 0;
+    static constexpr std::uint16_t kEdge = 1;
+    static constexpr std::uint16_t kFirstPiece = 2;
     using Side = std::array<std::uint16_t, kSide>;
     struct Piece {
       std::uint32_t length : 31;

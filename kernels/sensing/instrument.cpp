@@ -97,7 +97,24 @@ Constant padded_rows(const Dense& matrix) {
   return Constant(std::move(values));
 }
 
+// Of so many matrices of M x N, of M x M and of N x N, and of the panels that Eigen packs.
+size_t bytes_of(int block, int count, double wide, double small, double large) {
+  const double pixels = block * block;
+  return static_cast<size_t>(sizeof(double) * (count * (wide * pixels + small * count) +
+                                               pixels * (large * pixels + 1024)));
+}
+
 }  // namespace
+
+size_t Instrument::bytes_to_make(int block, int count) { return bytes_of(block, count, 3.5, 2, 0); }
+
+size_t GreedyMatrices::bytes_to_make(int block, int count) {
+  return bytes_of(block, count, 4, 3, 2);
+}
+
+size_t LinearMatrices::bytes_to_make(int block, int count) {
+  return bytes_of(block, count, 7, 3, 0);
+}
 
 Instrument Instrument::seeded(int block, int count, std::uint64_t seed) {
   Uniform uniform(seed);
@@ -123,6 +140,11 @@ bool Instrument::has_independent_rows() const {
     if (!(root.matrixLLT()(row, row) > 1e-4 * std::sqrt(square(row, row)))) return false;
   }
   return true;
+}
+
+bool Instrument::measures_brightness() const {
+  const Dense rows = phi_of(*this);
+  return rows.rowwise().sum().norm() > 1e-3 * rows.norm();
 }
 
 std::vector<double> Instrument::signature() const {

@@ -33,9 +33,13 @@ struct Instrument {
 
   // Gaussian, with orthonormal rows. docs/sensing.md specifies it, and files depend on that.
   static Instrument seeded(int block, int count, std::uint64_t seed);
+  // The most memory in use while it and its transpose are made. Those below include it too.
+  static size_t bytes_to_make(int block, int count);
 
   int pixels() const { return block * block; }
   bool has_independent_rows() const;  // All that follows needs them.
+
+  bool measures_brightness() const;  // Whether a block's mean changes any measurement.
 
   // A few numbers that tell it from any other, and that rounding hardly changes.
   std::vector<double> signature() const;
@@ -47,6 +51,7 @@ struct Instrument {
 // rows. So the correlations A'(y - Ac) are z - Gc, and have the norm of the residual itself.
 struct GreedyMatrices {
   explicit GreedyMatrices(const Instrument& instrument);
+  static size_t bytes_to_make(int block, int count);
 
   Factor to_correlations;  // z = y * this.
   Constant gram;           // These two have a padded row for each atom.
@@ -59,6 +64,7 @@ struct GreedyMatrices {
 
 struct LinearMatrices {
   explicit LinearMatrices(const Instrument& instrument);
+  static size_t bytes_to_make(int block, int count);
 
   Factor estimate;  // y * this is the mean block, if variance falls as (1 + frequency)^-3.
   Factor against;   // Minus the transpose of Phi.

@@ -187,8 +187,9 @@ struct GiveImage {
     const int row = static_cast<int>(y) / side;
     const int index = static_cast<int>(y) % side * side + static_cast<int>(x) % side;
     const float bits = holes.count > 0 ? *holes[index / kBitsInPlane].at(column, row) : 0;
-    const bool is_hole = !(bits >= 0 && bits < 1 << kBitsInPlane) ||
-                         (static_cast<unsigned>(bits) >> index % kBitsInPlane & 1U) != 0;
+    const bool is_sound = bits >= 0 && bits < 1 << kBitsInPlane;
+    const bool is_hole =
+        !is_sound || (static_cast<unsigned>(bits) >> index % kBitsInPlane & 1U) != 0;
     *image.at(x, y) =
         is_hole ? kInvalid : as_valid_as(*measured.of(column, row), pixels.of(column, row)[index]);
   }

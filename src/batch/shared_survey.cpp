@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "io/gdal_process.h"
 #include "src/job.h"
+#include "src/measurements.h"
 #include "src/survey/survey.h"
 
 namespace halotile {
@@ -12,8 +13,11 @@ namespace {
 constexpr size_t kMostScenes = 16;
 
 std::string kind_of(const Input& input) {
-  const Encoding& encoding = input.layers.encoding;
-  return fmt::format("{} of {}", counted(encoding.bands(), "band"), name_of(encoding.type));
+  const ImageShape stored = shape_of(input);
+  const bool measured = !stored.measurements.empty();
+  const ImageShape image = measured ? SensingHeader::of(stored).image : stored;
+  return fmt::format("{}{} of {}", measured ? "measurements of " : "", counted(image.bands, "band"),
+                     name_of(image.type));
 }
 
 }  // namespace

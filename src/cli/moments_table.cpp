@@ -21,7 +21,7 @@ std::string path_as_cell(const std::string& path) {
   // GDAL's names for parts of files have a colon and a quote, and would not survive a prefix.
   const bool could_be_number =
       !has_extension && path.find_first_of("./") != 0 && path.find(":\"") == std::string::npos;
-  const std::string text = printable(could_be_formula || could_be_number ? "./" + path : path);
+  std::string text = printable(could_be_formula || could_be_number ? "./" + path : path);
   if (text.find_first_of(",;\"\n") == std::string::npos) return text;
   std::string quoted = "\"";
   for (const char c : text) quoted += c == '"' ? "\"\"" : std::string(1, c);

@@ -66,8 +66,10 @@ Measured measured_in(const Arguments& arguments, const ImageShape& input) {
   if (!arguments.has("matrix"))
     throw JobError("{}: its seed is not that of its matrix", input.name);
   const std::string& matrix = arguments.text("matrix");
-  throw UsageError("recover: --matrix {}: it is not the matrix with which {} was measured",
-                   matrix.substr(0, matrix.rfind('#')), input.name);
+  throw UsageError(
+      "recover: --matrix {}: it is not the matrix with which {} was measured{}",
+      matrix.substr(0, matrix.rfind('#')), input.name,
+      kept->has_signature(header.signature, 0.02) ? ", but nearly; give it with more digits" : "");
 }
 
 class RecoverStage final : public Stage {
@@ -160,8 +162,12 @@ std::vector<double> ranges_of_estimate(const Arguments& arguments, const Survey&
 }
 
 void settle_recover(Arguments& arguments, Survey& survey) {
-  const SensingHeader header = measured_in(arguments, survey.shape()).header;
+  const ImageShape& input = survey.shape();
+  const SensingHeader header = input.measurements.empty() ? made_elsewhere(arguments, input).header
+                                                          : SensingHeader::of(input);
   const std::string& method = arguments.text("method");
+  survey.before_setup(method == "tv" ? LinearMatrices::bytes_to_make(header.block, header.count)
+                                     : GreedyMatrices::bytes_to_make(header.block, header.count));
   if (method == "tv") {
     arguments.choose("iterations", "30");
     if (arguments.is_auto("range"))

@@ -48,30 +48,35 @@ class SenseStage final : public Stage {
   Sense settings_;
 };
 
-void settle_sense(Arguments& arguments, Survey& /*survey*/) {
-  arguments.choose(
-      "block",
-      std::to_string(arguments.has("matrix") ? instrument_in(arguments)->instrument.block : 32));
+int count_of(const Arguments& arguments) {
+  if (arguments.has("matrix")) return instrument_in(arguments)->instrument.count;
+  const int block = arguments.integer("block");
+  return static_cast<int>(std::max(1L, std::lround(arguments.number("rate") * block * block)));
+}
+
+void settle_sense(Arguments& arguments, Survey& survey) {
+  const auto own = arguments.has("matrix") ? instrument_in(arguments) : nullptr;
+  arguments.choose("block", std::to_string(own ? own->instrument.block : 32));
+  survey.before_setup(Instrument::bytes_to_make(arguments.integer("block"), count_of(arguments)));
+  if (own && !own->instrument.measures_brightness()) {
+    survey.warn(
+        "sense: each row of --matrix sums to 0, so no block's brightness is measured, and none can "
+        "be recovered; add a row of ones");
+  }
 }
 
 Stages sense_stages(const Arguments& arguments, const ImageShape& input) {
-  SensingHeader header{.block = arguments.integer("block"), .image = input};
-  std::shared_ptr<const KeptInstrument> kept;
-  if (arguments.has("matrix")) {
-    kept = instrument_in(arguments);
-    header.count = kept->instrument.count;
-  } else {
-    header.count = static_cast<int>(
-        std::max(1L, std::lround(arguments.number("rate") * header.block * header.block)));
-    header.seed = static_cast<std::uint64_t>(arguments.number("seed"));
-  }
+  SensingHeader header{
+      .block = arguments.integer("block"), .count = count_of(arguments), .image = input};
+  if (!arguments.has("matrix")) header.seed = static_cast<std::uint64_t>(arguments.number("seed"));
   if (const int bands = header.shape().bands; bands > kMaxBands) {
     throw UsageError(
         "sense: that would make {} bands of measurements, and the limit is {}; give a smaller "
         "--block or fewer --bands",
         bands, kMaxBands);
   }
-  if (!kept) kept = seeded_instrument(header.block, header.count, *header.seed);
+  const auto kept = header.seed ? seeded_instrument(header.block, header.count, *header.seed)
+                                : instrument_in(arguments);
   header.signature = kept->signature;
   return {std::make_shared<SenseStage>(kept, header)};
 }

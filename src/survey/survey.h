@@ -38,6 +38,13 @@ class Survey {
   // Without means it has no pixels, which is enough to learn the shape of a recipe's result.
   explicit Survey(const ImageShape& input, std::optional<Means> means = {});
 
+  // An operation says here how much memory it is about to take to set itself up, with or without
+  // pixels. `check` throws if that is too much.
+  void check_setup_with(std::function<void(size_t)> check) { check_setup_ = std::move(check); }
+  void before_setup(size_t bytes) const {
+    if (check_setup_) check_setup_(bytes);
+  }
+
   // These describe the image as the steps so far have left it. It is read when first needed.
   const ImageShape& shape() const { return chains_.front().output(); }
   const std::vector<Planes<const float>>& patches();
@@ -61,6 +68,7 @@ class Survey {
 
   std::vector<Chain> chains_;  // For each image.
   std::optional<Means> means_;
+  std::function<void(size_t)> check_setup_;
   std::vector<HostBuffer> samples_;
   std::optional<std::vector<Planes<const float>>> patches_;
   std::vector<Spread> spreads_;

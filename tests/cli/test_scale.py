@@ -48,6 +48,11 @@ def test_the_survey_and_the_ffts_count_against_the_budget(recipe):
     assert summary["peak_memory"] <= summary["plan"]["memory"] <= 256 * MIB
 
 
+def test_the_matrices_of_sensing_count_while_they_are_made():
+    run_with_the_least_memory("sense", CAMERA, "y.tif", "--block", 48)
+    run_with_the_least_memory("recover", "y.tif", "out.tif", "--method", "mp")
+
+
 @pytest.mark.parametrize(
     "layout", [[], creation("TILED=NO", "BLOCKYSIZE=1")], ids=["tiles", "strips"]
 )

@@ -156,10 +156,21 @@ def test_wrong_matrix_is_refused_by_name(own_matrix):
         (["out.tif", "--rate", 1.01], "--rate 1.01"),
         (["out.tif", "--type", "int16"], "measurements are floats"),
         (["out.img"], "GeoTIFF"),
+        (["out.tif", "--window", "0,0,64,64"], "leave out --window"),
+        (["out.tif", "--co", "COMPRESS=LERC"], "give NONE, DEFLATE or ZSTD"),
     ],
 )
 def test_wrong_call_of_sense_is_refused(words, fault):
     assert fault in refusal(2, "sense", CAMERA, *words)
+
+
+def test_matrix_that_is_rounded_or_blind_to_brightness_is_pointed_out():
+    matrix = np.random.default_rng(1).normal(size=(20, 64))
+    np.savetxt("exact.txt", matrix - matrix.mean(axis=1, keepdims=True))
+    np.savetxt("rounded.txt", np.loadtxt("exact.txt"), "%.2f")
+    (warning,) = halotile("sense", CAMERA, "y.tif", "--matrix", "exact.txt")["warnings"]
+    assert "add a row of ones" in warning
+    assert "more digits" in refusal(2, "recover", "y.tif", "out.tif", "--matrix", "rounded.txt")
 
 
 def test_holes_that_nothing_declares_are_refused_and_not_lost():
@@ -208,3 +219,8 @@ def test_batch_senses_and_recovers():
     batch("recover --iterations 5", "sent", "--to", "back")
     assert psnr("back/camera.tif", read(CAMERA)) > 30
     assert read("back/L7_ETMs.tif").shape == read(SCENE).shape
+
+
+def test_scenes_with_and_without_holes_share_a_survey():
+    batch("sense", write("whole.tif", scene()), write("holes.tif", scene(), nodata=9), "--to", "y")
+    assert batch("recover --iterations 1", "y", "--to", "back", "--shared-survey")["done"] == 2
