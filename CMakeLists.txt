@@ -1,8 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
-project(halotile VERSION 0.1.0 LANGUAGES C CXX)
+project(halotile VERSION 0.1.0 LANGUAGES C CXX
+  DESCRIPTION "Restores and analyses images too large for memory")
 
 option(HALOTILE_CUDA "Build the GPU path if a CUDA toolkit is found" ON)
 option(HALOTILE_TESTS "Build the tests and the kernel benchmark" ON)
+option(HALOTILE_PYTHON "Build the Python module, which needs nanobind" OFF)
 option(HALOTILE_WERROR "Treat warnings as errors" OFF)
 option(HALOTILE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
@@ -27,6 +29,7 @@ add_subdirectory(io)
 add_subdirectory(tiling)
 add_subdirectory(src)
 add_subdirectory(datasets)
+include(cmake/Install.cmake)
 
 if(HALOTILE_TESTS)
   enable_testing()

@@ -3,6 +3,7 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(fmt 9 REQUIRED)
+find_package(Freetype REQUIRED)
 find_package(GDAL 3.6 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(TBB 2021 REQUIRED)
@@ -16,3 +17,8 @@ pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy>=1.0)
 pkg_check_modules(Isal REQUIRED IMPORTED_TARGET libisal)
 pkg_check_modules(Minizip REQUIRED IMPORTED_TARGET minizip)
 pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
+
+# The typeface of previews, which is built in.
+find_file(HALOTILE_FONT DejaVuSans.ttf REQUIRED PATHS ${CMAKE_PREFIX_PATH} ENV CONDA_PREFIX /usr /usr/local
+  PATH_SUFFIXES fonts share/fonts/truetype/dejavu share/fonts/dejavu-sans-fonts share/fonts/dejavu
+    share/fonts/TTF)

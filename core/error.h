@@ -44,6 +44,16 @@ class GpuMemoryError : public GpuError {
   using GpuError::GpuError;
 };
 
+// A name is missing, taken or out of reach.
+class PathError : public JobError {
+ public:
+  template <typename... Args>
+  PathError(int its_errno, fmt::format_string<Args...> format, Args&&... args)
+      : JobError(format, std::forward<Args>(args)...), code(its_errno) {}
+
+  int code;
+};
+
 // An input's pixels cannot be read.
 class DamageError : public JobError {
  public:

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
+#include <cctype>
+#include <tuple>
 
 namespace halotile {
 namespace {
@@ -46,6 +49,27 @@ std::string spelled_out(std::string_view text, bool controls) {
   return safe;
 }
 
+// The fewest letters to add, drop, change or swap, whatever their case.
+size_t slips_between(std::string_view a, std::string_view b) {
+  const auto same = [&](size_t i, size_t j) {
+    return std::tolower(static_cast<unsigned char>(a[i - 1])) ==
+           std::tolower(static_cast<unsigned char>(b[j - 1]));
+  };
+  std::vector slips(a.size() + 1, std::vector<size_t>(b.size() + 1));
+  for (size_t i = 0; i <= a.size(); ++i) {
+    for (size_t j = 0; j <= b.size(); ++j) {
+      size_t& here = slips[i][j] = i + j;
+      if (i == 0 || j == 0) continue;
+      here = std::min(
+          {slips[i - 1][j] + 1, slips[i][j - 1] + 1, slips[i - 1][j - 1] + (same(i, j) ? 0 : 1)});
+      if (i > 1 && j > 1 && same(i, j - 1) && same(i - 1, j)) {
+        here = std::min(here, slips[i - 2][j - 2] + 1);
+      }
+    }
+  }
+  return slips.back().back();
+}
+
 }  // namespace
 
 std::string as_utf8(std::string_view text) { return spelled_out(text, false); }
@@ -59,6 +83,25 @@ std::string digest(std::string_view text) {
 
 std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string nearest_name(std::string_view word, const std::vector<std::string>& names) {
+  const auto bare = [](std::string_view text) {
+    return text.substr(std::min(text.find_first_not_of('-'), text.size()));
+  };
+  const std::string_view typed = bare(word);
+  std::string nearest;
+  size_t fewest = std::clamp<size_t>(typed.size() / 3, 1, 3) + 1;
+  for (const std::string& name : names) {
+    const std::string_view own = bare(name);
+    // Such as "iter" and "denoising".
+    const bool begins = std::min(typed.size(), own.size()) >= 3 &&
+                        (own.starts_with(typed) ||
+                         typed.starts_with(own.substr(0, std::max<size_t>(own.size() - 1, 3))));
+    const size_t slips = std::min(slips_between(typed, own), begins ? size_t{1} : SIZE_MAX);
+    if (slips < fewest) std::tie(nearest, fewest) = std::tie(name, slips);
+  }
+  return nearest;
 }
 
 }  // namespace halotile

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace halotile {
 
@@ -18,5 +19,8 @@ std::string digest(std::string_view text);
 
 // "1 band", "3 bands".
 std::string counted(std::int64_t count, std::string_view noun);
+
+// The one of `names` that `word` is most likely a slip for, or "" if it is like none.
+std::string nearest_name(std::string_view word, const std::vector<std::string>& names);
 
 }  // namespace halotile

@@ -1,6 +1,7 @@
 add_library(halotile_io STATIC
   codecs.cpp
   description.cpp
+  encoded_blocks.cpp
   exif.cpp
   file.cpp
   file_kinds.cpp
@@ -10,6 +11,7 @@ add_library(halotile_io STATIC
   input.cpp
   journal.cpp
   matrix_text.cpp
+  memory_image.cpp
   name_list.cpp
   output.cpp
   palette_reader.cpp
@@ -20,6 +22,7 @@ add_library(halotile_io STATIC
   png_writer.cpp
   point_file.cpp
   read_traits.cpp
+  reduced_copy.cpp
   scratch_space.cpp
   scratch_store.cpp
   sheets.cpp
@@ -35,6 +38,6 @@ add_library(halotile_io STATIC
   work_folder.cpp)
 target_link_libraries(halotile_io
   PUBLIC halotile_core
-  PRIVATE GDAL::GDAL TIFF::TIFF TBB::tbb PkgConfig::Deflate PkgConfig::Isal
+  PRIVATE ${CMAKE_DL_LIBS} GDAL::GDAL TIFF::TIFF TBB::tbb PkgConfig::Deflate PkgConfig::Isal
     PkgConfig::Minizip PkgConfig::Zstd)
 halotile_precompile(halotile_io)

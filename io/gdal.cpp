@@ -2,9 +2,12 @@
 
 #include <cpl_conv.h>
 #include <cpl_vsi.h>
+#include <dlfcn.h>
+#include <ogr_srs_api.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <mutex>
 #include <ranges>
 
@@ -23,19 +26,33 @@ std::string as_clause(std::string message) {
   return message;
 }
 
-// What the file system has to say about a name that GDAL could not open.
-std::string why_unopened(const std::string& path, const GdalScope& gdal) {
-  const bool plain_name = !path.starts_with("/vsi") && path.find(':') == std::string::npos;
-  VSIStatBufL status{};
-  if (plain_name) {
-    if (VSIStatL(path.c_str(), &status) != 0) return describe_errno(errno);
-    if (VSI_ISDIR(status.st_mode)) return "it is a folder";
-    if (status.st_size == 0) return "it is empty";
+// With what the file system has to say about the name, if it has anything.
+[[noreturn]] void throw_unopened(const std::string& path, const GdalScope& gdal) {
+  const std::string what = path + ": cannot be opened";
+  if (!path.starts_with("/vsi") && path.find(':') == std::string::npos) {
+    VSIStatBufL status{};
+    const int code = VSIStatL(path.c_str(), &status) != 0 ? errno : 0;
+    if (code != 0) throw PathError(code, "{}: {}", what, describe_errno(code));
+    if (VSI_ISDIR(status.st_mode)) throw PathError(EISDIR, "{}: it is a folder", what);
+    if (status.st_size == 0) throw JobError("{}: it is empty", what);
   }
   if (gdal.reason().find("not recognized as") != std::string::npos) {
-    return "it is in no image format that GDAL knows, or its header is damaged";
+    throw JobError("{}: it is in no image format that GDAL knows, or its header is damaged", what);
   }
-  return gdal.reason();
+  throw JobError("{}: {}", what, gdal.reason());
+}
+
+// A wheel or a pack brings its own GDAL and PROJ, with their data in a folder beside them. No other
+// code uses those copies, and no other data or plug-in suits them.
+void use_bundled_data() {
+  Dl_info library{};
+  if (dladdr(reinterpret_cast<void*>(&GDALAllRegister), &library) == 0) return;
+  const auto folder = std::filesystem::path(library.dli_fname).parent_path() / "halotile-data";
+  std::error_code ignored;
+  if (!std::filesystem::exists(folder / "proj.db", ignored)) return;
+  OSRSetPROJSearchPaths(to_list({folder}).List());
+  CPLSetConfigOption("GDAL_DATA", folder.c_str());
+  CPLSetConfigOption("GDAL_DRIVER_PATH", "disable");
 }
 
 }  // namespace
@@ -45,6 +62,7 @@ GdalScope::GdalScope() {
   CPLPushErrorHandlerEx(on_error, this);
   CPLSetCurrentErrorHandlerCatchDebug(FALSE);
   std::call_once(registered, [&] {
+    use_bundled_data();
     GDALAllRegister();
     failure_.clear();  // A plug-in that will not load is no concern of this call's.
   });
@@ -98,7 +116,7 @@ Dataset open_dataset(const std::string& path) {
   const GdalScope gdal;
   Dataset dataset(
       GDALOpenEx(path.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, nullptr, nullptr, nullptr));
-  if (!dataset) throw JobError("{}: cannot be opened: {}", path, why_unopened(path, gdal));
+  if (!dataset) throw_unopened(path, gdal);
   return dataset;
 }
 

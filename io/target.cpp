@@ -168,6 +168,11 @@ void estimate_disk(Target& target, const Input& input) {
 
 }  // namespace
 
+Encoding encoding_for(const Input& input, const Result& result, PixelType type) {
+  Target unused;
+  return choose_encoding(input, result, type, false, unused);
+}
+
 Target choose_target(const std::string& path, const OutputOptions& options, const Input& input,
                      Result result) {
   const GdalScope gdal;

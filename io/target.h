@@ -55,4 +55,7 @@ struct Target {
 Target choose_target(const std::string& path, const OutputOptions& options, const Input& input,
                      Result result);
 
+// How a format that can hold anything would store the result.
+Encoding encoding_for(const Input& input, const Result& result, PixelType type);
+
 }  // namespace halotile

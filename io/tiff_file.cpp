@@ -99,6 +99,13 @@ std::unique_ptr<TiffFile> TiffFile::behind(GDALRasterBandH band, const std::stri
   return file;
 }
 
+std::unique_ptr<TiffFile> TiffFile::for_reading(const std::filesystem::path& path, int image) {
+  std::unique_ptr<TiffFile> file(new TiffFile(path));
+  file->tiff_ = TIFFOpenExt(path.c_str(), "rmc", reporting_to(on_error, file.get()).get());
+  file->select(image, "read");
+  return file;
+}
+
 std::unique_ptr<TiffFile> TiffFile::for_update(const std::filesystem::path& path, int image,
                                                const std::string& label) {
   std::unique_ptr<TiffFile> file(new TiffFile(label));
@@ -144,9 +151,9 @@ std::unique_ptr<TiffFile> TiffFile::on_tape(TiffTape& tape, int image, const std
   return file;
 }
 
-void TiffFile::select(int image) {
-  check(tiff_ != nullptr, "written");
-  if (image > 0) check(TIFFSetDirectory(tiff_, image) == 1, "written");
+void TiffFile::select(int image, const char* action) {
+  check(tiff_ != nullptr, action);
+  if (image > 0) check(TIFFSetDirectory(tiff_, image) == 1, action);
   read_layout();
 }
 

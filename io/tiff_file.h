@@ -50,6 +50,9 @@ class TiffFile {
   // An internal mask does not know its file's name, and needs that of its `owner`.
   static std::unique_ptr<TiffFile> behind(GDALRasterBandH band, const std::string& owner = {});
 
+  // Opens image number `image` of a local file, with its blocks as the file has them.
+  static std::unique_ptr<TiffFile> for_reading(const std::filesystem::path& path, int image);
+
   // Opens image number `image` of a local file to add blocks or tags. Errors name `label`.
   static std::unique_ptr<TiffFile> for_update(const std::filesystem::path& path, int image,
                                               const std::string& label);
@@ -81,7 +84,7 @@ class TiffFile {
 
  private:
   explicit TiffFile(std::string name) : name_(std::move(name)) {}
-  void select(int image);
+  void select(int image, const char* action = "written");
   void read_layout();
   void check(bool succeeded, const char* action) const;
   static int on_error(tiff* handle, void* self, const char* module, const char* format,

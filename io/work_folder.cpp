@@ -252,7 +252,7 @@ void check_output_path(const fs::path& path, const std::vector<std::string>& inp
 }
 
 void throw_exists(const fs::path& path) {
-  throw JobError("{}: it exists already; give --overwrite to replace it", path.string());
+  throw PathError(EEXIST, "{}: it exists already; give --overwrite to replace it", path.string());
 }
 
 }  // namespace halotile

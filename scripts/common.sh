@@ -36,3 +36,11 @@ configure() {
   if [[ -f $folder/CMakeCache.txt ]]; then generator=(); fi
   cmake -S . -B "$folder" "${generator[@]}" "$@" | { grep 'GPU path' || true; }
 }
+
+# copy_gdal_data FOLDER: puts the data of GDAL and PROJ where a GDAL in that folder looks for it.
+copy_gdal_data() {
+  local gdal
+  gdal=$(gdal-config --datadir)
+  mkdir -p "$1/halotile-data"
+  cp --recursive --dereference "$gdal"/. "${PROJ_DATA:-$gdal/../proj}"/proj.{db,ini} "$1/halotile-data"
+}

@@ -19,6 +19,7 @@ add_library(halotile_jobs STATIC
   job_record.cpp
   matrix_option.cpp
   measurements.cpp
+  memory_job.cpp
   moments.cpp
   options.cpp
   parameter.cpp
@@ -27,6 +28,7 @@ add_library(halotile_jobs STATIC
   psf_option.cpp
   recipe.cpp
   resources.cpp
+  split.cpp
   tune.cpp
   workshop.cpp
   operations/blur.cpp
@@ -61,17 +63,48 @@ target_compile_options(halotile_jobs PRIVATE ${HALOTILE_GLUE})
 set_source_files_properties(percentiles.cpp survey/survey.cpp survey/trials.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O3> SKIP_PRECOMPILE_HEADERS ON)
 
+add_library(halotile_preview STATIC
+  preview/font.cpp
+  preview/look.cpp
+  preview/overview.cpp
+  preview/page.cpp
+  preview/panels.cpp
+  preview/picture.cpp
+  preview/place.cpp
+  preview/preview.cpp
+  preview/trial.cpp)
+target_link_libraries(halotile_preview PUBLIC halotile_jobs PRIVATE Freetype::Freetype)
+target_compile_definitions(halotile_preview PRIVATE HALOTILE_FONT="${HALOTILE_FONT}")
+target_compile_options(halotile_preview PRIVATE ${HALOTILE_GLUE})
+
 add_library(halotile_cli STATIC
   cli/batch_command.cpp
+  cli/commands.cpp
   cli/flags.cpp
   cli/moments_table.cpp
+  cli/preview_command.cpp
   cli/process.cpp
   cli/progress_bar.cpp
   cli/report.cpp
   cli/report_json.cpp)
-target_link_libraries(halotile_cli PUBLIC halotile_jobs CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_libraries(halotile_cli PUBLIC halotile_preview CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_options(halotile_cli PRIVATE ${HALOTILE_GLUE})
 
 add_executable(halotile cli/main.cpp)
 target_link_libraries(halotile PRIVATE halotile_cli)
 target_compile_options(halotile PRIVATE ${HALOTILE_GLUE})
+
+# The public library. It exports what include/ declares, and nothing else.
+add_library(halotile_library SHARED api/api.cpp)
+target_include_directories(halotile_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(halotile_library PUBLIC cxx_std_20)
+target_compile_options(halotile_library PRIVATE ${HALOTILE_GLUE})
+target_link_libraries(halotile_library PRIVATE halotile_cli)
+target_link_options(halotile_library PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+set_target_properties(halotile_library PROPERTIES OUTPUT_NAME halotile EXPORT_NAME halotile
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+if(HALOTILE_PYTHON)
+  add_subdirectory(python)
+endif()

@@ -57,4 +57,9 @@ bool has_untagged_collar(const Input& input) {
   return empty_corners >= 2;
 }
 
+std::string collar_warning(const Input& input) {
+  return input.path +
+         " has corners of zeros and no nodata value; if they are a collar, give --nodata 0";
+}
+
 }  // namespace halotile

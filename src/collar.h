@@ -8,4 +8,6 @@ namespace halotile {
 // It looks at the corners only, and so reads at most four chunks.
 bool has_untagged_collar(const Input& input);
 
+std::string collar_warning(const Input& input);
+
 }  // namespace halotile

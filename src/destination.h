@@ -78,9 +78,9 @@ class RecordingDestination : public Destination, protected BlockSink {
 };
 
 // These throw a UsageError or a JobError if the output cannot be made. Nothing is written.
-std::unique_ptr<Destination> image_destination(const std::string& path, const Options& options,
-                                               const Input& input,
-                                               const std::vector<Chain>& chains);
+Target image_target(const std::string& path, const Options& options, const Input& input,
+                    const std::vector<Chain>& chains);
+std::unique_ptr<Destination> image_destination(Target target);
 std::unique_ptr<Destination> point_destination(const std::string& path, const Options& options,
                                                const Input& input, const std::vector<Chain>& chains,
                                                const PointRule& rule);
@@ -93,6 +93,18 @@ std::unique_ptr<Destination> sheet_point_destination(const std::string& path,
                                                      const Options& options, const Input& sheet,
                                                      const Rect& place, const PointRule& rule,
                                                      float greatest);
+
+struct Point {
+  int64_t row = 0;
+  int64_t column = 0;
+  double response = 0;
+};
+
+// It lists the points in `region`. The threshold counts from `least_greatest` if no peak is
+// greater.
+std::unique_ptr<Destination> point_list_destination(Size image, const Rect& region,
+                                                    const PointRule& rule, float least_greatest,
+                                                    std::vector<Point>& result);
 
 // It only finds the greatest peak of an image of points.
 std::unique_ptr<Destination> greatest_destination(Size image, const PointRule& rule, float& result);

@@ -81,9 +81,8 @@ Target measurement_target(const std::string& path, const Options& options, const
 
 }  // namespace
 
-std::unique_ptr<Destination> image_destination(const std::string& path, const Options& options,
-                                               const Input& input,
-                                               const std::vector<Chain>& chains) {
+Target image_target(const std::string& path, const Options& options, const Input& input,
+                    const std::vector<Chain>& chains) {
   const ImageShape& shape = chains.back().output();
   const bool measures = !shape.measurements.empty();
   if (measures && shape.derived) check_for_measurements(path, options);
@@ -94,15 +93,17 @@ std::unique_ptr<Destination> image_destination(const std::string& path, const Op
                   image->description};
     result.description.set_item(kSensingItem, "");
     if (options.window) result.description.crop(result.region);
-    return std::make_unique<ImageDestination>(choose_target(path, options.output, *image, result));
+    return choose_target(path, options.output, *image, result);
   }
   Result result = describe_result(input, chains, options);
-  if (!measures || !shape.derived) {
-    return std::make_unique<ImageDestination>(choose_target(path, options.output, input, result));
-  }
+  if (!measures || !shape.derived) return choose_target(path, options.output, input, result);
   result.description.set_item(
       kSensingItem, image ? with_sensed_image(shape.measurements, *image) : shape.measurements);
-  return std::make_unique<ImageDestination>(measurement_target(path, options, input, result));
+  return measurement_target(path, options, input, result);
+}
+
+std::unique_ptr<Destination> image_destination(Target target) {
+  return std::make_unique<ImageDestination>(std::move(target));
 }
 
 std::unique_ptr<Destination> sheet_destination(const std::string& path, const Options& options,

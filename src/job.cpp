@@ -46,6 +46,7 @@ class Job {
     beginning_.fingerprint = arrangement.fingerprint.empty()
                                  ? fingerprint(recipe, options, input_, "")
                                  : arrangement.fingerprint;
+    beginning_.grids = arrangement.grids;
     // A file that the recipe reads is an input too, and must not be overwritten.
     std::ranges::copy(recipe.files(), std::back_inserter(input_.files));
     make_chains_for(arrangement.settled ? recipe : settled(std::nullopt));
@@ -127,7 +128,7 @@ class Job {
     if (arrangement_.destination) return arrangement_.destination(input_, chains_);
     const std::optional<PointRule> rule = summary_.recipe.points();
     return rule ? point_destination(summary_.output, options_, input_, chains_, *rule)
-                : image_destination(summary_.output, options_, input_, chains_);
+                : image_destination(image_target(summary_.output, options_, input_, chains_));
   }
 
   // Returns whether there is one of this very job. Its values then take the survey's place.
@@ -204,9 +205,7 @@ class Job {
                       chain.links.back().halo, chain.links.back().footprint.reach));
     }
     if (!options_.input.all_valid && !arrangement_.destination && has_untagged_collar(input_)) {
-      warn(fmt::format(
-          "{} has corners of zeros and no nodata value; if they are a collar, give --nodata 0",
-          input_.path));
+      warn(collar_warning(input_));
     }
     if (const std::string note = planner_->disk_note(summary_); !note.empty()) warn(note);
     if (journal_ && beginning_.on_gpu == summary_.devices.gpus.empty()) {
@@ -249,7 +248,10 @@ class Job {
     if (folder_) folder_->clear();
     beginning_.values.clear();
     for (const Step& step : summary_.recipe.steps) beginning_.values.push_back(step.found);
-    beginning_.record = make_job_record(summary_, options_, input_, beginning_.fingerprint, !own_);
+    if (folder_ && arrangement_.recorded) {
+      beginning_.record =
+          make_job_record(summary_, options_, input_, beginning_.fingerprint, !own_);
+    }
     beginning_.on_gpu = !summary_.devices.gpus.empty();
     beginning_.grids = summary_.plan.grids();
     beginning_.blocks = blocks;
@@ -309,6 +311,12 @@ class Job {
 };
 
 }  // namespace
+
+bool needs_whole_image(const Recipe& recipe, const std::vector<Chain>& chains) {
+  return recipe.points() || std::ranges::any_of(chains, [](const Chain& chain) {
+           return chain.junction() != nullptr;
+         });
+}
 
 ImageShape shape_of(const Input& input) {
   const Encoding& encoding = input.layers.encoding;

@@ -25,6 +25,8 @@ struct Arrangement {
   std::string fingerprint;         // By default, that of the input, the recipe and the options.
   bool settled = false;            // The recipe leaves nothing to a survey.
   size_t steps_done = 0;           // The input is what the recipe's first steps have made.
+  std::vector<Size> grids;         // Those of the job of which this is a part.
+  bool recorded = true;            // The output says how it was made.
 
   // From now on, the job keeps at most so many threads busy.
   std::function<void(int)> on_winding_down;
@@ -35,6 +37,9 @@ struct Arrangement {
 // The output may be "" if the destination makes no file.
 Summary run(const Recipe& recipe, Input input, const std::string& output, const Options& options,
             const Arrangement& arrangement = {});
+
+// Whether no part of the result can be made without reading all of the image.
+bool needs_whole_image(const Recipe& recipe, const std::vector<Chain>& chains);
 
 // As stages see an input.
 ImageShape shape_of(const Input& input);

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "core/text.h"
 
 namespace halotile {
 
@@ -34,6 +35,13 @@ std::vector<std::string> split_commas(std::string_view text) {
   return parts;
 }
 
+std::string Parameter::purpose() const {
+  std::string text = help;
+  if (only_with)
+    text += fmt::format(", with --{} {}", only_with->name, fmt::join(only_with->values, " or "));
+  return not_with.empty() ? text : text + ", without --" + not_with;
+}
+
 std::string Parameter::expectation() const {
   if (kind == Kind::choice) return fmt::format("one of {}", fmt::join(choices, ", "));
   if (kind == Kind::flag) return fmt::format("--{0} or --{0}=no", name);
@@ -59,6 +67,9 @@ std::string Parameter::checked(const std::string& text, const std::string& conte
     return text;
   }
   if (std::ranges::count(choices, text) > 0) return text;
+  if (const std::string nearest = nearest_name(text, choices); !nearest.empty()) {
+    throw UsageError("{}; did you mean {}?", wrong().what(), nearest);
+  }
   if (kind == Kind::choice) throw wrong();
   std::vector<double> values;
   for (const std::string& part : split_commas(text)) {

@@ -51,6 +51,9 @@ struct Parameter {
   std::string forms;
   std::function<std::string(const std::string& text, const std::string& context)> make_inline;
 
+  // The help, and when it applies.
+  std::string purpose() const;
+
   // What it takes, to complete "give ...": "a number from 0 to 1000".
   std::string expectation() const;
 

@@ -38,8 +38,6 @@ class PeakRecorder : public RecordingDestination {
       : RecordingDestination(with_blocks(std::move(needs), area, rule), record_bytes(area, rule)),
         rule_(rule) {}
 
-  const PointRule& rule() const { return rule_; }
-
   Tally tally_of(int64_t block) {
     Tally tally;
     records().get(offset_of(block), tally);
@@ -61,7 +59,27 @@ class PeakRecorder : public RecordingDestination {
     return greatest;
   }
 
+  // Those in `region` that pass the threshold, a block after another.
+  void for_each_point(const Rect& region, float greatest, const Control& control,
+                      const std::function<void(const Point&)>& take) {
+    const double least = rule_.threshold * response_of(greatest);
+    int64_t pixels_done = 0;
+    layout().grid.for_each(region, [&](int64_t index, const Rect& block) {
+      throw_if_stopped(control.stop);
+      for (const auto [x, y, value] : peaks_of(index)) {
+        const bool kept = response_of(value) > least || value == greatest;
+        if (kept && region.contains(block.x + x, block.y + y)) {
+          take({block.y + y, block.x + x, response_of(value)});
+        }
+      }
+      control.report(
+          {"writing points", pixels_done += block.clipped(region).area(), region.area()});
+    });
+  }
+
  private:
+  double response_of(double value) const { return rule_.squared ? value * value : value; }
+
   static Needs with_blocks(Needs needs, const Rect& area, const PointRule& rule) {
     const Grid blocks{area, area.size().clipped({kSide, kSide})};
     const Encoding encoding = Encoding::working(1, false);
@@ -112,6 +130,33 @@ class GreatestDestination final : public PeakRecorder {
   float& result_;
 };
 
+class PointListDestination final : public PeakRecorder {
+ public:
+  PointListDestination(Size image, const Rect& region, const PointRule& rule, float least_greatest,
+                       std::vector<Point>& result)
+      : PeakRecorder(Rect::of(image), rule, {}),
+        region_(region),
+        least_greatest_(least_greatest),
+        result_(result) {}
+
+  void describe(Summary& summary) const override {
+    summary.size = region_.size();
+    summary.points = std::ssize(result_);
+  }
+  BlockSink& begin(const std::string& /*record*/, const Control& control) override {
+    return start_recording(control);
+  }
+  void finish(const Control& control) override {
+    for_each_point(region_, std::max(least_greatest_, find_greatest()), control,
+                   [&](const Point& point) { result_.push_back(point); });
+  }
+
+ private:
+  Rect region_;
+  float least_greatest_;
+  std::vector<Point>& result_;
+};
+
 class PointDestination final : public PeakRecorder {
  public:
   // Columns and rows count from the corner of `area`, and only the points in `region` are written.
@@ -139,27 +184,16 @@ class PointDestination final : public PeakRecorder {
 
   void finish(const Control& control) override {
     PointFile file(target_, control.checkpoints->folder(), kJobRecordItem, record_);
-    const Grid& blocks = layout().grid;
-    const float greatest = greatest_ ? *greatest_ : find_greatest();
-    const double least = rule().threshold * response_of(greatest);
-    int64_t pixels_done = 0;
-    blocks.for_each(region_, [&](int64_t index, const Rect& block) {
-      throw_if_stopped(control.stop);
-      for (const auto [x, y, value] : peaks_of(index)) {
-        const bool kept = response_of(value) > least || value == greatest;
-        if (!kept || !region_.contains(block.x + x, block.y + y)) continue;
-        file.add(block.x + x - blocks.area.x, block.y + y - blocks.area.y, response_of(value));
-        ++written_;
-      }
-      control.report(
-          {"writing points", pixels_done += block.clipped(region_).area(), region_.area()});
-    });
+    const Rect& area = layout().grid.area;
+    for_each_point(region_, greatest_ ? *greatest_ : find_greatest(), control,
+                   [&](const Point& point) {
+                     file.add(point.column - area.x, point.row - area.y, point.response);
+                     ++written_;
+                   });
     file.finish();
   }
 
  private:
-  double response_of(double value) const { return rule().squared ? value * value : value; }
-
   PointTarget target_;
   Rect region_;
   std::optional<float> greatest_;
@@ -186,6 +220,12 @@ std::unique_ptr<Destination> sheet_point_destination(const std::string& path,
                                                      float greatest) {
   return std::make_unique<PointDestination>(choose_point_target(path, options.output, sheet), place,
                                             place, rule, greatest);
+}
+
+std::unique_ptr<Destination> point_list_destination(Size image, const Rect& region,
+                                                    const PointRule& rule, float least_greatest,
+                                                    std::vector<Point>& result) {
+  return std::make_unique<PointListDestination>(image, region, rule, least_greatest, result);
 }
 
 std::unique_ptr<Destination> greatest_destination(Size image, const PointRule& rule,

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "src/job_record.h"
 #include "src/survey/survey.h"
 
@@ -14,6 +15,12 @@ namespace halotile {
 namespace {
 
 using Words = std::vector<std::string>;
+
+// A step whose values are not checked yet.
+struct Typed {
+  const Operation* operation;
+  std::map<std::string, std::string> values;
+};
 
 // Splits as a shell does, by spaces, quotes and backslashes, and expands nothing.
 std::vector<Words> split_steps(const std::string& text) {
@@ -50,11 +57,15 @@ std::vector<Words> split_steps(const std::string& text) {
   return steps;
 }
 
+// To follow the news that `word` is none of `all`.
 template <typename Named>
-std::string names_of(const std::vector<Named>& all, const char* prefix) {
+std::string other_names(const std::string& word, const std::vector<Named>& all,
+                        const char* prefix) {
   Words names;
   for (const Named& named : all) names.push_back(prefix + named.name);
-  return fmt::format("{}", fmt::join(names, ", "));
+  const std::string nearest = nearest_name(word, names);
+  if (!nearest.empty()) return fmt::format("did you mean {}?", nearest);
+  return fmt::format("there are {}", fmt::join(names, ", "));
 }
 
 bool is_flag(const Operation& operation, const std::string& name) {
@@ -62,11 +73,11 @@ bool is_flag(const Operation& operation, const std::string& name) {
   return parameter != operation.parameters.end() && parameter->kind == Parameter::Kind::flag;
 }
 
-Step parse_step(const Words& words) {
+Typed parse_step(const Words& words) {
   const auto operation = std::ranges::find(operations(), words[0], &Operation::name);
   if (operation == operations().end()) {
-    throw UsageError("the recipe names {}, which is no operation; there are {}", words[0],
-                     names_of(operations(), ""));
+    throw UsageError("the recipe names {}, which is no operation; {}", words[0],
+                     other_names(words[0], operations(), ""));
   }
   std::map<std::string, std::string> values;
   for (size_t i = 1; i < words.size(); ++i) {
@@ -89,7 +100,61 @@ Step parse_step(const Words& words) {
       throw UsageError("{}: --{} is given twice", words[0], name);
     }
   }
-  return make_step(*operation, values);
+  return {&*operation, values};
+}
+
+std::vector<Typed> parse_steps(const std::string& text) {
+  const std::vector<Words> steps =
+      split_steps(text.starts_with('@') ? read_job_record(text.substr(1)).resolved : text);
+  if (steps.size() > kMaxSteps) {
+    throw UsageError("the recipe has {} steps, and the limit is {}", steps.size(), kMaxSteps);
+  }
+  std::vector<Typed> typed;
+  for (const Words& words : steps) {
+    if (words.empty()) {
+      throw UsageError(
+          "step {} of the recipe is empty; a recipe looks like \"denoise --weight 40 ! blur\"",
+          typed.size() + 1);
+    }
+    typed.push_back(parse_step(words));
+  }
+  return typed;
+}
+
+Recipe recipe_of(const std::vector<Typed>& steps) {
+  Recipe recipe;
+  for (const auto& [operation, values] : steps) recipe.append(make_step(*operation, values));
+  return recipe;
+}
+
+// The step and the parameter that `name` stands for.
+std::pair<size_t, std::string> find_swept(const std::vector<Typed>& steps,
+                                          const std::string& name) {
+  std::vector<std::pair<size_t, std::string>> found;
+  Words known;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const Operation& operation = *steps[i].operation;
+    for (const Parameter& parameter : operation.parameters) {
+      const Words own = {parameter.name, operation.name + "." + parameter.name,
+                         fmt::format("{}.{}", i + 1, parameter.name)};
+      if (std::ranges::count(own, name) > 0) found.emplace_back(i, parameter.name);
+      known.push_back(own[name.find('.') == std::string::npos ? 0 : 1]);
+    }
+  }
+  if (found.size() == 1) return found[0];
+  if (found.empty()) {
+    const std::string nearest = nearest_name(name, known);
+    throw UsageError("--sweep {}: the recipe has no such parameter; {}", name,
+                     nearest.empty() ? fmt::format("it has {}", fmt::join(known, ", "))
+                                     : fmt::format("did you mean {}?", nearest));
+  }
+  Words choices;
+  for (const auto& [step, parameter] : found) {
+    const Operation* operation = steps[step].operation;
+    const bool repeats = std::ranges::count(steps, operation, &Typed::operation) > 1;
+    choices.push_back((repeats ? std::to_string(step + 1) : operation->name) + "." + parameter);
+  }
+  throw UsageError("--sweep {}: several steps have it; give {}", name, fmt::join(choices, " or "));
 }
 
 // As split_steps() and a shell read it back.
@@ -216,8 +281,8 @@ Step make_step(const Operation& operation, const std::map<std::string, std::stri
   for (const auto& [name, text] : values) {
     const auto parameter = std::ranges::find(operation.parameters, name, &Parameter::name);
     if (parameter == operation.parameters.end()) {
-      throw UsageError("{}: --{} is not one of its options, which are {}", operation.name, name,
-                       names_of(operation.parameters, "--"));
+      throw UsageError("{}: --{} is not one of its options; {}", operation.name, name,
+                       other_names(name, operation.parameters, "--"));
     }
     step.given[name] = parameter->checked(text, operation.name + ": ");
     if (parameter->make_inline && text != kAuto) {
@@ -248,22 +313,18 @@ Step make_step(const Operation& operation, const std::map<std::string, std::stri
   return step;
 }
 
-Recipe parse_recipe(const std::string& text) {
-  const std::vector<Words> steps =
-      split_steps(text.starts_with('@') ? read_job_record(text.substr(1)).resolved : text);
-  if (steps.size() > kMaxSteps) {
-    throw UsageError("the recipe has {} steps, and the limit is {}", steps.size(), kMaxSteps);
+Recipe parse_recipe(const std::string& text) { return recipe_of(parse_steps(text)); }
+
+std::vector<Recipe> parse_sweep(const std::string& text, const std::string& name,
+                                const std::vector<std::string>& values) {
+  std::vector<Typed> steps = parse_steps(text);
+  const auto [step, parameter] = find_swept(steps, name);
+  std::vector<Recipe> recipes;
+  for (const std::string& value : values) {
+    steps[step].values[parameter] = value;
+    recipes.push_back(recipe_of(steps));
   }
-  Recipe recipe;
-  for (const Words& words : steps) {
-    if (words.empty()) {
-      throw UsageError(
-          "step {} of the recipe is empty; a recipe looks like \"denoise --weight 40 ! blur\"",
-          recipe.steps.size() + 1);
-    }
-    recipe.append(parse_step(words));
-  }
-  return recipe;
+  return recipes;
 }
 
 }  // namespace halotile

@@ -50,4 +50,9 @@ Step make_step(const Operation& operation, const std::map<std::string, std::stri
 // made that earlier output.
 Recipe parse_recipe(const std::string& text);
 
+// The recipe with each of `values` for one parameter: "weight", "deblur.weight", or "2.weight" for
+// that of the second step.
+std::vector<Recipe> parse_sweep(const std::string& text, const std::string& name,
+                                const std::vector<std::string>& values);
+
 }  // namespace halotile

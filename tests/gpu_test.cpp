@@ -111,8 +111,9 @@ TEST_F(Gpu, ServesABatchOfUnlikeImagesAloneTwiceOverAndWithTheCpu) {
   const Recipe recipe = parse_recipe("denoise --weight 9 --iterations 400");
   const auto batch = [&](const std::string& device, Schedule schedule) {
     const std::string to = path(device + std::to_string(static_cast<int>(schedule)));
+    const BatchOptions where{.to = to, .extension = "tif"};
     const BatchSummary summary =
-        run_batch(recipe, inputs, {.to = to, .extension = "tif"},
+        run_batch(recipe, list_batch(recipe, inputs, where, {}), where,
                   {.device = device, .schedule = schedule, .threads = 4, .tile = 200});
     EXPECT_EQ(summary.done, 2) << device;
     return to + "/L7_ETMs.tif";

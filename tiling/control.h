@@ -23,6 +23,10 @@ struct Progress {
   int64_t pixels_done = 0;
   int64_t pixels = 0;
   std::string_view remark;  // If there is one, the counts are of something else than pixels.
+
+  double share() const {
+    return pixels > 0 ? static_cast<double>(pixels_done) / static_cast<double>(pixels) : 1;
+  }
 };
 
 struct Control {

@@ -169,8 +169,9 @@ void pack(const Loop& loop, const Planes<const float>& bands, const Plane<const 
   using Rule = MarkValid::Rule;
   const Rule rule = encoding.has_nodata() || is_float(encoding.type) ? Rule::any : Rule::all;
   for (int band = 0; band < encoding.bands(); ++band) {
-    loop(rect, MarkValid{bands[band], stored.masks().plane<std::uint8_t>(0),
-                         band == 0 ? Rule::first : rule});
+    const int plane = encoding.masks > 1 ? band : 0;
+    loop(rect, MarkValid{bands[band], stored.masks().plane<std::uint8_t>(plane),
+                         band == plane ? Rule::first : rule});
   }
 }
 

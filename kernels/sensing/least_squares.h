@@ -43,7 +43,7 @@ class Cholesky {
   HALOTILE_PORTABLE void solve(Team& team, const float* gram, int width, const float* correlations,
                                const int* atoms, float* values) const {
     using Rows = typename Team::Rows;
-    constexpr int kRows = sizeof(Rows) / sizeof(float);
+    constexpr int kRows = sizeof(Rows) / sizeof(float);  // NOLINT(bugprone-sizeof-expression)
     for (int base = 0; base < last_; base += kSide) {
       const int first = base + team.rank * kRows;
       constexpr int kStep = Team::kSize * kRows;
@@ -81,7 +81,7 @@ class Cholesky {
   template <typename Rows>
   HALOTILE_PORTABLE void update(int base, int row, const float* gram, int width,
                                 const float* correlations, const int* atoms) const {
-    constexpr int kRows = sizeof(Rows) / sizeof(float);
+    constexpr int kRows = sizeof(Rows) / sizeof(float);  // NOLINT(bugprone-sizeof-expression)
     Rows sums[kSide];
     HALOTILE_UNROLL
     for (int c = 0; c < kSide; ++c) {

@@ -46,13 +46,12 @@ std::vector<const Item*> in_shard(const Listing& listing, const BatchOptions::Sh
 
 class Batch {
  public:
-  Batch(const Recipe& recipe, const std::vector<std::string>& inputs, const BatchOptions& batch,
-        const Options& options)
+  Batch(const Recipe& recipe, Listing listing, const BatchOptions& batch, const Options& options)
       : batch_(batch),
         options_(options),
         threads_(options.threads.value_or(usable_cores())),
         recipe_(recipe),
-        listing_(list_inputs(inputs, recipe, batch, options.output)),
+        listing_(std::move(listing)),
         items_(in_shard(listing_, batch.shard.value_or(BatchOptions::Shard{}))),
         ledger_(batch.to),
         workshop_(options, Workshop::Batch{std::ssize(items_), batch.mosaic}),
@@ -243,8 +242,7 @@ class Batch {
     options.on_warning = [&](const std::string& text) { outcome.warnings.push_back(text); };
     options.on_progress = [&](const Progress& progress) {
       if (progress.phase != "processing") return;
-      advance(item,
-              static_cast<double>(progress.pixels_done) / static_cast<double>(progress.pixels));
+      advance(item, progress.share());
     };
     Arrangement arrangement{.workshop = &workshop_,
                             .memory_share = terms.memory,
@@ -337,19 +335,24 @@ class Batch {
 
 }  // namespace
 
-BatchSummary run_batch(const Recipe& recipe, const std::vector<std::string>& inputs,
-                       const BatchOptions& batch, const Options& options) {
+Listing list_batch(const Recipe& recipe, const std::vector<std::string>& inputs,
+                   const BatchOptions& batch, const Options& options) {
   options.validate();
   parse_creation_options(options.output.creation_options);
   if (batch.to.empty() || batch.to.native().starts_with("/vsi")) {
     throw UsageError("--to {}: give a local folder for the outputs", batch.to.string());
   }
+  return list_inputs(inputs, recipe, batch, options.output);
+}
+
+BatchSummary run_batch(const Recipe& recipe, Listing listing, const BatchOptions& batch,
+                       const Options& options) {
   if (const auto& shard = batch.shard;
       shard && (shard->count < 1 || shard->index < 0 || shard->index > shard->count)) {
     throw UsageError("--shard {}/{}: give I/N, with I from 1 to N or from 0 to N - 1", shard->index,
                      shard->count);
   }
-  return Batch(recipe, inputs, batch, options).run();
+  return Batch(recipe, std::move(listing), batch, options).run();
 }
 
 }  // namespace halotile

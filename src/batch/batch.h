@@ -12,6 +12,16 @@
 
 namespace halotile {
 
+struct Item {
+  std::string input;
+  std::string name;  // Of its output, from the folder --to.
+};
+
+struct Listing {
+  std::vector<Item> items;  // In the order of their names.
+  int64_t ignored = 0;
+};
+
 // How one input has ended.
 struct Outcome {
   enum class Status : std::uint8_t { done, skipped, failed };
@@ -65,9 +75,12 @@ struct BatchSummary {
   size_t peak_memory = 0;
 };
 
-// `inputs` are files, folders, globs and @LISTs. It throws only for what concerns them all: a
-// UsageError before any work, a JobError, or Interrupted.
-BatchSummary run_batch(const Recipe& recipe, const std::vector<std::string>& inputs,
-                       const BatchOptions& batch, const Options& options);
+// `inputs` are files, folders, globs and @LISTs. Throws a UsageError if outputs would clash.
+Listing list_batch(const Recipe& recipe, const std::vector<std::string>& inputs,
+                   const BatchOptions& batch, const Options& options);
+
+// It throws only for what concerns all the inputs.
+BatchSummary run_batch(const Recipe& recipe, Listing listing, const BatchOptions& batch,
+                       const Options& options);
 
 }  // namespace halotile

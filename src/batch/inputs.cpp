@@ -173,15 +173,6 @@ class Lister {
   int64_t matched_ = 0;
 };
 
-// What it makes of 8-bit grey.
-ImageShape result_of(const Recipe& recipe) try {
-  const ImageShape shape{{64, 64}, 1, PixelType::uint8};
-  Survey blind(shape);
-  return make_chains(recipe.settled(blind).make_stages(shape), shape, {}).back().output();
-} catch (const Error&) {
-  return {.type = PixelType::uint8};  // It is for another kind of image.
-}
-
 // Those of a VRT that does not open are nobody's.
 std::vector<std::string> files_behind(const std::string& input) try {
   return fs::path(input).extension() == ".vrt" ? open_input(input, {}).files : std::vector{input};
@@ -222,6 +213,14 @@ void refuse_clashes(const Listing& listing, const fs::path& to, bool overwrite) 
 
 }  // namespace
 
+std::vector<Chain> usual_chains(const Recipe& recipe) try {
+  const ImageShape shape{{64, 64}, 1, PixelType::uint8};
+  Survey blind(shape);
+  return make_chains(recipe.settled(blind).make_stages(shape), shape, {});
+} catch (const Error&) {
+  return {};
+}
+
 Listing list_inputs(const std::vector<std::string>& words, const Recipe& recipe,
                     const BatchOptions& batch, const OutputOptions& output) {
   Lister lister(batch);
@@ -229,7 +228,9 @@ Listing list_inputs(const std::vector<std::string>& words, const Recipe& recipe,
   Listing listing = std::move(lister.listing);
   if (listing.items.empty()) throw UsageError("batch: there is no image among the inputs");
 
-  const ImageShape result = result_of(recipe);
+  const std::vector<Chain> chains = usual_chains(recipe);
+  const ImageShape result =
+      chains.empty() ? ImageShape{.type = PixelType::uint8} : chains.back().output();
   const ExtensionRule rule{batch.extension, output.format, recipe.points().has_value(),
                            is_float(output.type.value_or(result.type)), result.derived};
   std::map<std::string, std::string> extensions;

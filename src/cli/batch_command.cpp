@@ -72,7 +72,9 @@ void run_call(BatchCall& call, Flags& flags) {
   call.batch.to = call.to;
   call.batch.on_outcome = [&](const Outcome& outcome) { show(outcome, call, flags); };
   const BatchSummary summary = with_progress(flags.options, flags.quiet, [&] {
-    return run_batch(parse_recipe(call.recipe), call.inputs, call.batch, flags.options);
+    const Recipe recipe = parse_recipe(call.recipe);
+    return run_batch(recipe, list_batch(recipe, call.inputs, call.batch, flags.options), call.batch,
+                     flags.options);
   });
   if (flags.json) {
     fmt::print("{}", to_json(summary));
@@ -94,9 +96,7 @@ void add_batch_command(CLI::App& program, Flags& flags) {
       *program.add_subcommand("batch", "Apply a recipe to many images, going on where it stopped")
            ->group("Commands");
   command.footer("Example:\n  halotile batch denoise scenes/ --to clean/ --exclude '*_QA.tif'");
-  command.add_option("RECIPE", call->recipe, "Steps with ! between them, or @FILE")
-      ->required()
-      ->type_name("");
+  add_recipe(command, call->recipe, "Steps with ! between them, or @FILE");
   command.add_option("IN", call->inputs, "Files, folders, quoted globs, or @LIST")
       ->required()
       ->type_name("");

@@ -9,7 +9,9 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
+#include "core/text.h"
 #include "src/parameter.h"
+#include "tiling/history.h"
 
 namespace halotile::cli {
 namespace {
@@ -62,6 +64,12 @@ std::string explain(const CLI::App& program, const CLI::ParseError& error, int a
   const std::vector<CLI::App*> chosen = program.get_subcommands();
   const std::string command = chosen.empty() ? "" : chosen[0]->get_name();
   if (command.empty() && !program.get_subcommands({}).empty()) {
+    std::vector<std::string> commands = {"--help", "--version"};
+    for (const CLI::App* one : program.get_subcommands({})) commands.push_back(one->get_name());
+    if (const std::string nearest = argc > 1 ? nearest_name(argv[1], commands) : "";
+        !nearest.empty()) {
+      return fmt::format("{} is no command; did you mean {}?", argv[1], nearest);
+    }
     return fmt::format("{}; `{} --help` lists the commands",
                        argc > 1 ? fmt::format("{} is no command", argv[1]) : "a command is missing",
                        program.get_name());
@@ -72,6 +80,14 @@ std::string explain(const CLI::App& program, const CLI::ParseError& error, int a
   if (!extras.empty()) {
     fault = option != extras.end() ? *option + " is not one of its options"
                                    : extras[0] + " is one word too many";
+  }
+  if (option != extras.end() && !chosen.empty()) {
+    std::vector<std::string> names;
+    for (const CLI::Option* known : chosen[0]->get_options()) {
+      if (known->nonpositional()) names.push_back(known->get_name());
+    }
+    const std::string nearest = nearest_name(option->substr(0, option->find('=')), names);
+    if (!nearest.empty()) return fmt::format("{}: {}; did you mean {}?", command, fault, nearest);
   }
   const std::string call =
       command.empty() ? program.get_name() : program.get_name() + " " + command;
@@ -140,6 +156,16 @@ void add_type_flag(CLI::App& command, Flags& flags) {
       });
 }
 
+void add_overwrite_flag(CLI::App& command, Flags& flags) {
+  command
+      .add_flag("--overwrite", flags.options.output.overwrite, "Replace the output if it exists")
+      ->group("Output");
+}
+
+void add_recipe(CLI::App& command, std::string& recipe, const char* help) {
+  command.add_option("RECIPE", recipe, help)->required()->type_name("");
+}
+
 void add_job_flags(CLI::App& command, Flags& flags) {
   Options& options = flags.options;
   add(command, "Output", "--format", "NAME", "A GDAL driver, such as COG [by extension]",
@@ -148,13 +174,27 @@ void add_job_flags(CLI::App& command, Flags& flags) {
       ->type_name("KEY=VALUE")
       ->allow_extra_args(false)
       ->group("Output");
-  command.add_flag("--overwrite", options.output.overwrite, "Replace the output if it exists")
-      ->group("Output");
+  add_overwrite_flag(command, flags);
   add_type_flag(command, flags);
 
   add_working_flags(command, flags);
   command.add_flag("--dry-run", options.dry_run, "Plan only, and print what the job would take")
       ->group("Report");
+}
+
+Options parse_job_options(std::vector<std::string> words) {
+  Flags flags;
+  CLI::App command;
+  command.set_help_flag();
+  add_job_flags(command, flags);
+  std::ranges::reverse(words);  // As CLI11 takes them.
+  try {
+    command.parse(words);
+  } catch (const CLI::ParseError& error) {
+    throw UsageError("the job's options: {}", error.what());
+  }
+  flags.options.history = usual_history_file();
+  return flags.options;
 }
 
 bool parse(CLI::App& program, int argc, char** argv) {

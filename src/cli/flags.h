@@ -20,9 +20,14 @@ void add_reading_flags(CLI::App& command, Flags& flags);
 void add_working_flags(CLI::App& command, Flags& flags);
 
 void add_type_flag(CLI::App& command, Flags& flags);
+void add_overwrite_flag(CLI::App& command, Flags& flags);
+void add_recipe(CLI::App& command, std::string& recipe, const char* help);
 
 // All those, and the ones of a command that writes an image.
 void add_job_flags(CLI::App& command, Flags& flags);
+
+// The same from words such as "--memory=2G", for callers in other languages.
+Options parse_job_options(std::vector<std::string> words);
 
 // Parses the command line. Returns false if it has printed the help or the version that was asked
 // for, and throws a UsageError if the call is wrong.

@@ -123,6 +123,16 @@ std::string describe(const Tuning& tuning) {
          attempted("best", tuning.best) + "recipe " + printable(tuning.recipe.brief()) + "\n";
 }
 
+std::string describe(const Preview& preview) {
+  const auto [x, y, width, height] = preview.window;
+  std::string text = fmt::format("wrote {}: --window {},{},{},{}\n", printable(preview.output), x,
+                                 y, width, height);
+  for (const Preview::Result& result : preview.results) {
+    text += fmt::format("  recipe  {}\n", printable(result.recipe.brief()));
+  }
+  return text + fmt::format("  took    {}\n", format_seconds(preview.seconds));
+}
+
 std::string describe_devices() {
   std::string text = fmt::format("cpu    {}, {}, {}\n", counted(usable_cores(), "core"),
                                  instruction_sets().front(), format_bytes(usable_memory()));

@@ -7,6 +7,7 @@
 #include "src/cli/moments_table.h"
 #include "src/compare.h"
 #include "src/job.h"
+#include "src/preview/preview.h"
 #include "src/tune.h"
 
 namespace halotile::cli {
@@ -18,6 +19,7 @@ std::string describe(const Summary& summary);
 std::string describe(const BatchSummary& summary);
 std::string describe(const Comparison& comparison);
 std::string describe(const Tuning& tuning);
+std::string describe(const Preview& preview);
 std::string describe_devices();
 std::string describe_version();
 
@@ -25,6 +27,7 @@ std::string to_json(const Summary& summary);
 std::string to_json(const BatchSummary& summary);
 std::string to_json(const Comparison& comparison);
 std::string to_json(const Tuning& tuning);
+std::string to_json(const Preview& preview);
 std::string to_json(const std::vector<MomentsRow>& rows);
 std::string devices_to_json();
 

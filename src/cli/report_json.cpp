@@ -142,6 +142,27 @@ std::string to_json(const Tuning& tuning) {
                {"warnings", tuning.warnings}});
 }
 
+std::string to_json(const Preview& preview) {
+  const auto box = [](const Rect& rect) -> Json {
+    return {rect.x, rect.y, rect.width, rect.height};
+  };
+  Json results = Json::array();
+  for (const Preview::Result& result : preview.results) {
+    results.push_back({{"recipe", result.recipe.resolved()},
+                       {"approximate", result.approximate},
+                       {"after", box(result.after)},
+                       {"removed", result.removed ? box(*result.removed) : Json()}});
+  }
+  return dump({{"output", preview.output},
+               {"window", box(preview.window)},
+               {"before", box(preview.before)},
+               {"results", results},
+               {"overview", preview.overview},
+               {"seconds", preview.seconds},
+               {"peak_memory", preview.peak_memory},
+               {"warnings", preview.warnings}});
+}
+
 std::string to_json(const std::vector<MomentsRow>& rows) {
   Json images = Json::array();
   for (const MomentsRow& row : rows) {

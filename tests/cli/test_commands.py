@@ -3,6 +3,7 @@
 import os
 import pty
 import re
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from support import (
     halotile,
     mosaic,
     read,
+    refusal,
 )
 
 
@@ -137,3 +139,42 @@ def test_mosaic_noise_is_white_and_depends_on_the_seed_alone():
     assert abs(np.mean(noise[:, 1:] * noise[:, :-1])) < 1
     np.testing.assert_array_equal(noisy("b.tif", "--tile", 50), read("a.tif"))
     assert (noisy("c.tif", "--seed", 1) != read("a.tif")).mean() > 0.99
+
+
+def test_help_of_each_command_has_an_example_that_is_understood():
+    commands = re.findall(r"^  ([a-z]+)  ", call("--help").stdout, re.MULTILINE)
+    assert {"denoise", "preview", "devices"} < set(commands)
+    for command in commands:
+        example = re.search(r"Example:\n  halotile (.*)", call(command, "--help").stdout)[1]
+        done = call(*shlex.split(example.partition(" > ")[0]))
+        assert example.startswith(command)
+        assert done.returncode == 0 or "No such file" in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "meant"),
+    [
+        (["denois", "a", "b"], "denoise"),
+        (["denoising", "a", "b"], "denoise"),
+        (["help"], "--help"),
+        (["denoise", "a", "b", "--wieght", 3], "--weight"),
+        (["denoise", "a", "b", "--iter=3"], "--iterations"),
+        (["denoise", "a", "b", "--method", "DCT"], "dct"),
+        (["batch", "blur", "a", "--to", "b", "--shared_survey"], "--shared-survey"),
+        (["run", "blur ! edge", "a", "b"], "edges"),
+        (["run", "blur --simga 2", "a", "b"], "--sigma"),
+    ],
+)
+def test_mistyped_name_gets_a_suggestion(words, meant):
+    assert refusal(2, *words).endswith(f"did you mean {meant}?\n")
+
+
+def test_name_that_is_like_none_gets_no_suggestion():
+    assert "lists the commands" in refusal(2, "frobnicate")
+    assert "there are denoise, " in refusal(2, "run", "frobnicate", "a", "b")
+
+
+def test_version_names_gdal_and_cuda():
+    version = re.escape(gdal.VersionInfo("RELEASE_NAME"))
+    pattern = rf"halotile [\d.]+ \(GDAL {version}, (CUDA [\d.]+|no CUDA)\)\n"
+    assert re.fullmatch(pattern, call("--version").stdout)

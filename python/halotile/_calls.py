@@ -1,0 +1,64 @@
+"""Waiting for the compiled module, so that Ctrl-C, warnings and callbacks act as in Python."""
+
+import inspect
+import threading
+import warnings
+from collections.abc import Callable, Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from halotile import _core
+from halotile._words import in_python, job_words
+
+T = TypeVar("T")
+POLL_SECONDS = 0.05
+
+
+def warn(message: str) -> None:
+    """From the line that called the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)
+
+
+@contextmanager
+def _reworded(parameters: Collection[str]) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        *code, message = error.args
+        raise type(error)(*code, in_python(message, parameters)) from None
+
+
+def perform(
+    work: Callable[[_core.Call], T],
+    options: Mapping[str, Any],
+    parameters: Collection[str] = (),
+    *,
+    quiet: bool = False,
+    stop: threading.Event | None = None,
+) -> T:
+    """Does `work` in another thread. Whatever is raised in this one stops it first."""
+    words = job_words(options)
+    with _reworded(parameters):
+        call = _core.Call(words)
+    progress = options.get("progress")
+    with ThreadPoolExecutor(1, "halotile") as thread:
+        try:
+            outcome = thread.submit(work, call)
+            ended = False
+            while not ended:
+                ended = bool(wait([outcome], POLL_SECONDS).done)
+                phase, share, messages = call.news()
+                for message in [] if quiet else messages:
+                    warn(in_python(message, parameters))
+                if phase and progress:
+                    progress(phase, share)
+                if stop and stop.is_set():
+                    call.stop()
+        finally:
+            call.stop()
+    with _reworded(parameters):
+        return outcome.result()

@@ -1,0 +1,106 @@
+"""Handing tasks to Dask's workers. A job fills a worker's cores, so each gets one at a time."""
+
+import os
+import threading
+import uuid
+from collections import defaultdict, deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from distributed import Client, get_worker, wait
+
+from halotile import _core
+from halotile._calls import perform
+
+Task = tuple[Any, ...]  # The name of a method of _core.Call, and its arguments.
+
+# These two are a worker's. A task whose own worker has died may come to one that is busy.
+_locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
+_stops: defaultdict[str, threading.Event] = defaultdict(threading.Event)
+
+
+def _stop(token: str) -> None:
+    _stops[token].set()
+
+
+def _work(token: str, options: Mapping[str, Any], task: Callable[[], Task]) -> Any:
+    worker = get_worker()
+    own: dict[str, Any] = {"threads": worker.state.nthreads}
+    if worker.memory_manager.memory_limit:
+        own["memory"] = worker.memory_manager.memory_limit // 2
+    own |= {name: value for name, value in options.items() if value is not None}
+    method, *arguments = task()
+    with _locks[worker.address]:
+        return perform(
+            lambda call: getattr(call, method)(*arguments), own, quiet=True, stop=_stops[token]
+        )
+
+
+class _Wrapped:
+    """Dask looks into tuples and lists for keys and calls, and leaves this alone."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+
+    def __call__(self) -> Task:
+        return self.task
+
+
+def _count_gpus() -> int:
+    return _core.count_gpus()
+
+
+def every_worker_has_gpu(client: Client) -> bool:
+    client.wait_for_workers(1)
+    counts = client.run(_count_gpus, on_error="ignore")
+    return bool(counts) and all(counts.values())
+
+
+def spread(
+    client: Client,
+    tasks: Sequence[Task],
+    options: Mapping[str, Any],
+    on_done: Callable[[float], object] | None = None,
+) -> list[Any]:
+    """Returns the results in the order of their ending. If it raises, the other tasks stop."""
+    token = uuid.uuid4().hex
+    waiting = deque(tasks)
+    running: dict[Any, str | None] = {}
+    results = []
+    try:
+        while waiting or running:
+            idle: list[str | None] = [w for w in client.nthreads() if w not in running.values()]
+            # A cluster that grows with its work must see some before it has a worker.
+            for address in (idle if idle or running else [None])[: len(waiting)]:
+                future = client.submit(
+                    _work,
+                    token,
+                    dict(options),
+                    _Wrapped(waiting.popleft()),
+                    key=f"halotile-{uuid.uuid4().hex}",
+                    workers=address and [address],
+                    allow_other_workers=address is not None,
+                )
+                running[future] = address
+            with suppress(TimeoutError):
+                wait(list(running), timeout=0.5, return_when="FIRST_COMPLETED")
+            for future in [future for future in running if future.done()]:
+                del running[future]
+                results.append(future.result())
+                if on_done:
+                    on_done(len(results) / len(tasks))
+    except BaseException:
+        with suppress(Exception):
+            client.run(_stop, token, on_error="ignore")
+            wait(list(running), timeout=30)
+        raise
+    return results
+
+
+def shared_name(name: bytes) -> bytes:
+    """For a worker in another folder. GDAL's own names, such as NETCDF:a.nc:sst, stay."""
+    if b":" in name.split(b"/")[0] and not os.path.lexists(name):
+        return name
+    return name if name.startswith(b"/") else bytes(Path.cwd()) + b"/" + name

@@ -1,0 +1,881 @@
+"""A function for each operation.
+
+scripts/generate.py writes this from the declarations in src/. Do not edit it.
+"""
+
+from typing import Any, Literal, Unpack, overload
+
+from halotile._jobs import apply
+from halotile._types import Array, ArrayOptions, FileOptions, Matrix, Name, PerBand, Summary
+
+__all__ = [
+    "blur",
+    "convolve",
+    "corners",
+    "deblur",
+    "denoise",
+    "edges",
+    "gradient",
+    "laplacian",
+    "median",
+    "recover",
+    "sense",
+    "sharpen",
+]
+
+
+@overload
+def blur(
+    src: Name,
+    dst: Name,
+    *,
+    sigma: float | None = None,
+    recursive: bool | None = None,
+    box: int | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def blur(
+    src: Array,
+    dst: None = None,
+    *,
+    sigma: float | None = None,
+    recursive: bool | None = None,
+    box: int | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def blur(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    sigma: float | None = None,
+    recursive: bool | None = None,
+    box: int | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Smooth with a Gaussian or a box.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    sigma
+        The Gaussian's standard deviation, without box. Give a number from 0 to 1000, in pixels.
+        Default: 1.
+    recursive
+        Use Deriche's filter, which is the faster from a sigma of about 20, without box.
+        Default: False.
+    box
+        Take the mean of a square of this side instead. Give a whole number from 1 to 8001, in
+        pixels. Default: none.
+    border
+        What lies beyond the image's edge; reflect is c b a | a b c. Give one of reflect,
+        nearest, zero. Default: reflect.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "blur",
+        src,
+        dst,
+        options,
+        sigma=sigma,
+        recursive=recursive,
+        box=box,
+        border=border,
+    )
+
+
+@overload
+def convolve(
+    src: Name,
+    dst: Name,
+    *,
+    kernel: Matrix,
+    normalize: bool | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def convolve(
+    src: Array,
+    dst: None = None,
+    *,
+    kernel: Matrix,
+    normalize: bool | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def convolve(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    kernel: Matrix,
+    normalize: bool | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Convolve with a kernel of any size.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    kernel
+        The weights. Give a text file or an image, or rows such as "0,-1,0;-1,4,-1;0,-1,0". Or
+        give an array.
+    normalize
+        Divide the weights by their sum. Default: False.
+    border
+        What lies beyond the image's edge; reflect is c b a | a b c. Give one of reflect,
+        nearest, zero. Default: reflect.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "convolve",
+        src,
+        dst,
+        options,
+        kernel=kernel,
+        normalize=normalize,
+        border=border,
+    )
+
+
+@overload
+def corners(
+    src: Name,
+    dst: Name,
+    *,
+    measure: Literal["shi-tomasi", "harris"] | None = None,
+    sigma: float | None = None,
+    threshold: float | None = None,
+    min_distance: int | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def corners(
+    src: Array,
+    dst: None = None,
+    *,
+    measure: Literal["shi-tomasi", "harris"] | None = None,
+    sigma: float | None = None,
+    threshold: float | None = None,
+    min_distance: int | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def corners(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    measure: Literal["shi-tomasi", "harris"] | None = None,
+    sigma: float | None = None,
+    threshold: float | None = None,
+    min_distance: int | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Find corners, as points in a .gpkg, .geojson or .csv.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array of points with "row", "column" and "response".
+    measure
+        The structure tensor's smaller eigenvalue, or det - 0.04 trace^2. Give one of shi-
+        tomasi, harris. Default: shi-tomasi.
+    sigma
+        The standard deviation of the tensor's window. Give a number from 0.3 to 100, in pixels.
+        Default: 1.
+    threshold
+        The share of the image's greatest response that a corner must exceed. Give a number from
+        0 to 1. Default: 0.05.
+    min_distance
+        A corner is the greatest this far along both axes. Give a whole number from 1 to 1000,
+        in pixels. Default: 10.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "corners",
+        src,
+        dst,
+        options,
+        measure=measure,
+        sigma=sigma,
+        threshold=threshold,
+        min_distance=min_distance,
+    )
+
+
+@overload
+def deblur(
+    src: Name,
+    dst: Name,
+    *,
+    psf: Matrix | None = None,
+    fidelity: Literal["l2", "l1"] | None = None,
+    weight: PerBand | None = None,
+    noise: PerBand | None = None,
+    grain: PerBand | None = None,
+    light: Literal["linear", "stored"] | None = None,
+    saturation: float | Literal["none"] | None = None,
+    range: PerBand | None = None,
+    solver: Literal["admm", "nesterov", "descent"] | None = None,
+    iterations: int | None = None,
+    epsilon: PerBand | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def deblur(
+    src: Array,
+    dst: None = None,
+    *,
+    psf: Matrix | None = None,
+    fidelity: Literal["l2", "l1"] | None = None,
+    weight: PerBand | None = None,
+    noise: PerBand | None = None,
+    grain: PerBand | None = None,
+    light: Literal["linear", "stored"] | None = None,
+    saturation: float | Literal["none"] | None = None,
+    range: PerBand | None = None,
+    solver: Literal["admm", "nesterov", "descent"] | None = None,
+    iterations: int | None = None,
+    epsilon: PerBand | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def deblur(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    psf: Matrix | None = None,
+    fidelity: Literal["l2", "l1"] | None = None,
+    weight: PerBand | None = None,
+    noise: PerBand | None = None,
+    grain: PerBand | None = None,
+    light: Literal["linear", "stored"] | None = None,
+    saturation: float | Literal["none"] | None = None,
+    range: PerBand | None = None,
+    solver: Literal["admm", "nesterov", "descent"] | None = None,
+    iterations: int | None = None,
+    epsilon: PerBand | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Undo a blur, by total-variation deconvolution.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    psf
+        The blur's point-spread function; auto estimates a Gaussian. Give gaussian:SIGMA,
+        box:SIDE, disk:RADIUS, motion:LENGTH,DEGREES, motion:auto, or a file. Or give an array.
+        Default: auto.
+    fidelity
+        l2 for ordinary noise, l1 for impulses such as dead pixels. Give one of l2, l1. Default:
+        l2.
+    weight
+        How strongly to hold noise and ringing down. Give a number from 0 to 1e+30, or one a
+        band, in pixel values; for l1, without a unit. Default: auto.
+    noise
+        The noise's standard deviation, from which the strength is chosen, with fidelity l2.
+        Give a number from 0 to 1e+30, or one a band, in pixel values. Default: auto.
+    grain
+        The deviation of the Gaussian that has smoothed the noise; 0 is white noise, with
+        fidelity l2. Give a number from 0 to 2, or one a band, in pixels. Default: auto.
+    light
+        Whether to undo a photo's gamma first; auto does for photos, unless their pixels
+        disagree. Give one of linear, stored. Default: auto.
+    saturation
+        Where the sensor clips; auto is an integer type's largest value. Give a number from
+        -1e+30 to 1e+30, or none, in pixel values. Default: auto.
+    range
+        The span of the image's values, which sizes the solver's steps. Give a number from 1e-30
+        to 1e+30, or one a band, in pixel values. Default: auto.
+    solver
+        ADMM is the fastest by far. Give one of admm, nesterov, descent. Default: admm.
+    iterations
+        Steps of the solver: for admm 20, or 30 with l1; else 100. Give a whole number from 1 to
+        10000. Default: auto.
+    epsilon
+        By how much absolute values are rounded off: 1% of the range, with solver nesterov or
+        descent. Give a number from 0 to 1e+30, or one a band, in pixel values. Default: auto.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "deblur",
+        src,
+        dst,
+        options,
+        psf=psf,
+        fidelity=fidelity,
+        weight=weight,
+        noise=noise,
+        grain=grain,
+        light=light,
+        saturation=saturation,
+        range=range,
+        solver=solver,
+        iterations=iterations,
+        epsilon=epsilon,
+    )
+
+
+@overload
+def denoise(
+    src: Name,
+    dst: Name,
+    *,
+    method: Literal["tv", "dct"] | None = None,
+    weight: PerBand | None = None,
+    noise: PerBand | None = None,
+    grain: PerBand | None = None,
+    joint: bool | None = None,
+    correlation: float | None = None,
+    solver: Literal["fgp", "dual", "descent"] | None = None,
+    iterations: int | None = None,
+    epsilon: PerBand | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def denoise(
+    src: Array,
+    dst: None = None,
+    *,
+    method: Literal["tv", "dct"] | None = None,
+    weight: PerBand | None = None,
+    noise: PerBand | None = None,
+    grain: PerBand | None = None,
+    joint: bool | None = None,
+    correlation: float | None = None,
+    solver: Literal["fgp", "dual", "descent"] | None = None,
+    iterations: int | None = None,
+    epsilon: PerBand | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def denoise(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    method: Literal["tv", "dct"] | None = None,
+    weight: PerBand | None = None,
+    noise: PerBand | None = None,
+    grain: PerBand | None = None,
+    joint: bool | None = None,
+    correlation: float | None = None,
+    solver: Literal["fgp", "dual", "descent"] | None = None,
+    iterations: int | None = None,
+    epsilon: PerBand | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Remove noise and keep edges.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    method
+        Total variation, or a sliding DCT, which keeps more texture. Give one of tv, dct.
+        Default: tv.
+    weight
+        How strongly to smooth, with method tv. Give a number from 0 to 1e+30, or one a band, in
+        pixel values. Default: auto.
+    noise
+        The noise's standard deviation, from which the strength is chosen. Give a number from 0
+        to 1e+30, or one a band, in pixel values. Default: auto.
+    grain
+        The deviation of the Gaussian that has smoothed the noise; 0 is white noise. Give a
+        number from 0 to 2, or one a band, in pixels. Default: auto.
+    joint
+        Restore the bands together, as dct does unasked for RGB. Default: auto.
+    correlation
+        How alike the noise is in different bands, with joint yes or auto. Give a number from 0
+        to 1. Default: auto.
+    solver
+        Fast gradient projection, plain projection or plain descent, with method tv. Give one of
+        fgp, dual, descent. Default: fgp.
+    iterations
+        Steps of the solver: 50 for fgp, 150 for the others, with method tv. Give a whole number
+        from 1 to 10000. Default: auto.
+    epsilon
+        By how much TV is rounded off: a tenth of the weight, with solver descent. Give a number
+        from 0 to 1e+30, or one a band, in pixel values. Default: auto.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "denoise",
+        src,
+        dst,
+        options,
+        method=method,
+        weight=weight,
+        noise=noise,
+        grain=grain,
+        joint=joint,
+        correlation=correlation,
+        solver=solver,
+        iterations=iterations,
+        epsilon=epsilon,
+    )
+
+
+@overload
+def edges(
+    src: Name,
+    dst: Name,
+    *,
+    sigma: float | None = None,
+    low: float | None = None,
+    high: float | None = None,
+    min_length: int | None = None,
+    recursive: bool | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def edges(
+    src: Array,
+    dst: None = None,
+    *,
+    sigma: float | None = None,
+    low: float | None = None,
+    high: float | None = None,
+    min_length: int | None = None,
+    recursive: bool | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def edges(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    sigma: float | None = None,
+    low: float | None = None,
+    high: float | None = None,
+    min_length: int | None = None,
+    recursive: bool | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Find outlines by Canny's method, as 255 on 0.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    sigma
+        How much to smooth first: 1.4, or up to 4 on a busy image. Give a number from 0 to 100,
+        in pixels. Default: auto.
+    low
+        The least gradient along an edge: 0.4 of the high one. Give a number from 0 to 1e+30, in
+        pixel values, as Sobel's kernel sums them. Default: auto.
+    high
+        The gradient that an edge must reach somewhere. Give a number from 0 to 1e+30, in pixel
+        values, as Sobel's kernel sums them. Default: auto.
+    min_length
+        Drop edges that are shorter. Give a whole number from 0 to 100000000, in pixels.
+        Default: 0.
+    recursive
+        Smooth with Deriche's filter, as blur recursive does. Default: False.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "edges",
+        src,
+        dst,
+        options,
+        sigma=sigma,
+        low=low,
+        high=high,
+        min_length=min_length,
+        recursive=recursive,
+    )
+
+
+@overload
+def gradient(
+    src: Name,
+    dst: Name,
+    *,
+    operator: Literal["sobel", "prewitt", "scharr"] | None = None,
+    component: Literal["magnitude", "x", "y", "direction"] | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def gradient(
+    src: Array,
+    dst: None = None,
+    *,
+    operator: Literal["sobel", "prewitt", "scharr"] | None = None,
+    component: Literal["magnitude", "x", "y", "direction"] | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def gradient(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    operator: Literal["sobel", "prewitt", "scharr"] | None = None,
+    component: Literal["magnitude", "x", "y", "direction"] | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Take the slope, or its direction.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    operator
+        The weights across the slope: 1 2 1, 1 1 1 or 3 10 3. Give one of sobel, prewitt,
+        scharr. Default: sobel.
+    component
+        x is to the right and y down; direction is atan2(y, x), in radians. Give one of
+        magnitude, x, y, direction. Default: magnitude.
+    border
+        What lies beyond the image's edge; reflect is c b a | a b c. Give one of reflect,
+        nearest, zero. Default: reflect.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "gradient",
+        src,
+        dst,
+        options,
+        operator=operator,
+        component=component,
+        border=border,
+    )
+
+
+@overload
+def laplacian(
+    src: Name,
+    dst: Name,
+    *,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def laplacian(
+    src: Array,
+    dst: None = None,
+    *,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def laplacian(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Take the sum of the second differences.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    border
+        What lies beyond the image's edge; reflect is c b a | a b c. Give one of reflect,
+        nearest, zero. Default: reflect.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "laplacian",
+        src,
+        dst,
+        options,
+        border=border,
+    )
+
+
+@overload
+def median(
+    src: Name,
+    dst: Name,
+    *,
+    size: int | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def median(
+    src: Array,
+    dst: None = None,
+    *,
+    size: int | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def median(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    size: int | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Remove specks with the median of a square.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    size
+        The square's side. Give a whole number from 3 to 9, in pixels. Default: 3.
+    border
+        What lies beyond the image's edge; reflect is c b a | a b c. Give one of reflect,
+        nearest, zero. Default: reflect.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "median",
+        src,
+        dst,
+        options,
+        size=size,
+        border=border,
+    )
+
+
+@overload
+def recover(
+    src: Name,
+    dst: Name,
+    *,
+    method: Literal["tv", "cosamp", "omp", "mp"] | None = None,
+    sparsity: int | None = None,
+    iterations: int | None = None,
+    tolerance: float | None = None,
+    range: PerBand | None = None,
+    matrix: Matrix | None = None,
+    block: int | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def recover(
+    src: Array,
+    dst: None = None,
+    *,
+    method: Literal["tv", "cosamp", "omp", "mp"] | None = None,
+    sparsity: int | None = None,
+    iterations: int | None = None,
+    tolerance: float | None = None,
+    range: PerBand | None = None,
+    matrix: Matrix | None = None,
+    block: int | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def recover(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    method: Literal["tv", "cosamp", "omp", "mp"] | None = None,
+    sparsity: int | None = None,
+    iterations: int | None = None,
+    tolerance: float | None = None,
+    range: PerBand | None = None,
+    matrix: Matrix | None = None,
+    block: int | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Recover an image from its measurements.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    method
+        Total variation across blocks, or a few cosines for each. Give one of tv, cosamp, omp,
+        mp. Default: tv.
+    sparsity
+        How many cosines a block has, with method cosamp or omp or mp. Give a whole number from
+        1 to 512. Default: auto.
+    iterations
+        30 for tv, 8 for cosamp, the sparsity for omp and twice that for mp. Give a whole number
+        from 0 to 10000. Default: auto.
+    tolerance
+        Stop at a residual of this share of a block's measurements, with method cosamp or omp or
+        mp. Give a number from 0 to 1. Default: 2e-06.
+    range
+        The span of a band's values, which sizes the smoothing, with method tv. Give a number
+        from 0 to 1e+30, or one a band, in pixel values. Default: auto.
+    matrix
+        The instrument's own matrix, if it had one. Give a text file or an image, with a row for
+        each measurement. Or give an array. Default: none.
+    block
+        A block's side, to be checked against the matrix. Give a whole number from 4 to 64, in
+        pixels. Default: none.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "recover",
+        src,
+        dst,
+        options,
+        method=method,
+        sparsity=sparsity,
+        iterations=iterations,
+        tolerance=tolerance,
+        range=range,
+        matrix=matrix,
+        block=block,
+    )
+
+
+@overload
+def sense(
+    src: Name,
+    dst: Name,
+    *,
+    rate: float | None = None,
+    block: int | None = None,
+    seed: int | None = None,
+    matrix: Matrix | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def sense(
+    src: Array,
+    dst: None = None,
+    *,
+    rate: float | None = None,
+    block: int | None = None,
+    seed: int | None = None,
+    matrix: Matrix | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def sense(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    rate: float | None = None,
+    block: int | None = None,
+    seed: int | None = None,
+    matrix: Matrix | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Measure each block as a compressive imager would.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    rate
+        The measurements for each pixel, without matrix. Give a number above 0 and up to 1.
+        Default: 0.25.
+    block
+        A block's side: 32, or what the matrix has. Give a whole number from 4 to 64, in pixels.
+        Default: auto.
+    seed
+        Of the random matrix, without matrix. Give a whole number from 0 to 2147483647. Default:
+        0.
+    matrix
+        The instrument's own matrix. Give a text file or an image, with a row for each
+        measurement. Or give an array. Default: none.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "sense",
+        src,
+        dst,
+        options,
+        rate=rate,
+        block=block,
+        seed=seed,
+        matrix=matrix,
+    )
+
+
+@overload
+def sharpen(
+    src: Name,
+    dst: Name,
+    *,
+    method: Literal["unsharp", "laplacian"] | None = None,
+    amount: float | None = None,
+    sigma: float | None = None,
+    threshold: float | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def sharpen(
+    src: Array,
+    dst: None = None,
+    *,
+    method: Literal["unsharp", "laplacian"] | None = None,
+    amount: float | None = None,
+    sigma: float | None = None,
+    threshold: float | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def sharpen(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    method: Literal["unsharp", "laplacian"] | None = None,
+    amount: float | None = None,
+    sigma: float | None = None,
+    threshold: float | None = None,
+    border: Literal["reflect", "nearest", "zero"] | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Strengthen fine detail.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    method
+        Add what a Gaussian would remove, or take away the Laplacian. Give one of unsharp,
+        laplacian. Default: unsharp.
+    amount
+        How much of it. Give a number from 0 to 1000. Default: 0.6.
+    sigma
+        The Gaussian's standard deviation, with method unsharp. Give a number from 0 to 1000, in
+        pixels. Default: 1.
+    threshold
+        Leave alone a pixel that is closer than this to its blur, with method unsharp. Give a
+        number from 0 to 1e+30, in pixel values. Default: 0.
+    border
+        What lies beyond the image's edge; reflect is c b a | a b c. Give one of reflect,
+        nearest, zero. Default: reflect.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "sharpen",
+        src,
+        dst,
+        options,
+        method=method,
+        amount=amount,
+        sigma=sigma,
+        threshold=threshold,
+        border=border,
+    )

@@ -1,0 +1,173 @@
+"""halotile on a Dask cluster whose workers, and the client, see the same files.
+
+::
+
+    with distributed.Client(scheduler_file="scheduler.json"):
+        halotile.dask.run("denoise", "mosaic.vrt", "clean.tif")
+        halotile.dask.batch("denoise ! edges", "scenes", "outlines")
+
+A worker that dies costs only what it had not put on the disk. If the whole cluster does, the same
+call goes on from there. A job takes its worker's threads, half of its memory limit, and with
+``device="gpu"`` the first GPU that it sees.
+"""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, Unpack, cast
+
+from halotile import _core
+from halotile._calls import perform, warn
+from halotile._jobs import encode, encode_all, point_out_failures
+from halotile._types import BatchSummary, FileOptions, Name, Summary
+from halotile._words import FILE_OPTIONS, check_names, in_python
+
+try:
+    from distributed import Client, get_client
+except ImportError as error:
+    raise ImportError(
+        "halotile.dask needs the package `distributed`; pip can install it"
+    ) from error
+
+from halotile._cluster import every_worker_has_gpu, shared_name, spread
+
+__all__ = ["batch", "run"]
+
+SHARDS_FOR_WORKER = 8
+
+
+def _for_workers(options: Mapping[str, Any]) -> dict[str, Any]:
+    own = {name: value for name, value in options.items() if name != "progress"}
+    for name in ("mask", "scratch"):
+        if own.get(name) is not None:
+            own[name] = shared_name(encode(own[name]))
+    # dask-cuda shows a worker all the GPUs, with its own first.
+    own["device"] = {None: "auto", "gpu": "gpu:0"}.get(own.get("device"), own.get("device"))
+    return own
+
+
+def _reporting(options: Mapping[str, Any], phase: str) -> Callable[[float], object] | None:
+    progress = options.get("progress")
+    return (lambda share: progress(phase, share)) if progress else None
+
+
+def run(
+    recipe: str,
+    src: Name,
+    dst: Name,
+    *,
+    client: Client | None = None,
+    piece: int | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary:
+    """Apply a recipe to one image, in pieces on all the workers, with the pixels of `halotile.run`.
+
+    A recipe with `edges` or `corners` needs the whole image, and runs on one worker.
+
+    Parameters
+    ----------
+    client
+        By default, the current one.
+    piece
+        About how many pixels a piece has on a side. By default there are 16 pieces or more.
+    **options
+        As `halotile.run` takes them for files. The budgets are for each worker.
+    """
+    check_names("run", options, FILE_OPTIONS, ["client", "piece"])
+    began = time.monotonic()
+    client = client or get_client()
+    job = _core.portable(encode(recipe))[0], shared_name(encode(src)), shared_name(encode(dst))
+    asked = _for_workers(options)
+    automatic = asked["device"] == "auto"
+    if automatic and not every_worker_has_gpu(client):
+        asked["device"] = "cpu"
+
+    ((planned, agreement, pieces),) = spread(client, [("plan", *job, piece)], asked)
+    summary: Summary = json.loads(planned)
+    for message in summary["warnings"]:
+        warn(in_python(message))
+    if options.get("dry_run"):
+        return summary
+    if automatic:  # One kind of device makes all of an image.
+        asked["device"] = summary["device"] = "cpu" if summary["device"] == "cpu" else "gpu:0"
+    on_done = _reporting(options, "processing")
+    if len(pieces) < 2:
+        return cast("Summary", json.loads(spread(client, [("run_files", *job)], asked, on_done)[0]))
+
+    spread(client, [("piece", *job, agreement, box) for box in pieces], asked, on_done)
+    joining = _reporting(options, "joining")
+    spread(client, [("join", *job, agreement, pieces)], asked, joining)
+    summary["dry_run"] = False
+    summary["plan"]["pieces"] = len(pieces)
+    summary["seconds"] = {"total": time.monotonic() - began}
+    return summary
+
+
+def _merge_reports(parts: list[Path], whole: Path) -> None:
+    with parts[0].open("ab") as file:
+        file.writelines(part.read_bytes() for part in parts[1:])
+        file.flush()
+        os.fsync(file.fileno())
+    parts[0].replace(whole)
+    for part in parts[1:]:
+        part.unlink()
+
+
+def batch(
+    recipe: str,
+    inputs: Name | Iterable[Name],
+    to: Name,
+    *,
+    client: Client | None = None,
+    exclude: str | Iterable[str] = (),
+    extension: str = "",
+    shared_survey: bool = False,
+    mosaic: bool = False,
+    **options: Unpack[FileOptions],
+) -> BatchSummary:
+    """Apply a recipe to many images on all the workers, as `halotile.batch` does on one machine.
+
+    Each image is made by one worker. With `mosaic`, a recipe with `edges` or `corners` needs all
+    the sheets, and runs on one worker. What a worker had finished when it died counts as skipped.
+    """
+    keywords = ["to", *(batch.__kwdefaults__ or ())]
+    check_names("batch", options, FILE_OPTIONS, keywords)
+    began = time.monotonic()
+    client = client or get_client()
+    text, whole_image = _core.portable(encode(recipe))
+    names, patterns, folder = encode_all(inputs), encode_all(exclude), shared_name(encode(to))
+    items, ignored = perform(
+        lambda call: call.list_files(text, names, encode(to), patterns, encode(extension)),
+        {**options, "scratch": None},
+        keywords,
+    )
+    listed = [(shared_name(name), output) for name, output in items], ignored
+
+    asked = _for_workers(options)
+    if mosaic and asked["device"] == "auto":  # One kind of device makes all the sheets.
+        asked["device"] = "gpu:0" if every_worker_has_gpu(client) else "cpu"
+    count = min(len(items), SHARDS_FOR_WORKER * max(len(client.nthreads()), 4))
+    count = 1 if mosaic and whole_image else count
+    tasks = [
+        ("run_listed", text, listed, folder, shared_survey, mosaic, (i + 1, count))
+        for i in range(count)
+    ]
+    shards: list[BatchSummary] = list(
+        map(json.loads, spread(client, tasks, asked, _reporting(options, "batch")))
+    )
+
+    summary = shards[0]
+    for shard in shards[1:]:
+        for key in ("done", "skipped", "failed", "on_gpu", "failures", "strays"):
+            summary[key] += shard[key]  # type: ignore[operator]
+        summary["peak_memory"] = max(summary["peak_memory"], shard["peak_memory"])
+    summary["failures"].sort(key=lambda failure: failure["input"])
+    report = Path(os.fsdecode(folder), "halotile-report.jsonl")
+    if not summary["dry_run"]:
+        parts = [report.with_stem(f"{report.stem}-{i + 1}-of-{count}") for i in range(count)]
+        _merge_reports(parts, report)
+    summary["report"] = str(report)
+    summary["seconds"] = time.monotonic() - began
+    return point_out_failures(summary)

@@ -1,0 +1,10 @@
+// halotile preview.
+#pragma once
+
+#include "src/cli/flags.h"
+
+namespace halotile::cli {
+
+void add_preview_command(CLI::App& program, Flags& flags);
+
+}  // namespace halotile::cli

@@ -1,0 +1,35 @@
+// Lettering, by FreeType, in a typeface that is built in, since a server may have none.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "src/preview/picture.h"
+
+struct FT_LibraryRec_;
+struct FT_FaceRec_;
+
+namespace halotile {
+
+class Font {
+ public:
+  explicit Font(int pixels);
+
+  int64_t line_height() const { return pixels_ * 7 / 5; }
+
+  // Any bytes are shown as printable() spells them. What needs more lines ends in an ellipsis.
+  std::vector<std::u32string> wrap(const std::string& text, int64_t width, size_t most_lines) const;
+
+  void draw(const std::u32string& line, Picture& picture, int64_t x, int64_t top,
+            Colour colour) const;
+
+ private:
+  int64_t advance(char32_t letter) const;
+
+  int pixels_;
+  std::shared_ptr<FT_LibraryRec_> library_;
+  FT_FaceRec_* face_ = nullptr;  // The library owns it.
+};
+
+}  // namespace halotile

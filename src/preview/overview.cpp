@@ -1,0 +1,200 @@
+#include "src/preview/overview.h"
+
+#include <tbb/parallel_for.h>
+
+#include <cmath>
+#include <cstring>
+
+#include "core/machine.h"
+#include "core/pool.h"
+#include "io/gdal_process.h"
+#include "io/reduced_copy.h"
+#include "src/resources.h"
+#include "tiling/engine.h"
+#include "tiling/source.h"
+
+namespace halotile {
+namespace {
+
+constexpr int64_t kThumbnailSide = 220;
+constexpr size_t kMostDecoded = 256_MiB;  // A third of a second, on two cores.
+
+// Where each of `count` samples lies along a side of `length` pixels. If only so many of its cells
+// are `affordable`, each of those stands for its neighbours.
+std::vector<int64_t> places_along(int64_t length, int64_t cell, int64_t affordable, int64_t count) {
+  const int64_t cells = ceil_div(length, cell);
+  std::vector<int64_t> places(count);
+  for (int64_t i = 0; i < count; ++i) {
+    places[i] = (2 * i + 1) * length / (2 * count);
+    if (affordable >= std::min(cells, count)) continue;
+    const int64_t start = (2 * (i * affordable / count) + 1) * cells / (2 * affordable) * cell;
+    places[i] = start + i * affordable % count * std::min(cell, length - start) / count;
+  }
+  return places;
+}
+
+// Takes one pixel at each crossing of some columns and rows.
+class Lattice {
+ public:
+  Lattice(const Input& input, Size count) : input_(input) {
+    const ChunkLayout layout = input.layers.readers[0]->layout();
+    const Grid& grid = layout.grid;
+    int64_t across = grid.columns();
+    int64_t down = grid.rows();
+    if (!layout.sequential) {  // That is decoded from the top in any case.
+      const auto chunks =
+          static_cast<int64_t>(std::max<size_t>(kMostDecoded / layout.chunk_bytes(), 4));
+      const double side =
+          std::sqrt(std::min(1.0, static_cast<double>(chunks) / static_cast<double>(grid.count())));
+      across = std::clamp<int64_t>(std::lround(side * static_cast<double>(across)), 1,
+                                   std::min(chunks, count.width));
+      down = std::clamp<int64_t>(chunks / across, 1, std::min(down, count.height));
+      across = std::min({grid.columns(), chunks / down, count.width});
+    }
+    columns_ = places_along(input.size.width, grid.cell.width, across, count.width);
+    rows_ = places_along(input.size.height, grid.cell.height, down, count.height);
+    const bool thinned = across < std::min(grid.columns(), count.width) ||
+                         down < std::min(grid.rows(), count.height);
+    if (thinned) share_ = static_cast<double>(across * down) / static_cast<double>(grid.count());
+  }
+
+  double share() const { return share_; }
+
+  MemoryImage take(const Options& options) const {
+    MemoryImage taken(input_.layers.encoding, {0, 0, std::ssize(columns_), std::ssize(rows_)});
+    const StoredTile tile = taken.tile();
+    std::memset(tile.masks().data, 255, tile.masks().bytes());
+    for (size_t layer = 0; layer < input_.layers.readers.size(); ++layer) {
+      ChunkReader& reader = *input_.layers.readers[layer];
+      const ChunkLayout layout = reader.layout();
+      RawPlanes picked{nullptr, tile.rect, layout.type, layout.planes};
+      const HostBuffer buffer(picked.bytes());
+      picked.data = buffer.data();
+      pick(reader, picked, options);
+      copy_chunk(picked, layer, tile);
+    }
+    return taken;
+  }
+
+ private:
+  // The samples that lie from `first` up to `end`.
+  static std::pair<int64_t, int64_t> within(const std::vector<int64_t>& places, int64_t first,
+                                            int64_t end) {
+    return {std::ranges::lower_bound(places, first) - places.begin(),
+            std::ranges::lower_bound(places, end) - places.begin()};
+  }
+
+  static std::vector<int64_t> cells_at(std::vector<int64_t> places, int64_t cell) {
+    for (int64_t& place : places) place /= cell;
+    places.erase(std::unique(places.begin(), places.end()), places.end());
+    return places;
+  }
+
+  void pick(ChunkReader& reader, const RawPlanes& picked, const Options& options) const {
+    const ChunkLayout layout = reader.layout();
+    const MemoryLimit memory(options);
+    const size_t each =
+        layout.chunk_bytes() + layout.thread_bytes + layout.gdal_cache_bytes + kThreadBytes;
+    const size_t fixed = layout.fixed_bytes + kGdalCacheBytes + 2 * picked.bytes();
+    memory.check(fixed + each, input_.path);
+    const auto threads = static_cast<int>(
+        std::min<size_t>(layout.sequential ? 1 : options.threads.value_or(usable_cores()),
+                         (memory.for_buffers() - fixed) / each));
+    GdalCacheClaim cache(options.owns_process);
+    cache.set(kGdalCacheBytes + threads * layout.gdal_cache_bytes);
+
+    const std::vector<int64_t> across = cells_at(columns_, layout.grid.cell.width);
+    const std::vector<int64_t> down = cells_at(rows_, layout.grid.cell.height);
+    Pool<HostBuffer> buffers([&] { return std::make_unique<HostBuffer>(layout.chunk_bytes()); });
+    const auto visit = [&](size_t index) {
+      throw_if_stopped(options.stop);
+      const auto buffer = buffers.borrow();
+      const Rect rect = layout.grid.at(across[index % across.size()], down[index / across.size()]);
+      const RawPlanes chunk{buffer->data(), rect, layout.type, layout.planes};
+      reader.read(chunk);
+      const auto [left, right] = within(columns_, rect.x, rect.right());
+      const auto [top, bottom] = within(rows_, rect.y, rect.bottom());
+      for (int plane = 0; plane < layout.planes; ++plane) {
+        for (int64_t y = top; y < bottom; ++y) {
+          for (int64_t x = left; x < right; ++x) {
+            std::memcpy(picked.at(plane, x, y), chunk.at(plane, columns_[x], rows_[y]),
+                        size_of(layout.type));
+          }
+        }
+      }
+    };
+    const size_t count = across.size() * down.size();
+    if (layout.sequential) {
+      for (size_t index = 0; index < count; ++index) visit(index);
+    } else {
+      with_threads(threads, [&] { tbb::parallel_for(size_t{0}, count, visit); });
+    }
+    reader.release();
+  }
+
+  const Input& input_;
+  std::vector<int64_t> columns_;
+  std::vector<int64_t> rows_;
+  double share_ = 1;
+};
+
+// Each pixel is the mean of a square of the samples, or invalid if most of those are.
+MemoryImage averaged(const MemoryImage& samples, const std::vector<int>& bands, int64_t factor) {
+  const Encoding& encoding = samples.encoding();
+  const Rect rect{0, 0, samples.rect().width / factor, samples.rect().height / factor};
+  MemoryImage mean(Encoding::working(static_cast<int>(bands.size()), false), rect);
+  const Rect strip{0, 0, samples.rect().width, factor};
+  const MemoryImage stored(encoding, strip);
+  std::vector<float> floats(Planes<float>::padded_elements(strip.size(), encoding.bands() + 1));
+  for (int64_t y = 0; y < rect.height; ++y) {
+    const StoredTile tile{&encoding, stored.tile().data, strip.translated(0, y * factor)};
+    copy_overlap(samples.tile().values(), tile.values());
+    copy_overlap(samples.tile().masks(), tile.masks());
+    const auto planes = Planes<float>::padded(floats.data(), tile.rect, encoding.bands());
+    unpack(tile, planes, planes[encoding.bands()], Queue{});
+    for (int64_t i = 0; i < rect.width * std::ssize(bands); ++i) {
+      const int64_t x = i % rect.width;
+      const Plane<float> plane = planes[bands[i / rect.width]];
+      double sum = 0;
+      int64_t count = 0;
+      for (int64_t j = 0; j < factor * factor; ++j) {
+        const float value = *plane.at(x * factor + j % factor, y * factor + j / factor);
+        sum += is_valid(value) ? value : 0;
+        count += is_valid(value) ? 1 : 0;
+      }
+      *mean.floats()[static_cast<int>(i / rect.width)].at(x, y) =
+          2 * count >= factor * factor ? static_cast<float>(sum / static_cast<double>(count))
+                                       : kInvalid;
+    }
+  }
+  return mean;
+}
+
+}  // namespace
+
+Overview make_overview(const Input& input, const std::vector<int>& bands, const Options& options) {
+  const int64_t longest = std::max({input.size.width, input.size.height, kThumbnailSide});
+  const size_t pixel_bytes = input.layers.encoding.bytes({1, 1});
+  const int64_t factor = pixel_bytes > 16 ? 1 : std::clamp<int64_t>(longest / kThumbnailSide, 1, 3);
+  const auto scaled = [&](int64_t side) {
+    return factor * std::max(side * kThumbnailSide / longest, std::min<int64_t>(side, 16));
+  };
+  const Size count{scaled(input.size.width), scaled(input.size.height)};
+
+  std::optional<MemoryImage> samples;
+  const auto take = [&](const Input& copy) { samples = Lattice(copy, count).take(options); };
+  const auto most_pixels = static_cast<int64_t>(kMostDecoded / pixel_bytes);
+  GdalCacheClaim cache(options.owns_process);
+  cache.set(2 * kGdalCacheBytes);
+  // A JPEG has them for nothing, and is slow to decode in full.
+  if ((input.size.area() > most_pixels / 16 || input.driver == "JPEG") &&
+      with_reduced_copy(input.path, options.input, {count.width, count.height}, most_pixels,
+                        take)) {
+    return {averaged(*samples, bands, factor), "overviews"};
+  }
+  const Lattice lattice(input, count);
+  return {averaged(lattice.take(options), bands, factor), lattice.share() < 1 ? "blocks" : "whole",
+          lattice.share()};
+}
+
+}  // namespace halotile

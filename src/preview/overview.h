@@ -1,0 +1,17 @@
+// A thumbnail of an image of any size, from a bounded amount of reading.
+#pragma once
+
+#include "io/memory_image.h"
+#include "src/options.h"
+
+namespace halotile {
+
+struct Overview {
+  MemoryImage image;   // Floats, of the bands that were asked for.
+  std::string source;  // "whole", "overviews" or "blocks".
+  double share = 1;    // Of the image's blocks, if it comes from some of them.
+};
+
+Overview make_overview(const Input& input, const std::vector<int>& bands, const Options& options);
+
+}  // namespace halotile

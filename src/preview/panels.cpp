@@ -1,0 +1,114 @@
+#include "src/preview/panels.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/text.h"
+
+namespace halotile {
+namespace {
+
+constexpr Colour kBlack = {0, 0, 0};
+
+View all_bands_of(const MemoryImage& image) {
+  std::vector<int> bands(image.encoding().bands());
+  std::iota(bands.begin(), bands.end(), 0);
+  return view_of(image, bands);
+}
+
+std::string joined(const std::string& first, const std::string& second) {
+  return first + (first.empty() || second.empty() ? "" : "; ") + second;
+}
+
+struct Difference {
+  MemoryImage image;
+  double rms = 0;
+};
+
+Difference removed_from(const View& before, const MemoryImage& after) {
+  const Rect& rect = after.rect();
+  const Rect& place = before[0].rect;
+  Difference removed{MemoryImage(after.encoding(), rect)};
+  double count = 0;
+  for (int band = 0; band < std::ssize(before); ++band) {
+    const float* made = after.floats()[band].data;
+    float* difference = removed.image.floats()[band].data;
+    for (int64_t i = 0; i < rect.area(); ++i) {
+      difference[i] =
+          *before[band].at(place.x + i % rect.width, place.y + i / rect.width) - made[i];
+      if (!std::isfinite(difference[i])) continue;
+      removed.rms += double{difference[i]} * difference[i];
+      ++count;
+    }
+  }
+  removed.rms = std::sqrt(removed.rms / std::max(count, 1.0));
+  return removed;
+}
+
+// The image is dimmed, so that the marks stand out on any part of it.
+Panel marked(Picture picture, const Rect& window, const Comparand& result) {
+  const Trial& trial = result.trial;
+  int64_t marks = 0;
+  for (int64_t i = 0; i < window.area(); ++i) {
+    const bool is_edge = trial.image && trial.image->floats().first.data[i] > 127;
+    picture.blend(i % window.width, i / window.width, is_edge ? kMarkColour : kBlack,
+                  is_edge ? 1 : (trial.image ? 0.45 : 0.2));
+    marks += is_edge ? 1 : 0;
+  }
+  // Rings would hide the image if there were many, and dots are hard to find if there are few.
+  const double radius = std::ssize(trial.points) * 400 > window.area() ? 0.5 : 5;
+  for (const auto& [thickness, colour] : {std::pair{3.5, kBlack}, std::pair{1.5, kMarkColour}}) {
+    for (const Point& point : trial.points) {
+      picture.ring(point.column - window.x, point.row - window.y, radius, thickness, colour);
+    }
+  }
+  const std::string count =
+      trial.image
+          ? fmt::format("{:.1f}% of the pixels are edges",
+                        100.0 * static_cast<double>(marks) / static_cast<double>(window.area()))
+          : counted(std::ssize(trial.points), "corner");
+  return {std::move(picture), result.label, joined(result.remark, count)};
+}
+
+}  // namespace
+
+std::vector<std::vector<Panel>> make_panels(const View& before, const Look& look,
+                                            const std::vector<Comparand>& results) {
+  using enum Trial::Kind;
+  const Trial::Kind kind = results[0].trial.kind;
+  std::vector<std::vector<Panel>> stacks = {{{look.paint(before), "before"}}};
+  if (kind == edges || kind == points) {
+    for (const Comparand& result : results) {
+      stacks.push_back({marked(stacks[0][0].picture, before[0].rect, result)});
+    }
+    return stacks;
+  }
+
+  std::vector<View> views;
+  views.reserve(results.size());
+  for (const Comparand& result : results) views.push_back(all_bands_of(*result.trial.image));
+  const Look after = kind == restored ? look : Look::spanning(views, false);
+  for (size_t i = 0; i < results.size(); ++i) {
+    stacks.push_back(
+        {{after.paint(views[i]), results[i].label,
+          joined(results[i].remark, kind == restored ? "" : "shown " + after.in_words())}});
+  }
+  if (kind != restored) return stacks;
+
+  std::vector<Difference> differences;
+  differences.reserve(results.size());
+  for (size_t i = 0; i < results.size(); ++i) {
+    views[i] =
+        all_bands_of(differences.emplace_back(removed_from(before, *results[i].trial.image)).image);
+  }
+  const Look removed = Look::for_differences(views);
+  for (size_t i = 0; i < results.size(); ++i) {
+    Panel panel{removed.paint(views[i]), "removed",
+                fmt::format("before − after, shown within ±{}; RMS {:.3g}", removed.highest(),
+                            differences[i].rms)};
+    (results.size() == 1 ? stacks.emplace_back() : stacks[i + 1]).push_back(std::move(panel));
+  }
+  return stacks;
+}
+
+}  // namespace halotile

@@ -1,0 +1,58 @@
+#include "src/preview/picture.h"
+
+#include <cmath>
+
+namespace halotile {
+
+void Picture::blend(int64_t x, int64_t y, Colour colour, double opacity) {
+  if (!Rect::of(size_).contains(x, y) || opacity <= 0) return;
+  Colour& pixel = at(x, y);
+  for (size_t i = 0; i < pixel.size(); ++i) {
+    pixel[i] = static_cast<std::uint8_t>(
+        std::lround(pixel[i] + std::min(opacity, 1.0) * (colour[i] - pixel[i])));
+  }
+}
+
+void Picture::paste(const Picture& other, int64_t x, int64_t y) {
+  const Rect shared = Rect::of(other.size_).translated(x, y).clipped(Rect::of(size_));
+  for (int64_t row = shared.y; !shared.empty() && row < shared.bottom(); ++row) {
+    std::copy_n(&other.at(shared.x - x, row - y), shared.width, &at(shared.x, row));
+  }
+}
+
+void Picture::outline(const Rect& rect, Colour colour) {
+  for (int64_t x = rect.x; x < rect.right(); ++x) {
+    for (const int64_t y : {rect.y, rect.bottom() - 1}) blend(x, y, colour, 1);
+  }
+  for (int64_t y = rect.y; y < rect.bottom(); ++y) {
+    for (const int64_t x : {rect.x, rect.right() - 1}) blend(x, y, colour, 1);
+  }
+}
+
+void Picture::ring(int64_t x, int64_t y, double radius, double thickness, Colour colour) {
+  const auto reach = static_cast<int64_t>(radius + thickness + 1);
+  for (int64_t down = -reach; down <= reach; ++down) {
+    for (int64_t across = -reach; across <= reach; ++across) {
+      blend(x + across, y + down, colour,
+            (thickness + 1) / 2 - std::abs(std::hypot(across, down) - radius));
+    }
+  }
+}
+
+Picture Picture::upright(int orientation) const {
+  if (orientation < 2 || orientation > 8) return *this;
+  const bool swaps = orientation >= 5;
+  const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
+  const bool from_bottom =
+      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
+  Picture shown(swaps ? Size{size_.height, size_.width} : size_);
+  for (int64_t y = 0; y < size_.height; ++y) {
+    for (int64_t x = 0; x < size_.width; ++x) {
+      (swaps ? shown.at(y, x) : shown.at(x, y)) =
+          at(from_right ? size_.width - 1 - x : x, from_bottom ? size_.height - 1 - y : y);
+    }
+  }
+  return shown;
+}
+
+}  // namespace halotile

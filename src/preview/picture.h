@@ -1,0 +1,37 @@
+// A small 8-bit colour image, and what can be drawn on it.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "core/rect.h"
+
+namespace halotile {
+
+using Colour = std::array<std::uint8_t, 3>;
+
+class Picture {
+ public:
+  Picture() = default;
+  explicit Picture(Size size, Colour ground = {}) : size_(size), pixels_(size.area(), ground) {}
+
+  Size size() const { return size_; }
+  Colour& at(int64_t x, int64_t y) { return pixels_[y * size_.width + x]; }
+  const Colour& at(int64_t x, int64_t y) const { return pixels_[y * size_.width + x]; }
+
+  // These leave out what falls outside.
+  void blend(int64_t x, int64_t y, Colour colour, double opacity);
+  void paste(const Picture& other, int64_t x, int64_t y);
+  void outline(const Rect& rect, Colour colour);  // Along its outermost pixels.
+  void ring(int64_t x, int64_t y, double radius, double thickness, Colour colour);
+
+  // As a viewer shows an image with that EXIF orientation.
+  Picture upright(int orientation) const;
+
+ private:
+  Size size_;
+  std::vector<Colour> pixels_;
+};
+
+}  // namespace halotile

@@ -1,0 +1,298 @@
+#include "src/preview/preview.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+#include <set>
+
+#include "core/machine.h"
+#include "core/stopwatch.h"
+#include "core/text.h"
+#include "io/formats.h"
+#include "io/work_folder.h"
+#include "src/collar.h"
+#include "src/preview/overview.h"
+#include "src/preview/panels.h"
+#include "src/preview/place.h"
+#include "src/resources.h"
+
+namespace halotile {
+namespace {
+
+constexpr Size kUsualWindow = {512, 512};
+constexpr int64_t kLargestWindow = 2048;
+constexpr size_t kMostSwept = 15;
+
+std::vector<Recipe> recipes_of(const PreviewCall& call) {
+  if (call.sweep.empty()) return {parse_recipe(call.recipe)};
+  if (call.sweep.size() < 2 || call.sweep.size() > kMostSwept + 1) {
+    throw UsageError(
+        "--sweep {}: give a parameter and 1 to {} values, as in --sweep weight 20 40 80",
+        call.sweep[0], kMostSwept);
+  }
+  return parse_sweep(call.recipe, call.sweep[0], {call.sweep.begin() + 1, call.sweep.end()});
+}
+
+std::shared_ptr<MemoryImage> with_only(const MemoryImage& image, const std::vector<int>& bands) {
+  const View view = view_of(image, bands);
+  auto kept = std::make_shared<MemoryImage>(Encoding::working(static_cast<int>(view.size()), false),
+                                            image.rect());
+  for (int band = 0; band < std::ssize(view); ++band) {
+    std::copy_n(view[band].data, image.rect().area(), kept->floats()[band].data);
+  }
+  return kept;
+}
+
+// Gives each result the automatic values in which it differs from the others, and returns the
+// recipe that they share.
+std::string set_apart(std::vector<Comparand>& results) {
+  Recipe shared = results[0].trial.recipe;
+  for (size_t i = 0; i < shared.steps.size(); ++i) {
+    Step& step = shared.steps[i];
+    for (const Parameter& parameter : step.operation->parameters) {
+      const std::string& name = parameter.name;
+      const auto value_in = [&](const Comparand& result) {
+        const Arguments arguments = result.trial.recipe.steps[i].arguments();
+        return arguments.has(name) ? arguments.text(name) : "";
+      };
+      if (std::ranges::count(results, value_in(results[0]), value_in) == std::ssize(results))
+        continue;
+      step.files[name] = "...";
+      for (Comparand& result : results) {
+        if (value_in(result).empty() || result.trial.recipe.steps[i].given.contains(name)) continue;
+        result.remark +=
+            fmt::format("{}{} {}", result.remark.empty() ? "" : ", ", name, value_in(result));
+      }
+    }
+  }
+  return shared.brief();
+}
+
+class Previewer {
+ public:
+  Previewer(const PreviewCall& call, const Options& options)
+      : call_(call),
+        options_(with_warnings_kept(options)),
+        recipes_(recipes_of(call)),
+        stretch_(Stretch::parse(call.stretch)),
+        input_(open_input(call.input, options.input)),
+        bands_(bands_to_show(input_.description, input_.layers.encoding)),
+        trials_(input_, options_) {
+    for (const Recipe& recipe : recipes_)
+      std::ranges::copy(recipe.files(), std::back_inserter(input_.files));
+    check_output_path(call.output, input_.files, options.output.overwrite);
+    const std::string driver = choose_driver(call.output, "");
+    if (driver != "PNG" && driver != "JPEG") {
+      throw UsageError("{}: a preview is a picture; give a name that ends in .png", call.output);
+    }
+    if (const Rect window = region_of(options, input_.size, input_.path);
+        options.window && std::max(window.width, window.height) > kLargestWindow) {
+      throw UsageError("--window: a preview shows each pixel, of at most {0} x {0}",
+                       kLargestWindow);
+    }
+  }
+
+  Preview run() && {
+    if (!options_.input.all_valid && has_untagged_collar(input_))
+      options_.on_warning(collar_warning(input_));
+    const std::shared_ptr<MemoryImage> pixels = choose_window();
+    const Rect window = preview_.window = pixels->rect();
+    std::vector<int> shown(bands_.size());
+    std::iota(shown.begin(), shown.end(), 0);
+    const View before = view_of(*pixels, shown);
+    const Look look = Look::for_input(before, input_, stretch_);
+
+    std::vector<Comparand> results;
+    results.reserve(recipes_.size());
+    for (size_t i = 0; i < recipes_.size(); ++i) results.push_back(try_out(i));
+    const std::string recipe = set_apart(results);
+    const Overview overview = make_overview(input_, bands_, options_);
+    // The floats of each difference, then each panel, its upright copy and its place on the page.
+    MemoryLimit(options_).check((results.size() + 1) * window.area() * (4 * bands_.size() + 18),
+                                input_.path, " or a smaller --window");
+
+    const int orientation = input_.description.exif.orientation();
+    Page page{
+        .overview = marked_overview(view_of(overview.image, shown), look).upright(orientation),
+        .title = std::filesystem::path(input_.path.substr(0, input_.path.find('?'))).filename(),
+        .lines = {recipe, describe_window(), describe_look(look), describe_source(overview)},
+        .stacks = make_panels(before, look, results)};
+    for (std::string warning : preview_.warnings) {
+      if (warning.starts_with(input_.path)) warning.replace(0, input_.path.size(), page.title);
+      page.warnings.push_back("Warning: " + warning);
+    }
+    for (size_t i = 0; i < results.size(); ++i) {
+      const std::string& approximation = results[i].trial.approximation;
+      std::string& remark = page.stacks[i + 1][0].remark;
+      remark += (remark.empty() || approximation.empty() ? "" : "; ") + approximation;
+    }
+    for (auto& stack : page.stacks) {
+      for (Panel& panel : stack) panel.picture = panel.picture.upright(orientation);
+    }
+    write(draw(page));
+    report(page, results, overview);
+    return std::move(preview_);
+  }
+
+ private:
+  // Several trials may earn the same one.
+  Options with_warnings_kept(Options options) {
+    options.validate();
+    options.on_warning = [this, tell = options.on_warning](const std::string& text) {
+      if (!warned_.insert(text).second) return;
+      preview_.warnings.push_back(swept_.empty() ? text : fmt::format("with {}: {}", swept_, text));
+      if (tell) tell(preview_.warnings.back());
+    };
+    return options;
+  }
+
+  // Returns its pixels.
+  std::shared_ptr<MemoryImage> choose_window() const {
+    std::vector<Rect> places;
+    if (options_.window) {
+      places = {*options_.window};
+    } else {
+      trials_.survey([&](Survey& survey) {
+        places =
+            likely_places(survey, bands_[bands_.size() / 2], kUsualWindow.clipped(input_.size));
+      });
+    }
+    std::shared_ptr<MemoryImage> best;
+    double most = -1;
+    for (const Rect& place : places) {
+      const auto pixels = with_only(*trials_.read(place), bands_);
+      const double interest =
+          interest_of(pixels->floats()[pixels->encoding().bands() / 2].view(), place);
+      if (interest > most) std::tie(best, most) = std::tie(pixels, interest);
+    }
+    const Planes<float> planes = best->floats();
+    if (std::none_of(planes.first.data, planes.first.data + planes.spacing * planes.count,
+                     is_valid)) {
+      options_.on_warning("the window has no valid pixel; give a --window that has");
+    }
+    return best;
+  }
+
+  Comparand try_out(size_t index) {
+    if (!call_.sweep.empty()) swept_ = call_.sweep[0] + " " + call_.sweep[index + 1];
+    Trial trial = trials_.run(recipes_[index], preview_.window);
+    if (trial.image && trial.image->encoding().bands() == input_.layers.encoding.bands()) {
+      trial.image = with_only(*trial.image, bands_);
+    }
+    return {std::move(trial), swept_.empty() ? "after" : swept_};
+  }
+
+  // The window's own stretch may not suit the rest of the image.
+  Picture marked_overview(const View& view, const Look& look) const {
+    const Stretch plain{Stretch::Kind::percentiles};
+    Picture picture =
+        (look.is_from_values() ? Look::for_input(view, input_, plain) : look).paint(view);
+    const Size size = picture.size();
+    const Rect& window = preview_.window;
+    const Rect mark = Rect::between(window.x * size.width / input_.size.width,
+                                    window.y * size.height / input_.size.height,
+                                    ceil_div(window.right() * size.width, input_.size.width),
+                                    ceil_div(window.bottom() * size.height, input_.size.height));
+    const Rect seen =
+        mark.grown(std::max(mark.width, mark.height) < 10 ? 4 : 0).clipped(Rect::of(size));
+    picture.outline(seen.grown(1), {});
+    picture.outline(seen, kMarkColour);
+    picture.outline(seen.grown(-1), kMarkColour);
+    return picture;
+  }
+
+  std::string describe_window() const {
+    const auto [x, y, width, height] = preview_.window;
+    const Encoding& encoding = input_.layers.encoding;
+    return fmt::format("{} x {}, {} of {}. The panels show --window {},{},{},{}, pixel for pixel.",
+                       input_.size.width, input_.size.height, counted(encoding.bands(), "band"),
+                       name_of(encoding.type), x, y, width, height);
+  }
+
+  std::string describe_look(const Look& look) const {
+    const Encoding& encoding = input_.layers.encoding;
+    const std::vector<int>& chosen = options_.input.bands;
+    std::vector<int> numbers;
+    for (const int band : bands_) {
+      const int plane = encoding.plane_of(band);
+      numbers.push_back(chosen.empty() ? plane + 1 : chosen[plane]);
+    }
+    std::string subject = "Values are";
+    if (encoding.bands() > 1 || !chosen.empty()) {
+      subject = numbers.size() == 1
+                    ? fmt::format("Band {} is", numbers[0])
+                    : fmt::format("Bands {} are red, green and blue,", fmt::join(numbers, ", "));
+    }
+    return fmt::format("{} shown {}.", subject, look.in_words());
+  }
+
+  static std::string describe_source(const Overview& overview) {
+    if (overview.source != "blocks") return "";
+    return fmt::format("The overview is a patchwork of {:.2g}% of the image's blocks.",
+                       100 * overview.share);
+  }
+
+  void write(const Picture& picture) const {
+    const StridedPlanes planes{reinterpret_cast<const std::byte*>(&picture.at(0, 0)),
+                               picture.size(),
+                               PixelType::uint8,
+                               3,
+                               1,
+                               3 * picture.size().width,
+                               3};
+    Encoding encoding{.type = PixelType::uint8};
+    encoding.nodata.resize(3);
+    Input page = input_in_memory("the preview", picture.size(),
+                                 {encoding, {make_memory_reader(planes)}}, true);
+    page.files = input_.files;
+    Options options{.device = "cpu",
+                    .memory = options_.memory,
+                    .threads = options_.threads,
+                    .output = {.overwrite = options_.output.overwrite},
+                    .owns_process = options_.owns_process,
+                    .stop = options_.stop};
+    options.input.all_valid = true;
+    // No journal is ever of the same picture.
+    const auto* bytes = reinterpret_cast<const char*>(planes.data);
+    halotile::run(
+        {}, std::move(page), call_.output, options,
+        {.fingerprint = digest({bytes, bytes + 3 * picture.size().area()}), .recorded = false});
+  }
+
+  void report(const Page& page, const std::vector<Comparand>& results, const Overview& overview) {
+    preview_.output = call_.output;
+    preview_.before = page.stacks[0][0].place;
+    for (size_t i = 0; i < results.size(); ++i) {
+      const Trial& trial = results[i].trial;
+      auto& result = preview_.results.emplace_back(
+          Preview::Result{trial.recipe, !trial.approximation.empty(), page.stacks[i + 1][0].place});
+      if (trial.kind == Trial::Kind::restored) {
+        result.removed =
+            (results.size() == 1 ? page.stacks.back() : page.stacks[i + 1]).back().place;
+      }
+    }
+    preview_.overview = overview.source;
+    preview_.seconds = watch_.seconds();
+    preview_.peak_memory = peak_resident_memory();
+  }
+
+  Stopwatch watch_;
+  Preview preview_;
+  std::set<std::string> warned_;
+  std::string swept_;  // The value that is being tried, with its name.
+  const PreviewCall& call_;
+  Options options_;
+  std::vector<Recipe> recipes_;
+  Stretch stretch_;
+  Input input_;
+  std::vector<int> bands_;
+  Trials trials_;
+};
+
+}  // namespace
+
+Preview make_preview(const PreviewCall& call, const Options& options) {
+  return Previewer(call, options).run();
+}
+
+}  // namespace halotile

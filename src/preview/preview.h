@@ -1,0 +1,37 @@
+// One picture of what a recipe would do to a part of an image, whatever the image's size.
+#pragma once
+
+#include "src/options.h"
+#include "src/recipe.h"
+
+namespace halotile {
+
+struct PreviewCall {
+  std::string recipe;
+  std::string input;
+  std::string output;
+  std::vector<std::string> sweep;  // A parameter's name and its values, or nothing.
+  std::string stretch = kAuto;
+};
+
+struct Preview {
+  struct Result {
+    Recipe recipe;  // With the values that the whole job would choose.
+    bool approximate = false;
+    Rect after;  // Where its panels lie in the picture.
+    std::optional<Rect> removed;
+  };
+
+  std::string output;
+  Rect window;
+  Rect before;
+  std::vector<Result> results;
+  std::string overview;  // What that was made from.
+  std::vector<std::string> warnings;
+  double seconds = 0;
+  size_t peak_memory = 0;
+};
+
+Preview make_preview(const PreviewCall& call, const Options& options);
+
+}  // namespace halotile

@@ -1,0 +1,132 @@
+#include "src/preview/trial.h"
+
+#include <cmath>
+#include <numeric>
+#include <span>
+
+#include "core/error.h"
+#include "core/machine.h"
+#include "io/gdal_process.h"
+#include "src/resources.h"
+
+namespace halotile {
+namespace {
+
+// A weak edge that leads this far out of the window and back is still followed.
+constexpr int64_t kWholeImageMargin = 256;
+
+// The window with what its steps look at. Cells that are fixed to the image stay where they were.
+Rect surroundings(const Rect& window, const std::vector<Chain>& chains, bool whole_image) {
+  Rect rect = window.grown(whole_image ? kWholeImageMargin : 0);
+  int64_t alignment = 1;
+  for (const Chain& chain : chains) {
+    for (const Link& link : chain.links) {
+      const Footprint& footprint = link.footprint;
+      rect = rect.grown(link.halo * footprint.output_pixels);
+      alignment = std::lcm(alignment, std::lcm(footprint.alignment, footprint.input_pixels));
+    }
+  }
+  return rect.aligned(std::min<int64_t>(alignment, 1024)).clipped(Rect::of(chains[0].input.size));
+}
+
+void round_as(PixelType type, const MemoryImage& image) {
+  if (is_float(type)) return;
+  const auto lowest = static_cast<float>(nearest_value(type, -INFINITY));
+  const auto highest = static_cast<float>(nearest_value(type, INFINITY));
+  const Planes<float> planes = image.floats();
+  for (float& value : std::span(planes.first.data, planes.spacing * planes.count)) {
+    if (is_valid(value)) value = std::clamp(std::nearbyint(value), lowest, highest);
+  }
+}
+
+}  // namespace
+
+void Trials::survey(const std::function<void(Survey&)>& use) const {
+  const MemoryLimit memory(options_);
+  GdalCacheClaim cache(options_.owns_process);
+  const auto reserve = [&](size_t bytes, size_t gdal_cache) {
+    memory.check(bytes, input_.path);
+    cache.set(gdal_cache);
+  };
+  Survey survey(shape_of(input_), Survey::Means{input_.layers,
+                                                {options_.stop, options_.on_progress},
+                                                options_.threads.value_or(usable_cores()),
+                                                memory.for_buffers(),
+                                                reserve,
+                                                options_.on_warning});
+  survey.check_setup_with([&](size_t bytes) { memory.check(bytes, input_.path); });
+  use(survey);
+}
+
+MemoryResult Trials::run_on(const Input& input, const Recipe& recipe, const Rect& window,
+                            MemoryTerms terms) const {
+  Options options = options_;
+  options.window = window;
+  if (recipe.steps.empty()) options.device = "cpu";
+  terms.counted = terms.settled = true;
+  return run_in_memory(recipe, input, options, terms);
+}
+
+std::shared_ptr<MemoryImage> Trials::read(const Rect& window) const {
+  return run_on(input_, {}, window, {Encoding::working(input_.layers.encoding.bands(), false)})
+      .image;
+}
+
+// Among the survey's samples.
+float Trials::greatest_peak(const Recipe& recipe) const {
+  float greatest = 0;
+  survey([&](Survey& samples) {
+    samples.move_past([&](const ImageShape& shape) { return recipe.make_stages(shape); });
+    greatest = samples.spreads()[0].most;
+  });
+  return greatest;
+}
+
+Trial Trials::run(const Recipe& recipe, const Rect& window) const {
+  Trial trial;
+  survey([&](Survey& samples) { trial.recipe = recipe.settled(samples); });
+  const ImageShape shape = shape_of(input_);
+  const auto chains = make_chains(trial.recipe.make_stages(shape), shape, options_.halo);
+  const ImageShape& result = chains.back().output();
+  if (result.size != shape.size) {
+    throw UsageError(
+        "preview: the recipe changes the image's size, so before and after would not match; "
+        "preview 'sense ! recover' on a scene, or run the job on a --window");
+  }
+  using enum Trial::Kind;
+  const bool is_image = !result.derived || (result.recovered && result.bands == shape.bands &&
+                                            result.type == shape.type);
+  trial.kind = is_image ? restored : (is_float(result.type) ? derived : edges);
+  if (recipe.points()) trial.kind = points;
+
+  MemoryTerms terms{Encoding::working(result.bands, false)};
+  const bool whole_image = needs_whole_image(recipe, chains);
+  const Rect part = surroundings(window, chains, whole_image);
+  MemoryResult made;
+  if (part.size() == input_.size || (!whole_image && std::ranges::all_of(chains, &Chain::exact))) {
+    made = run_on(input_, trial.recipe, window, terms);
+  } else {
+    // The part stands in for the image.
+    const auto pixels = run_on(input_, {}, part, {input_.layers.encoding}).image;
+    Input cut = input_;
+    cut.size = part.size();
+    cut.layers = pixels->layers();
+    cut.to_verify.clear();
+    if (trial.kind == points) terms.least_greatest = greatest_peak(trial.recipe);
+    made = run_on(cut, trial.recipe, window.translated(-part.x, -part.y), terms);
+    for (Point& point : made.points)
+      point = {point.row + part.y, point.column + part.x, point.response};
+    trial.approximation = "approximate: made from the window and its margin alone";
+    if (whole_image) {
+      trial.approximation = trial.kind == points
+                                ? "approximate: the strongest corner is taken from samples"
+                                : "approximate: edges are followed only near the window";
+    }
+  }
+  trial.points = std::move(made.points);
+  trial.image = made.image;
+  if (trial.image) round_as(result.type, *trial.image);
+  return trial;
+}
+
+}  // namespace halotile

@@ -1,0 +1,58 @@
+#include "src/python/declarations.h"
+
+#include "src/cli/commands.h"
+#include "src/json.h"
+#include "src/operation.h"
+
+namespace halotile::python {
+namespace {
+
+Json parameters_of(const Operation& operation) {
+  constexpr std::array kKinds = {"number", "integer", "per_band", "choice", "flag", "matrix"};
+  Json parameters = Json::array();
+  for (const Parameter& parameter : operation.parameters) {
+    parameters.push_back({{"name", parameter.name},
+                          {"kind", kKinds.at(static_cast<size_t>(parameter.kind))},
+                          {"choices", parameter.choices},
+                          {"help", parameter.purpose()},
+                          {"takes", parameter.expectation()},
+                          {"unit", parameter.unit},
+                          {"default", parameter.fallback},
+                          {"required", parameter.fallback.empty() && !parameter.optional}});
+  }
+  return parameters;
+}
+
+Json options_of(const CLI::App& command) {
+  Json options = Json::array();
+  for (const CLI::Option* option : command.get_options()) {
+    if (option == command.get_help_ptr()) continue;
+    options.push_back(
+        {{"name", option->get_name()},
+         {"value", option->get_items_expected_max() > 0 ? option->get_type_name() : ""},
+         {"group", option->get_group()},
+         {"help", option->get_description()}});
+  }
+  return options;
+}
+
+}  // namespace
+
+std::string declarations_to_json() {
+  cli::Flags flags;
+  const auto program = cli::make_program(flags);
+  Json commands = Json::array();
+  for (const CLI::App* command : program->get_subcommands({})) {
+    Json& entry = commands.emplace_back(Json{{"name", command->get_name()},
+                                             {"summary", command->get_description()},
+                                             {"footer", command->get_footer()},
+                                             {"options", options_of(*command)}});
+    const auto operation = std::ranges::find(operations(), command->get_name(), &Operation::name);
+    if (operation == operations().end()) continue;
+    entry["parameters"] = parameters_of(*operation);
+    entry["points"] = operation->points != nullptr;
+  }
+  return as_line(commands);
+}
+
+}  // namespace halotile::python

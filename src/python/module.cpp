@@ -1,0 +1,178 @@
+// halotile._core, on which the package in python/ stands. It is private, and
+// python/halotile/_core.pyi describes it. Names of files come as bytes, since they need not be
+// UTF-8, and summaries go as JSON.
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "src/batch/inputs.h"
+#include "src/cli/report.h"
+#include "src/python/arrays.h"
+#include "src/python/call.h"
+#include "src/python/declarations.h"
+#include "src/split.h"
+
+namespace halotile::python {
+namespace {
+
+namespace nb = nanobind;
+using namespace nb::literals;
+using Name = const nb::bytes&;
+using Names = const std::vector<nb::bytes>&;
+using Box = std::array<int64_t, 4>;
+using Items = std::vector<std::pair<nb::bytes, nb::bytes>>;
+
+std::string text_of(Name bytes) { return {bytes.c_str(), bytes.size()}; }
+nb::bytes bytes_of(const std::string& text) { return nb::bytes(text.data(), text.size()); }
+
+std::vector<std::string> texts_of(Names names) {
+  std::vector<std::string> texts(names.size());
+  std::ranges::transform(names, texts.begin(), text_of);
+  return texts;
+}
+
+template <typename Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+Recipe recipe_in(Name recipe) {
+  return without_gil([text = text_of(recipe)] { return parse_recipe(text); });
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  const auto message = [](const std::exception& error) {
+    return nb::str(as_utf8(error.what()).c_str());
+  };
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const UsageError& error) {
+    PyErr_SetObject(PyExc_ValueError, message(error).ptr());
+  } catch (const PathError& error) {
+    PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code, message(error)).ptr());
+  } catch (const Interrupted& error) {
+    PyErr_SetObject(PyExc_InterruptedError, message(error).ptr());
+  } catch (const JobError& error) {
+    PyErr_SetObject(PyExc_OSError, message(error).ptr());
+  } catch (const std::filesystem::filesystem_error& error) {
+    PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.code().value(), message(error)).ptr());
+  }
+}
+
+SplitCall call_of(const Call& call, Name recipe, Name input, Name output) {
+  return {recipe_in(recipe), text_of(input), text_of(output), call.options()};
+}
+
+std::string run_files(const Call& call, Name recipe, Name input, Name output) {
+  const SplitCall job = call_of(call, recipe, input, output);
+  return without_gil(
+      [&] { return cli::to_json(run(job.recipe, job.input, job.output, job.options)); });
+}
+
+nb::tuple run_array(const Call& call, Name text, const Array& values,
+                    const std::optional<Array>& holes, bool rgb) {
+  const Recipe recipe = recipe_in(text);
+  const Input input = input_of(values, holes, rgb, call.options().input);
+  const MemoryResult result =
+      without_gil([&] { return run_in_memory(recipe, input, call.options()); });
+  return nb::make_tuple(cli::to_json(result.summary), arrays_of(result));
+}
+
+// Each input with its output's name, and how many files were no images.
+std::pair<Items, int64_t> list_files(const Call& call, Name text, Names inputs, Name to,
+                                     Names excludes, Name extension) {
+  const Recipe recipe = recipe_in(text);
+  const BatchOptions batch{text_of(to), texts_of(excludes), text_of(extension)};
+  const Listing listing = without_gil(
+      [&, words = texts_of(inputs)] { return list_batch(recipe, words, batch, call.options()); });
+  Items items;
+  for (const auto& [input, name] : listing.items)
+    items.emplace_back(bytes_of(input), bytes_of(name));
+  return {items, listing.ignored};
+}
+
+std::string run_listed(const Call& call, Name text, const std::pair<Items, int64_t>& listed,
+                       Name to, bool shared_survey, bool mosaic,
+                       std::optional<std::pair<int64_t, int64_t>> shard) {
+  const Recipe recipe = recipe_in(text);
+  BatchOptions batch{.to = text_of(to), .shared_survey = shared_survey, .mosaic = mosaic};
+  if (shard) batch.shard = {shard->first, shard->second};
+  Listing listing{.ignored = listed.second};
+  for (const auto& [input, name] : listed.first)
+    listing.items.push_back({text_of(input), text_of(name)});
+  return without_gil(
+      [&] { return cli::to_json(run_batch(recipe, std::move(listing), batch, call.options())); });
+}
+
+std::tuple<std::string, std::string, std::vector<Box>> plan(const Call& call, Name recipe,
+                                                            Name input, Name output,
+                                                            std::optional<int64_t> side) {
+  const SplitCall job = call_of(call, recipe, input, output);
+  const Split split = without_gil([&] { return plan_split(job, side); });
+  std::vector<Box> pieces;
+  pieces.reserve(split.pieces.size());
+  for (const auto& [x, y, width, height] : split.pieces) pieces.push_back({x, y, width, height});
+  return {cli::to_json(split.summary), split.agreement, pieces};
+}
+
+Rect rect_of(const Box& box) { return {box[0], box[1], box[2], box[3]}; }
+
+void piece(const Call& call, Name recipe, Name input, Name output, const std::string& agreement,
+           const Box& box) {
+  const SplitCall job = call_of(call, recipe, input, output);
+  without_gil([&] { make_piece(job, agreement, rect_of(box)); });
+}
+
+void join(const Call& call, Name recipe, Name input, Name output, const std::string& agreement,
+          const std::vector<Box>& boxes) {
+  const SplitCall job = call_of(call, recipe, input, output);
+  std::vector<Rect> pieces(boxes.size());
+  std::ranges::transform(boxes, pieces.begin(), rect_of);
+  without_gil([&] { join_pieces(job, agreement, pieces); });
+}
+
+// For a process in another folder, and whether a step needs the whole image.
+std::pair<nb::bytes, bool> portable(Name text) {
+  Recipe recipe = recipe_in(text);
+  const bool whole = without_gil([&] { return needs_whole_image(recipe, usual_chains(recipe)); });
+  for (Step& step : recipe.steps) {
+    for (const auto& [name, file] : step.files) step.given[name] = std::filesystem::absolute(file);
+  }
+  return {bytes_of(recipe.as_asked()), whole};
+}
+
+}  // namespace
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
+  nb::register_exception_translator(translate);
+  module.attr("version") = HALOTILE_VERSION;
+  module.def("declarations", declarations_to_json);
+  module.def("portable", portable);
+  module.def("count_gpus", [] { return without_gil([] { return count_gpus().count; }); });
+  nb::class_<Call>(module, "Call")
+      .def("__init__", [](Call* call, Names words) { new (call) Call(texts_of(words)); })
+      .def("stop", &Call::stop)
+      .def("news",
+           [](Call& call) {
+             const Call::News news = call.take_news();
+             return std::tuple(news.phase, news.share, news.warnings);
+           })
+      .def("run_files", run_files)
+      .def("run_array", run_array, "recipe"_a, "values"_a.noconvert(), "holes"_a.noconvert().none(),
+           "rgb"_a)
+      .def("list_files", list_files)
+      .def("run_listed", run_listed, "recipe"_a, "listed"_a, "to"_a, "shared_survey"_a, "mosaic"_a,
+           "shard"_a.none())
+      .def("plan", plan, "recipe"_a, "src"_a, "dst"_a, "side"_a.none())
+      .def("piece", piece)
+      .def("join", join);
+}
+
+}  // namespace halotile::python

@@ -1,0 +1,122 @@
+"""Each way to install halotile, used from outside the checkout. scripts/test-install runs these."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from faithful import description
+from support import BUILD, ROOT, SCENE, halotile, read
+
+# Nothing may be found through these.
+CLEAN = {k: v for k, v in os.environ.items() if k not in ("PYTHONPATH", "LD_LIBRARY_PATH")}
+RECIPE = "denoise --weight 9"
+
+
+def sh(*words, **options):
+    command = list(map(str, words))
+    done = subprocess.run(command, capture_output=True, text=True, **{"env": CLEAN} | options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def assert_denoised(*names, recipe=RECIPE):
+    halotile("run", recipe, SCENE, "expected.tif", "--device", "cpu", "--overwrite")
+    for name in names:
+        np.testing.assert_array_equal(read(name), read("expected.tif"))
+        assert description(name, True) == description("expected.tif", True)
+
+
+def gdals_loaded_by(*command):
+    traced = sh(*command, env=CLEAN | {"LD_DEBUG": "libs"})
+    return [Path(path).resolve() for path in re.findall(r"calling init: (\S*libgdal\S*)", traced)]
+
+
+def use_from_new_environment(*requirements, before=""):
+    sh("/usr/bin/python3", "-m", "venv", "venv")
+    sh("venv/bin/pip", "install", "--quiet", *requirements)
+    sh("venv/bin/halotile", "run", RECIPE, SCENE, "command.tif", "--device", "cpu")
+    job = f"import halotile; halotile.denoise({str(SCENE)!r}, 'python.tif', weight=9, device='cpu')"
+    sh("venv/bin/python", "-c", before + job)
+    assert_denoised("command.tif", "python.tif")
+
+
+def test_deb_installs_the_program_and_the_library():
+    sh("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", ".")
+    (package,) = Path().glob("halotile_*.deb")
+    assert "libgdal" in sh("dpkg-deb", "--field", package, "Depends")
+    if os.geteuid() != 0 or Path("/usr/bin/halotile").exists():
+        pytest.skip("installing it takes root, and a machine that does not have it")
+    sh("dpkg", "--install", package)
+    try:
+        sh("/usr/bin/halotile", "run", RECIPE, SCENE, "command.tif", "--device", "cpu")
+        sh("cmake", "-S", "/usr/share/doc/halotile/examples/cpp", "-B", "example")
+        sh("cmake", "--build", "example")
+        sh("example/restore", SCENE, "example.tif", RECIPE)
+    finally:
+        sh("dpkg", "--purge", "halotile")
+    assert_denoised("command.tif", "example.tif")
+
+
+def test_example_finds_the_package_in_any_prefix():
+    sh("cmake", "--install", BUILD, "--prefix", "first")
+    prefix = Path("first").rename("moved here").resolve()
+    sh("cmake", "-S", ROOT / "examples/cpp", "-B", "example", f"-DCMAKE_PREFIX_PATH={prefix}")
+    sh("cmake", "--build", "example")
+    assert "denoise --method tv" in sh("example/restore", SCENE, "example.tif")
+    assert_denoised("example.tif", recipe="denoise")
+    assert [path.name for path in prefix.rglob("*.h")] == ["halotile.h"]
+    exported = sh("nm", "--dynamic", "--defined-only", "-C", next(prefix.rglob("libhalotile.so")))
+    assert all("halotile::v1::" in line for line in exported.splitlines())
+
+
+def test_pack_runs_on_its_own_libraries_and_data():
+    sh(ROOT / "scripts/pack", "pack.tar.xz", BUILD / "halotile", env=CLEAN | {"XZ_OPT": "-0"})
+    sh("tar", "xf", "pack.tar.xz")
+    program = Path("halotile").rename("any where").resolve() / "bin/halotile"
+    outside = re.findall(r"=> (/(?:usr/)?lib\S*)", sh("ldd", program))
+    assert all(re.search(r"/lib(c|m|mvec|dl|rt|pthread|resolv)\.so", path) for path in outside)
+    astray = CLEAN | {"PROJ_DATA": "/nowhere", "GDAL_DATA": "/nowhere"}
+    assert (
+        sh(program, "run", RECIPE, SCENE, "out.tif", "--device", "cpu", "--quiet", env=astray) == ""
+    )
+    assert_denoised("out.tif")
+    sh(program, "corners", SCENE, "points.geojson", env=astray)
+    assert "EPSG::31985" in Path("points.geojson").read_text()
+
+
+def test_pip_builds_and_installs_from_a_git_url():
+    quickly = "cmake.args=-DHALOTILE_CUDA=OFF;-DCMAKE_CXX_FLAGS_RELEASE=-O0"
+    use_from_new_environment("--config-settings", quickly, f"git+file://{ROOT}")
+
+
+def test_wheel_brings_its_own_gdal_and_lives_beside_that_of_rasterio():
+    wheel = os.environ["HALOTILE_WHEEL"]
+    opened = f"import rasterio; rasterio.open({str(SCENE)!r}).crs.to_wkt(); "
+    use_from_new_environment(f"{wheel}[dask]", "rasterio", "mypy", before=opened)
+    both = gdals_loaded_by("venv/bin/python", "-c", "import rasterio, halotile")
+    assert [path.parent.name for path in both] == ["rasterio.libs", "halotile.libs"]
+    (own,) = gdals_loaded_by("venv/bin/halotile", "--version")
+    assert (own.parent / "halotile-data/proj.db").exists()
+
+    Path("user.py").write_text(f"""
+import distributed, numpy as np
+import halotile, halotile.dask
+
+if __name__ == "__main__":
+    bands: int = halotile.blur(np.ones((9, 9)), sigma=2).ndim
+    with distributed.Client(n_workers=2, host="127.0.0.1", dashboard_address=None):
+        summary = halotile.dask.run({RECIPE!r}, {str(SCENE)!r}, "dask.tif", piece=128,
+                                    device="cpu", co=["BLOCKXSIZE=128", "BLOCKYSIZE=128"])
+    assert summary["plan"]["pieces"] == 9
+else:
+    halotile.denoise("a.tif", "b.tif", method="tvv") if 0 > len(__name__) else None
+""")
+    sh("venv/bin/python", "user.py")
+    assert_denoised("dask.tif")
+    checked = subprocess.run(
+        ["venv/bin/mypy", "user.py"], capture_output=True, text=True, env=CLEAN
+    )
+    assert re.findall(r"user.py:(\d+): error", checked.stdout) == ["12"], checked.stdout

@@ -1,0 +1,172 @@
+"""A local cluster of three worker processes, beside one process."""
+
+import os
+import signal
+from pathlib import Path
+
+import distributed
+import numpy as np
+import pytest
+from batches import outputs, report, scenes
+from faithful import description
+from support import CAMERA, SCENE, disc, mosaic, read, scene, valid, write
+
+import halotile
+import halotile.dask
+
+pytestmark = pytest.mark.xdist_group("dask")
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory):
+    options = {"threads_per_worker": 1, "dashboard_address": None, "host": "127.0.0.1"}
+    folder = str(tmp_path_factory.mktemp("dask"))
+    with (
+        distributed.LocalCluster(n_workers=3, local_directory=folder, **options) as cluster,
+        distributed.Client(cluster) as connected,
+    ):
+        yield connected
+
+
+class Killer:
+    """As a `progress`, it kills a worker that is in the middle of a task."""
+
+    def __init__(self, client):
+        client.wait_for_workers(3)
+        self.client, self.pids, self.killed = client, client.run(os.getpid), None
+
+    def __call__(self, phase, share):
+        busy = [worker for worker, keys in self.client.processing().items() if keys]
+        if share > 0.2 and busy and not self.killed:
+            self.killed = self.pids[busy[0]]
+            os.kill(self.killed, signal.SIGKILL)
+
+
+def assert_same(ours, theirs):
+    np.testing.assert_array_equal(read(ours), read(theirs))
+    np.testing.assert_array_equal(valid(ours), valid(theirs))
+    assert description(ours, True) == description(theirs, True)
+
+
+@pytest.mark.parametrize("recipe", ["denoise", "denoise --weight 3 ! deblur --psf psf.txt"])
+def test_split_mosaic_outlives_a_worker_and_equals_one_process(client, recipe):
+    mosaic(SCENE, "in.tif", "2100x1600", "--bands", 4, "--blur", 1, "--noise", 4)
+    np.savetxt("psf.txt", np.outer([1, 2, 1], [1, 2, 1]))
+    options = {"type": "float32", "tile": 400}
+    alone = halotile.run(recipe, "in.tif", "alone.tif", **options)
+    killer = Killer(client)
+    split = halotile.dask.run(recipe, "in.tif", "split.tif", piece=512, progress=killer, **options)
+    assert killer.killed
+    assert (split["recipe"], split["plan"]["pieces"]) == (alone["recipe"], 20)
+    assert_same("split.tif", "alone.tif")
+    assert halotile.run("@split.tif", "in.tif", "x.tif", dry_run=True)["recipe"] == alone["recipe"]
+    assert sorted(map(str, Path().iterdir())) == ["alone.tif", "in.tif", "psf.txt", "split.tif"]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "name", "options"),
+    [
+        ("blur", "out.tif", {"co": ["TILED=NO", "BLOCKYSIZE=48", "COMPRESS=ZSTD"]}),
+        (
+            "blur",
+            "out.tif",
+            {"co": ["BLOCKXSIZE=16", "BLOCKYSIZE=16", "INTERLEAVE=BAND", "SPARSE_OK=YES"]},
+        ),
+        ("median", "out.png", {"window": (7, 9, 131, 100)}),
+        (
+            "gradient",
+            "out.tif",
+            {"co": ["BLOCKXSIZE=64", "BLOCKYSIZE=32", "COMPRESS=LZW"], "bands": [2]},
+        ),
+        ("sense --block 4", "out.tif", {}),
+        ("edges", "out.tif", {}),
+    ],
+)
+def test_pieces_join_in_any_layout_and_format(client, recipe, name, options):
+    pixels = np.tile(scene(3), (1, 5, 4)) if recipe == "gradient" else scene(3)
+    write("in.tif", pixels, mask=disc(pixels.shape[1:]))
+    Path("alone").mkdir()
+    halotile.run(recipe, "in.tif", f"alone/{name}", **options)
+    summary = halotile.dask.run(recipe, "in.tif", name, client=client, piece=20, **options)
+    assert ("pieces" in summary["plan"]) == (recipe != "edges")
+    assert_same(name, f"alone/{name}")
+
+
+def test_corners_run_on_one_worker(client):
+    halotile.dask.run("corners", CAMERA, "ours.csv")
+    halotile.corners(CAMERA, "alone.csv")
+    assert Path("ours.csv").read_text() == Path("alone.csv").read_text()
+
+
+def test_stopped_job_goes_on_from_its_pieces_unless_the_input_has_changed(client):
+    def stop(phase, share):
+        if share > 0.5:
+            raise KeyboardInterrupt
+
+    def pieces():
+        return {path: path.stat().st_mtime_ns for path in Path().glob(".out*-pieces/*.tif")}
+
+    def split(progress):
+        halotile.dask.run("blur", "in.tif", "out.tif", piece=512, progress=progress)
+
+    mosaic(CAMERA, "in.tif", 2048)
+    with pytest.raises(KeyboardInterrupt):
+        split(stop)
+    made, seen = pieces(), {}
+    assert len(made) > 8
+    assert not Path("out.tif").exists()
+    split(lambda *_: seen.update(pieces()))
+    assert len(seen) == 16
+    assert made.items() <= seen.items()
+
+    Path("out.tif").unlink()
+    with pytest.raises(OSError, match="has changed since the job began"):
+        split(lambda *_: os.utime("in.tif"))
+    assert not Path("out.tif").exists()
+
+
+def test_errors_of_workers_are_the_usual_ones(client):
+    with pytest.raises(FileNotFoundError, match=r"no\.tif"):
+        halotile.dask.run("blur", "no.tif", "out.tif")
+    with pytest.raises(FileExistsError):
+        halotile.dask.run("blur", CAMERA, write("out.tif", scene()))
+    with pytest.raises(ValueError, match="did you mean blur"):
+        halotile.dask.batch("blurr", CAMERA, "out")
+
+
+@pytest.mark.parametrize("shared_survey", [False, True])
+def test_batch_outlives_a_worker_and_equals_one_process(client, shared_survey):
+    scenes(*[f"in/{i % 3}/{i}.tif" for i in range(40)])
+    Path("in/bad.tif").write_text("no image")
+    recipe, killer = "denoise --iterations 300", Killer(client)
+    with pytest.warns(UserWarning, match="1 of 41 failed"):
+        halotile.batch(recipe, "in", "alone", shared_survey=shared_survey)
+    with pytest.warns(UserWarning, match="1 of 41 failed"):
+        summary = halotile.dask.batch(
+            recipe, "in", "out", shared_survey=shared_survey, progress=killer
+        )
+    assert killer.killed
+    assert (summary["done"] + summary["skipped"], len(report())) == (40, 41)
+    assert outputs() == outputs("alone")
+    assert len(list(Path("out").glob("halotile-report*"))) == 1
+    for name in outputs():
+        assert_same(f"out/{name}", f"alone/{name}")
+
+
+@pytest.mark.parametrize("recipe", ["denoise", "edges"])
+def test_sheets_on_several_workers_join_without_a_seam(client, recipe):
+    Path("in").mkdir()
+    for i, (x, width) in enumerate([(0, 100), (100, 150), (250, 99)]):
+        halotile.convolve(
+            SCENE,
+            f"in/{i}.tif",
+            kernel=[[1]],
+            window=(x, 0, width, 352),
+            type="uint8",
+            nodata="none",
+        )
+    halotile.dask.batch(recipe, "in", "out", mosaic=True)
+    whole = halotile.run(recipe, read(SCENE)).reshape(-1, 352, 349)
+    np.testing.assert_array_equal(
+        np.concatenate([read(f"out/{i}.tif") for i in range(3)], 2), whole
+    )
