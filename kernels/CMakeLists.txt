@@ -55,6 +55,8 @@ if(HALOTILE_HAS_CUDA)
   target_link_libraries(halotile_kernels PRIVATE ${CMAKE_DL_LIBS})
 endif()
 halotile_precompile(halotile_kernels)
+# Precompiled, fmt 9 leaves __OPTIMIZE__ defined in a debug build, which breaks Eigen's prefetch.
+set_property(SOURCE sensing/instrument.cpp PROPERTY SKIP_PRECOMPILE_HEADERS ON)
 if(HALOTILE_SANITIZE)
   target_compile_options(halotile_kernels PRIVATE -O1)  # The rest is quick enough without.
 endif()

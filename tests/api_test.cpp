@@ -9,7 +9,15 @@
 namespace {
 
 using namespace halotile::literals;
-using Api = halotile::test::FolderTest;
+
+class Api : public testing::Test {
+ protected:
+  std::string path(const char* name) const { return folder_.path() / name; }
+
+ private:
+  halotile::test::TemporaryFolder folder_;
+};
+
 constexpr const char* kScene = "datasets/L7_ETMs.tif";
 
 TEST_F(Api, RunsARecipeWithItsOptions) {
