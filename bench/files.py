@@ -1,5 +1,6 @@
 """File to file: whole processes on a mosaic, its input in the page cache."""
 
+import dataclasses
 import importlib.util
 import json
 import math
@@ -13,14 +14,10 @@ from bench.harness import Command, Row, Setup, output_of, time_process
 SIGMA = 2
 RADIUS = 8
 
-# A mirrored row repeats itself, so without noise a strip would compress and decode unfairly well.
-NOISE = ["--noise", "20"]
-STRIPS = ["--co", "TILED=NO", "--co", "BLOCKYSIZE=1"]
-GDAL_OPTIONS = (
-    "TILED=YES BLOCKXSIZE=512 BLOCKYSIZE=512 COMPRESS=DEFLATE ZLEVEL=1 PREDICTOR=2 "
-    "BIGTIFF=IF_SAFER NUM_THREADS=ALL_CPUS"
-)
-GDAL_LAYOUT = [word for option in GDAL_OPTIONS.split() for word in ("-co", option)]
+GDAL_OPTIONS = {
+    "GTiff": "TILED=YES BLOCKXSIZE=512 BLOCKYSIZE=512 ZLEVEL=1 PREDICTOR=2",
+    "COG": "LEVEL=1 PREDICTOR=YES RESAMPLING=AVERAGE",
+}
 VIPS_LAYOUT = (
     "[tile,tile-width=512,tile-height=512,compression=deflate,level=1,predictor=horizontal,bigtiff]"
 )
@@ -92,6 +89,50 @@ def blur_peers(setup: Setup, source: Path, output: Path) -> Iterator[tuple[str, 
         )
 
 
+def gdal_times(setup: Setup, source: Path, driver: str) -> list[tuple[str, float, int]]:
+    """As it is usually told to use all cores, and then with the settings that suit it best."""
+    if not shutil.which("gdal_translate"):
+        return []
+    options = f"{GDAL_OPTIONS[driver]} COMPRESS=DEFLATE BIGTIFF=IF_SAFER NUM_THREADS=ALL_CPUS"
+    output = setup.folder / "theirs.tif"
+    usual: Command = ["gdal_translate", "-q", "-of", driver, source, output]
+    usual = [*usual, *(word for option in options.split() for word in ("-co", option))]
+    tuned = [*usual, "--config", "GDAL_NUM_THREADS", "ALL_CPUS", "--config", "GDAL_CACHEMAX", 256]
+    return [
+        (name, *time_process(command, output, setup.runs))
+        for name, command in [("gdal_translate", usual), ("gdal_translate, tuned", tuned)]
+    ]
+
+
+def checked(setup: Setup, workload: str, recipe: str, source: Path, *options: str) -> Row:
+    """The same job on the CPU, with libdeflate, checks the pixels and the size of the file."""
+    ours, plain = setup.folder / "ours.tif", setup.folder / "theirs.tif"
+    timing = time_process(halotile(setup, recipe, source, ours, *options), ours, setup.runs)
+    plain.unlink(missing_ok=True)
+    level = "LEVEL=1" if "COG" in options else "ZLEVEL=1"
+    on_cpu = dataclasses.replace(setup, device="cpu")
+    output_of(halotile(on_cpu, recipe, source, plain, *options, "--co", level))
+    largest, rms, _ = difference(ours, plain, f"0,0,{setup.side},{setup.side}")
+    size = ours.stat().st_size / plain.stat().st_size
+    remark, close = f"within {largest:g} of the CPU's", largest <= 1
+    if workload == "edges":  # Rounding may tip a pixel over a threshold.
+        share = (rms / 255) ** 2
+        remark, close = f"{share:.1e} of the pixels differ from the CPU's", share < 1e-5
+    remark += f"; {size:.3f} of libdeflate's size"
+    return Row(workload, "halotile", *timing, remark, close and size <= 1.05)
+
+
+def deblurred(setup: Setup, sharp: Path, window: str) -> Row:
+    blurred = make_mosaic(setup, "blurred.tif", str(setup.side), "--blur", "1.5")
+    ours = setup.folder / "ours.tif"
+    command = halotile(setup, "deblur --psf gaussian:1.5", blurred, ours)
+    timing = time_process(command, ours, setup.runs)
+    before, after = (difference(sharp, each, window)[1] for each in (blurred, ours))
+    blurred.unlink()
+    gain = 20 * math.log10(before / after)
+    return Row("deblur", "halotile", *timing, f"gains {gain:.2f} dB", gain > 0)
+
+
 def time_files(setup: Setup) -> Iterator[Row]:
     source = make_mosaic(setup, "mosaic.tif", str(setup.side))
     ours, theirs = setup.folder / "ours.tif", setup.folder / "theirs.tif"
@@ -99,40 +140,17 @@ def time_files(setup: Setup) -> Iterator[Row]:
     inside = min(setup.side - 2 * RADIUS, 4096)
     window = f"{RADIUS},{RADIUS},{inside},{inside}"
 
-    # GDAL decodes and encodes on all cores, with whichever size of cache suits it best.
-    copy = None
-    if shutil.which("gdal_translate"):
-        threaded = [
-            "gdal_translate",
-            "-q",
-            "--config",
-            "GDAL_NUM_THREADS",
-            "ALL_CPUS",
-            *GDAL_LAYOUT,
-        ]
-        copy = min(
-            time_process(
-                [*threaded, "--config", "GDAL_CACHEMAX", cache, source, theirs], theirs, setup.runs
-            )
-            for cache in ["5%", "256"]
-        )
-
+    copies = gdal_times(setup, source, "GTiff")
+    if setup.device == "gpu":
+        yield deblurred(setup, source, window)
+        yield from (Row("deblur", *copy, "a mere copy") for copy in copies)
+        workload = "denoise to a COG"
+        yield checked(setup, workload, recipes(setup)["denoise"], source, "--format", "COG")
+        for conversion in gdal_times(setup, source, "COG"):
+            yield Row(workload, *conversion, "a mere conversion")
     for workload, recipe in recipes(setup).items():
-        timing = time_process(halotile(setup, recipe, source, ours), ours, setup.runs)
-        # The same job on the CPU, with libdeflate, checks the pixels and the size of the file.
-        theirs.unlink(missing_ok=True)
-        plain = ["--device", "cpu", "--co", "ZLEVEL=1", "--quiet"]
-        output_of(["halotile", "run", recipe, source, theirs, *plain])
-        largest, rms, _ = difference(ours, theirs, f"0,0,{setup.side},{setup.side}")
-        size = ours.stat().st_size / theirs.stat().st_size
-        remark, close = f"within {largest:g} of the CPU's", largest <= 1
-        if workload == "edges":  # Rounding may tip a pixel over a threshold.
-            share = (rms / 255) ** 2
-            remark, close = f"{share:.1e} of the pixels differ from the CPU's", share < 1e-5
-        remark += f"; {size:.3f} of libdeflate's size"
-        yield Row(workload, "halotile", *timing, remark, close and size <= 1.05)
-        if copy:
-            yield Row(workload, "gdal_translate, a mere copy", *copy)
+        yield checked(setup, workload, recipe, source)
+        yield from (Row(workload, *copy, "a mere copy") for copy in copies)
 
     for name, command, tolerance in blur_peers(setup, source, theirs):
         timing = time_process(command, theirs, setup.runs)
@@ -144,59 +162,3 @@ def time_files(setup: Setup) -> Iterator[Row]:
             f"within {largest:g} of halotile's",
             largest <= max(1, tolerance * span),
         )
-
-
-def time_restorations(setup: Setup) -> Iterator[Row]:
-    """With every value left to the survey. No peer does these out of core."""
-    damage = ["--blur", "1.5", "--noise", "100"]
-    source = make_mosaic(setup, "damaged.tif", str(setup.side), *damage)
-    output = setup.folder / "ours.tif"
-    for recipe in ["denoise", "denoise --method dct", "deblur --psf gaussian:1.5", "deblur"]:
-        command = halotile(setup, recipe, source, output)
-        timing = time_process(command, output, setup.runs)
-        yield Row("automatic", recipe, *timing, gpu_times(setup, command))
-    source.unlink()
-
-
-def gpu_times(setup: Setup, command: Command) -> str:
-    if setup.device != "gpu":
-        return ""
-    busy = json.loads(output_of([*command, "--overwrite", "--json"]))["seconds"]["gpu"]
-    return ", ".join(f"{key} {1000 * value:.0f} ms" for key, value in busy.items())
-
-
-def time_layouts(setup: Setup) -> Iterator[Row]:
-    """The same jobs from strips and without compression, and what a GPU did meanwhile."""
-    output = setup.folder / "ours.tif"
-    raw = ["--co", "COMPRESS=NONE"]
-    layouts = [("tiles", [], []), ("strips", STRIPS, []), ("uncompressed", raw, raw)]
-    for name, stored, written in layouts:
-        source = make_mosaic(setup, "layout.tif", str(setup.side), *NOISE, *stored)
-        for workload, recipe in recipes(setup).items():
-            command = halotile(setup, recipe, source, output, *written)
-            timing = time_process(command, output, setup.runs)
-            program = "halotile" if name == "tiles" else f"halotile, {name}"
-            yield Row(workload, program, *timing, gpu_times(setup, command))
-        source.unlink()
-
-
-def time_shapes(setup: Setup) -> Iterator[Row]:
-    """The time per pixel and the memory under a small budget, as the image grows and widens."""
-    output = setup.folder / "ours.tif"
-    shapes = [
-        (8192, 8192, []),
-        (32768, 32768, []),
-        (32768, 32768, STRIPS),
-        (500_000, 2048, []),
-        (500_000, 2048, STRIPS),
-    ]
-    for width, height, layout in shapes:
-        source = make_mosaic(setup, "shape.tif", f"{width}x{height}", *NOISE, *layout)
-        name = f"{width} x {height}, {'strips' if layout else 'tiles'}"
-        for workload, recipe in recipes(setup).items():
-            command = halotile(setup, recipe, source, output, "--memory", "256M")
-            seconds, peak = time_process(command, output, setup.runs)
-            remark = f"{seconds / (width * height) * 1e9:.1f} ns a pixel"
-            bounded = setup.device != "cpu" or peak <= 256 * 2**20
-            yield Row(f"{workload}, 256M", name, seconds, peak, remark, bounded)
-        source.unlink()

@@ -1,14 +1,18 @@
-// halotile-kernels: times a recipe's stage, warm, on float32 pixels already in the device's memory.
+// halotile-kernels: times a recipe's last step, warm, on float32 pixels already in the device's
+// memory. Any steps before it make its input.
 //
 //     halotile-kernels RECIPE cpu|gpu WIDTH HEIGHT IN.f32 OUT.f32
 //
 // IN and OUT are raw images of one band. The recipe must leave nothing to a survey. It prints the
-// median of its runs, in seconds. Only the last stage is timed; any before it make its input.
+// median of its runs, in seconds.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/parallel_for.h>
+#include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <cstring>
+#include <deque>
 
 #include "core/error.h"
 #include "core/grid.h"
@@ -18,7 +22,7 @@
 #include "io/file.h"
 #include "src/recipe.h"
 #include "src/survey/survey.h"
-#include "tiling/chain.h"
+#include "tiling/plan.h"
 
 #if HALOTILE_HAS_CUDA
 #include "core/cuda.h"
@@ -27,25 +31,138 @@
 namespace halotile {
 namespace {
 
-// An image with padded rows on the host.
-struct Buffer {
-  Buffer(const Rect& rect, int bands)
-      : memory(Planes<float>::padded_elements(rect.size(), bands) * sizeof(float)),
-        planes(Planes<float>::padded(reinterpret_cast<float*>(memory.data()), rect, bands)) {}
+// Memory on a device, and a queue for the work on it.
+struct OnCpu {
+  explicit OnCpu(size_t bytes) : memory(bytes) {}
 
-  // The same planes in a copy of its memory.
-  Planes<float> in(std::byte* copy) const {
-    return Planes<float>::padded(reinterpret_cast<float*>(copy), planes.rect(), planes.count);
+  static Queue queue() { return {}; }
+  static void wait() {}
+  void set(std::span<const std::byte> from) const {
+    std::memcpy(memory.data(), from.data(), from.size());
   }
-  std::span<std::byte> row(int64_t y, int64_t width) const {
-    return std::as_writable_bytes(std::span(planes[0].at(0, y), width));
-  }
+  void get(std::span<std::byte> to) const { std::memcpy(to.data(), memory.data(), to.size()); }
 
   HostBuffer memory;
-  Planes<float> planes;
 };
 
-double median_seconds(int runs, const std::function<double()>& timed) {
+#if HALOTILE_HAS_CUDA
+struct OnGpu {
+  explicit OnGpu(size_t bytes) : memory(bytes) {}
+
+  Queue queue() const { return stream.queue(); }
+  void wait() const { check_cuda(cudaStreamSynchronize(queue().stream), "run a kernel"); }
+  void set(std::span<const std::byte> from) const {
+    upload(memory.data(), from.data(), from.size(), queue());
+    wait();
+  }
+  void get(std::span<std::byte> to) const {
+    download(to.data(), memory.data(), to.size(), queue());
+    wait();
+  }
+
+  GpuBuffer memory;
+  Stream stream;
+};
+#endif
+
+template <typename Device>
+class Image {
+ public:
+  Image(const Rect& rect, int bands)
+      : rect_(rect),
+        bands_(bands),
+        bytes_(Planes<float>::padded_elements(rect.size(), bands) * sizeof(float)),
+        device_(bytes_) {}
+
+  Planes<float> planes() const { return planes_in(device_.memory.data()); }
+
+  void read(const std::string& path, Size size) const {
+    const File file(path, O_RDONLY, path);
+    const HostBuffer host(bytes_);
+    for_rows(host, size, [&](auto offset, auto row) { file.read(offset, row); });
+    device_.set({host.data(), bytes_});
+  }
+
+  void write(const std::string& path, Size size) const {
+    const File file(path, O_WRONLY | O_CREAT | O_TRUNC, path);
+    const HostBuffer host(bytes_);
+    device_.get({host.data(), bytes_});
+    for_rows(host, size, [&](auto offset, auto row) { file.write(offset, row); });
+  }
+
+ private:
+  Planes<float> planes_in(std::byte* memory) const {
+    return Planes<float>::padded(reinterpret_cast<float*>(memory), rect_, bands_);
+  }
+
+  template <typename Visit>
+  void for_rows(const HostBuffer& host, Size size, const Visit& visit) const {
+    for (int64_t y = 0; y < size.height; ++y) {
+      const std::span row(planes_in(host.data())[0].at(0, y), size.width);
+      visit(y * row.size_bytes(), std::as_writable_bytes(row));
+    }
+  }
+
+  Rect rect_;
+  int bands_;
+  size_t bytes_;
+  Device device_;
+};
+
+// A stage that has a tile of its own gets it, with its halo, on as many streams as a job has. Any
+// other gets tiles that fit the cache on a CPU, and the whole image on a GPU.
+template <typename Device>
+class StageRun {
+ public:
+  explicit StageRun(const Link& link)
+      : link_(link),
+        tiles_{Rect::of(link.output.size), tile_for(link)},
+        largest_(link.largest_extents(tiles_.cell)),
+        lanes_([this] {
+          return std::make_unique<Device>(
+              link_.stage->scratch_bytes(largest_.padded.size(), largest_.output.size(), kOnGpu));
+        }) {}
+
+  void operator()(const Planes<float>& input, const Planes<float>& output) {
+    if (const auto& border = link_.footprint.border) {
+      const auto lane = lanes_.borrow();
+      pad(input[0], Rect::of(link_.input.size), *border, 0, lane->queue());
+      if (tiles_.count() > 1) lane->wait();
+    }
+    tbb::parallel_for(int64_t{0}, tiles_.count(), [&](int64_t index) {
+      const auto lane = lanes_.borrow();
+      const Link::Extents extents = link_.extents(tiles_.at(index));
+      link_.stage->run({.input = input.cropped(extents.padded).view(),
+                        .output = output.cropped(extents.output),
+                        .image = link_.input.size,
+                        .largest = largest_.padded.size(),
+                        .scratch = lane->memory.data(),
+                        .queue = lane->queue()});
+      lane->wait();
+    });
+  }
+
+  static constexpr bool kOnGpu = !std::is_same_v<Device, OnCpu>;
+
+ private:
+  static Size tile_for(const Link& link) {
+    if (link.footprint.tile && !(kOnGpu && link.footprint.bounded)) return *link.footprint.tile;
+    const int64_t side = ceil_div(512, link.footprint.input_pixels);
+    return kOnGpu ? link.output.size : Size{side, side};
+  }
+
+  const Link& link_;
+  Grid tiles_;
+  Link::Extents largest_;
+  Pool<Device> lanes_;
+};
+
+double median_seconds(int runs, const std::function<void()>& work) {
+  const auto timed = [&] {
+    const Stopwatch watch;
+    work();
+    return watch.seconds();
+  };
   if (timed() > 1) runs = 3;
   std::vector<double> seconds(runs);
   std::ranges::generate(seconds, timed);
@@ -53,95 +170,45 @@ double median_seconds(int runs, const std::function<double()>& timed) {
   return seconds[runs / 2];
 }
 
-// In tiles on every core, as a job would do it.
-double time_on_cpu(const Link& link, const Buffer& input, const Buffer& output) {
-  const int64_t side = ceil_div(512, link.footprint.input_pixels);
-  const Grid tiles{output.planes.rect(), link.footprint.tile.value_or(Size{side, side})};
-  const Link::Extents largest = link.largest_extents(tiles.cell);
-  Pool<HostBuffer> scratches([&] {
-    return std::make_unique<HostBuffer>(
-        link.stage->scratch_bytes(largest.padded.size(), largest.output.size(), false));
-  });
-  return median_seconds(5, [&] {
-    const Stopwatch watch;
-    tbb::parallel_for(int64_t{0}, tiles.count(), [&](int64_t index) {
-      const Link::Extents extents = link.extents(tiles.at(index));
-      link.stage->run({.input = input.planes.cropped(extents.padded).view(),
-                       .output = output.planes.cropped(extents.output),
-                       .image = link.input.size,
-                       .largest = largest.padded.size(),
-                       .scratch = scratches.borrow()->data()});
-    });
-    return watch.seconds();
-  });
-}
+template <typename Device>
+void time_links(const std::vector<Link>& links, size_t first_timed, const std::string& from,
+                const std::string& to) {
+  std::deque<Image<Device>> images;
+  std::deque<StageRun<Device>> stages;
+  for (const Link& link : links) {
+    images.emplace_back(link.extents(Rect::of(link.output.size)).padded, link.input.bands);
+    stages.emplace_back(link);
+  }
+  images.emplace_back(Rect::of(links.back().output.size), links.back().output.bands);
+  images.front().read(from, links.front().input.size);
 
-#if HALOTILE_HAS_CUDA
-double time_on_gpu(const Link& link, const Buffer& input, const Buffer& output) {
-  select_gpu(0);
-  const Stream stream;
-  const Rect& padded = input.planes.rect();
-  const Rect& image = output.planes.rect();
-  const GpuBuffer from(input.memory.size());
-  const GpuBuffer to(output.memory.size());
-  const GpuBuffer scratch(link.stage->scratch_bytes(padded.size(), image.size(), true));
-  upload(from.data(), input.memory.data(), input.memory.size(), stream.queue());
-  Event begin;
-  Event end;
-  const double seconds = median_seconds(21, [&] {
-    begin.record(stream.queue());
-    link.stage->run({.input = input.in(from.data()).view(),
-                     .output = output.in(to.data()),
-                     .image = link.input.size,
-                     .largest = padded.size(),
-                     .scratch = scratch.data(),
-                     .queue = stream.queue()});
-    end.record(stream.queue());
-    end.wait();
-    return end.seconds_since(begin);
-  });
-  download(output.memory.data(), to.data(), output.memory.size(), stream.queue());
-  end.record(stream.queue());
-  end.wait();
-  return seconds;
+  constexpr bool kOnGpu = StageRun<Device>::kOnGpu;
+  const int threads = tbb::this_task_arena::max_concurrency();
+  tbb::task_arena arena(kOnGpu ? lanes_for(threads) : threads);
+  const auto run = [&](size_t first, size_t end) {
+    arena.execute([&] {
+      for (size_t i = first; i < end; ++i) stages[i](images[i].planes(), images[i + 1].planes());
+    });
+  };
+  run(0, first_timed);
+  fmt::print("{}\n", median_seconds(kOnGpu ? 21 : 5, [&] { run(first_timed, links.size()); }));
+  images.back().write(to, links.back().output.size);
 }
-#else
-double time_on_gpu(const Link& /*link*/, const Buffer& /*input*/, const Buffer& /*output*/) {
-  throw JobError("{}", count_gpus().why_none);
-}
-#endif
 
 void time_kernel(const std::vector<std::string>& words) {
   if (words.size() != 6) throw UsageError("give RECIPE cpu|gpu WIDTH HEIGHT IN.f32 OUT.f32");
-  const int64_t width = std::stoll(words[2]);
-  const ImageShape shape{{width, std::stoll(words[3])}, 1};
+  const ImageShape shape{{std::stoll(words[2]), std::stoll(words[3])}, 1};
   Survey blind(shape);
-  const std::vector<Link> links =
-      make_chains(parse_recipe(words[0]).settled(blind).make_stages(shape), shape, {})[0].links;
-  const auto input_for = [](const Link& link) {
-    return Buffer(link.extents(Rect::of(link.output.size)).padded, link.input.bands);
-  };
-  const Rect image = Rect::of(shape.size);
-  Buffer output = input_for(links[0]);
-  const File from(words[4], O_RDONLY, words[4]);
-  for (int64_t y = 0; y < image.height; ++y)
-    from.read(y * width * sizeof(float), output.row(y, width));
-
-  double seconds = 0;
-  for (const Link& link : links) {
-    const Buffer input = std::move(output);
-    if (link.footprint.border)
-      pad(input.planes[0], Rect::of(link.input.size), *link.footprint.border, 0, Queue{});
-    output = Buffer(Rect::of(link.output.size), link.output.bands);
-    if (&link != &links.back() && (&link + 1)->footprint.border) {
-      throw UsageError("only the first stage may have a border rule");
-    }
-    seconds = (words[1] == "gpu" ? time_on_gpu : time_on_cpu)(link, input, output);
-  }
-  fmt::print("{}\n", seconds);
-  const File to(words[5], O_WRONLY | O_CREAT | O_TRUNC, words[5]);
-  for (int64_t y = 0; y < image.height; ++y)
-    to.write(y * width * sizeof(float), output.row(y, width));
+  Recipe recipe = parse_recipe(words[0]).settled(blind);
+  const std::vector<Link> links = make_chains(recipe.make_stages(shape), shape, {})[0].links;
+  recipe.steps.pop_back();
+  const size_t first_timed = recipe.make_stages(shape).size();
+  if (words[1] != "gpu") return time_links<OnCpu>(links, first_timed, words[4], words[5]);
+#if HALOTILE_HAS_CUDA
+  time_links<OnGpu>(links, first_timed, words[4], words[5]);
+#else
+  throw JobError("{}", count_gpus().why_none);
+#endif
 }
 
 }  // namespace

@@ -34,6 +34,16 @@ def median_seconds(work: Callable[[], Any], runs: int) -> float:
     return statistics.median(seconds)
 
 
+def scene_of(setup: Setup, width: int, height: int) -> Pixels:
+    path = make_mosaic(setup, f"kernel-{width}.tif", f"{width}x{height}")
+    pixels: Pixels = tifffile.imread(path).astype(np.float32)
+    return pixels
+
+
+def span_of(image: Pixels) -> float:
+    return float(np.ptp(np.percentile(image[:2048, :2048], [0.5, 99.5])))
+
+
 def halotile(setup: Setup, recipe: str, image: Pixels) -> Timed:
     source, result = setup.folder / "in.f32", setup.folder / "out.f32"
     image.tofile(source)
@@ -88,18 +98,23 @@ def skimage_tv(image: Pixels, weight: float) -> Timed:
     return median_seconds(solve, 3), solve()
 
 
-def cupy_blur(image: Pixels) -> Timed:
+def cupy_timed(work: Callable[[Any], Any], image: Pixels) -> Timed:
     import cupy
-    from cupyx.scipy.ndimage import gaussian_filter
 
     f = cupy.asarray(image)
 
     def solve() -> Any:
-        result = gaussian_filter(f, SIGMA)
+        result = work(f)
         cupy.cuda.Device().synchronize()
         return result
 
     return median_seconds(solve, 11), solve().get()
+
+
+def cupy_blur(image: Pixels) -> Timed:
+    from cupyx.scipy.ndimage import gaussian_filter
+
+    return cupy_timed(lambda f: gaussian_filter(f, SIGMA), image)
 
 
 def scipy_blur(image: Pixels) -> Timed:
@@ -114,8 +129,7 @@ def scipy_blur(image: Pixels) -> Timed:
 def time_kernels(setup: Setup) -> Iterator[Row]:
     on_gpu = setup.device == "gpu"
     side = 8192 if on_gpu else 2048
-    image = tifffile.imread(make_mosaic(setup, "kernel.tif", str(side))).astype(np.float32)
-    low, high = np.percentile(image[:2048, :2048], [0.5, 99.5])
+    image = scene_of(setup, side, side)
 
     # A peer's name, its module, whether it is for this device, its run, and the largest difference
     # allowed, as a share of the range. Chambolle's iteration is far from converged after 50 steps.
@@ -143,7 +157,7 @@ def time_kernels(setup: Setup) -> Iterator[Row]:
         for name, module, wanted, run, tolerance in peers:
             if wanted and importlib.util.find_spec(module):
                 seconds, theirs = run()
-                error = float(np.abs(ours - theirs).max() / (high - low))
+                error = float(np.abs(ours - theirs).max() / span_of(image))
                 yield Row(
                     workload,
                     name,

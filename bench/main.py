@@ -9,9 +9,12 @@ import tempfile
 from pathlib import Path
 
 from bench.batches import time_batches, time_restarts
-from bench.files import time_files, time_layouts, time_restorations, time_shapes
+from bench.deblurring import time_deblurring
+from bench.features import time_features
+from bench.files import time_files
 from bench.harness import Setup, output_of, print_table
 from bench.kernels import time_kernels
+from bench.scaling import time_layouts, time_previews, time_restorations, time_shapes, time_sizes
 from bench.sensing import time_sensing
 
 # In the order in which they run. The kernels are last because they make this process large, and
@@ -21,17 +24,22 @@ SUITES = {
     "restorations": time_restorations,
     "layouts": time_layouts,
     "shapes": time_shapes,
+    "sizes": time_sizes,
+    "previews": time_previews,
     "batches": time_batches,
     "restarts": time_restarts,
     "kernels": time_kernels,
+    "deblurring": time_deblurring,
+    "features": time_features,
     "sensing": time_sensing,
 }
+USUAL = ["files", "kernels", "deblurring", "features"]
 
 
 def main() -> int:
     parser = argparse.ArgumentParser("bench/run", description=__doc__)
     parser.add_argument("scene", type=Path, help="an image of integers; its first band is used")
-    parser.add_argument("--suite", action="append", choices=SUITES, help="[files and kernels]")
+    parser.add_argument("--suite", action="append", choices=SUITES, help=f"[{', '.join(USUAL)}]")
     parser.add_argument("--device", choices=["cpu", "gpu"], help="[gpu if there is one]")
     parser.add_argument("--side", type=int, help="of the mosaic [32768 on a GPU, else 16384]")
     parser.add_argument("--runs", type=int, default=3, help="of which the median counts [3]")
@@ -54,7 +62,7 @@ def main() -> int:
             weight=arguments.weight,
             vips=arguments.vips or ["vips"],
         )
-        for suite in sorted(arguments.suite or ["files", "kernels"], key=list(SUITES).index):
+        for suite in sorted(arguments.suite or USUAL, key=list(SUITES).index):
             rows = list(SUITES[suite](setup))
             print_table(rows)
             agreed = agreed and all(row.agrees for row in rows)

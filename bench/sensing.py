@@ -6,11 +6,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-import tifffile
 
-from bench.files import make_mosaic
 from bench.harness import Row, Setup
-from bench.kernels import Pixels, Timed, halotile, median_seconds
+from bench.kernels import Pixels, Timed, halotile, median_seconds, scene_of, span_of
 
 BLOCK, COUNT, SPARSITY, ITERATIONS = 32, 256, 38, 8
 PIXELS = BLOCK * BLOCK
@@ -66,8 +64,8 @@ def torch_cosamp(image: Pixels) -> Timed:
 def time_sensing(setup: Setup) -> Iterator[Row]:
     on_gpu = setup.device == "gpu"
     side = 8192 if on_gpu else 2048
-    image = tifffile.imread(make_mosaic(setup, "kernel.tif", str(side))).astype(np.float32)
-    span = float(np.diff(np.percentile(image[:2048, :2048], [0.5, 99.5]))[0])
+    image = scene_of(setup, side, side)
+    span = span_of(image)
 
     def row(method: str, program: str, timed: Timed) -> Row:
         psnr = 10 * np.log10(span**2 / np.mean(np.square(timed[1] - image), dtype=np.float64))

@@ -2,7 +2,7 @@
 // cause and, where there is one, the way out.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cerrno>
 #include <stdexcept>

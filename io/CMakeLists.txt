@@ -1,5 +1,6 @@
 add_library(halotile_io STATIC
   codecs.cpp
+  cog_writer.cpp
   description.cpp
   encoded_blocks.cpp
   exif.cpp
@@ -8,6 +9,8 @@ add_library(halotile_io STATIC
   formats.cpp
   gdal.cpp
   gdal_reader.cpp
+  halve.cpp
+  huffman_deflate.cpp
   input.cpp
   journal.cpp
   matrix_text.cpp
@@ -21,6 +24,7 @@ add_library(halotile_io STATIC
   png_reader.cpp
   png_writer.cpp
   point_file.cpp
+  pyramid.cpp
   read_traits.cpp
   reduced_copy.cpp
   scratch_space.cpp
@@ -28,6 +32,7 @@ add_library(halotile_io STATIC
   sheets.cpp
   stamp.cpp
   target.cpp
+  tiff_directory.cpp
   tiff_file.cpp
   tiff_options.cpp
   tiff_reader.cpp

@@ -11,6 +11,7 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
+#include "io/huffman_deflate.h"
 
 namespace halotile {
 namespace {
@@ -60,6 +61,24 @@ class IsalDeflate final : public Compressor {
  private:
   isal_zstream stream_{};
   std::vector<std::uint8_t> tables_ = std::vector<std::uint8_t>(ISAL_DEF_LVL1_DEFAULT);
+};
+
+// Huffman's code alone, where a sample shows that ISA-L's matches would save under 2%.
+class QuickDeflate final : public Compressor {
+ public:
+  Bytes compress(ConstBytes from, Bytes to) override {
+    if (from.size() >= 128_KiB && !has_flat_parts(from)) {
+      const ConstBytes sample =
+          from.subspan(from.size() / 3, std::clamp(from.size() / 32, 8_KiB, 64_KiB));
+      if (100 * huffman_size(sample) <= 102 * with_matches_.compress(sample, to).size()) {
+        if (const auto size = huffman_deflate(from, to)) return to.first(*size);
+      }
+    }
+    return with_matches_.compress(from, to);
+  }
+
+ private:
+  IsalDeflate with_matches_;
 };
 
 class Deflate final : public Compressor {
@@ -191,7 +210,7 @@ std::unique_ptr<Compressor> Compressor::make(Codec codec, std::optional<int> lev
   switch (codec) {
     case Codec::deflate:
       if (level) return std::make_unique<Deflate>(*level);
-      return std::make_unique<IsalDeflate>();
+      return std::make_unique<QuickDeflate>();
     case Codec::zstd:
       return std::make_unique<Zstd>(level.value_or(1));
     case Codec::lzw:

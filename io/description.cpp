@@ -1,7 +1,7 @@
 #include "io/description.h"
 
 #include <cpl_conv.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <ogr_srs_api.h>
 
 #include <algorithm>

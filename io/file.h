@@ -12,6 +12,9 @@
 
 namespace halotile {
 
+// How often to start a sync: it keeps the disk streaming, and leaves the last one little to do.
+inline constexpr std::size_t kWriteBehindBytes = std::size_t{16} << 20U;
+
 // Every failure throws a JobError that begins with `label`, the name that the user knows.
 class File {
  public:

@@ -1,6 +1,6 @@
 #include "io/input.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -37,7 +37,8 @@ Output::Output(Target target, const WorkFolder& folder, Receipts& kept)
     : target_(std::move(target)), folder_(folder) {
   prepare_staging(kept);
   writer_ = std::make_unique<TiffWriter>(folder_.staging(), target_.blocks, target_.tiff,
-                                         !target_.copy_options, kept, target_.path);
+                                         !target_.copy_options && !target_.cog, kept, target_.path);
+  if (target_.cog) cog_.emplace(*writer_, folder_.staging());
 }
 
 // The tags are always written afresh, since a run that was stopped may have been changing them.
@@ -63,6 +64,7 @@ void Output::prepare_staging(Receipts& kept) const {
 
 void Output::finish(const std::stop_token& stop, const std::function<void(double)>& progress) {
   writer_->finish();
+  if (cog_) return cog_->finish(folder_.result(), target_.path, stop, progress);
   writer_.reset();
   if (encodes_png()) {
     encode_png(stop, progress);

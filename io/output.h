@@ -5,8 +5,8 @@
 #include <memory>
 #include <stop_token>
 
+#include "io/cog_writer.h"
 #include "io/target.h"
-#include "io/tiff_writer.h"
 #include "io/work_folder.h"
 
 namespace halotile {
@@ -17,10 +17,10 @@ class Output {
   // that list those which it cannot find.
   Output(Target target, const WorkFolder& folder, Receipts& kept);
 
-  BlockSink& sink() { return *writer_; }
+  BlockSink& sink() { return cog_ ? static_cast<BlockSink&>(*cog_) : *writer_; }
 
-  // Makes the folder's result, once every block is written. If GDAL has to copy, `progress` hears
-  // the share that is done.
+  // Makes the folder's result, once every block is written. If it has to be copied, `progress`
+  // hears the share that is done.
   void finish(const std::stop_token& stop, const std::function<void(double)>& progress);
 
  private:
@@ -34,6 +34,7 @@ class Output {
   Target target_;
   const WorkFolder& folder_;
   std::unique_ptr<TiffWriter> writer_;
+  std::optional<CogWriter> cog_;
 };
 
 }  // namespace halotile

@@ -1,6 +1,6 @@
 #include "io/sheets.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <ogr_srs_api.h>
 
 #include <atomic>

@@ -108,6 +108,17 @@ void stage(Target& target, const Rect& region, const Encoding& encoding, Creatio
   target.copy_options = std::move(options);
 }
 
+// A thread halves its block, and after an interruption has GDAL read one back.
+void make_room_for_overviews(Target& target) {
+  BlockLayout& blocks = target.blocks;
+  const size_t block = blocks.encoding.bytes(blocks.grid.cell);
+  blocks.thread_bytes += 4 * block + blocks.fixed_bytes;
+  blocks.fixed_bytes = 4 * blocks.fixed_bytes + 4_MiB;
+  target.copy_cache_bytes = 4_MiB + 2 * block;
+  target.copy_bytes =
+      target.copy_cache_bytes + blocks.fixed_bytes + blocks.thread_bytes + blocks.buffer_bytes;
+}
+
 // Says what the output's type or format will not keep.
 void note_losses(Target& target, const Encoding& from, const Encoding& to, bool derived) {
   const auto note = [&](bool applies, const std::string& text) {
@@ -153,7 +164,8 @@ void estimate_disk(Target& target, const Input& input) {
   constexpr std::uint64_t kBestRatio = 1100;  // DEFLATE's, on a constant.
   const bool exact = target.tiff.codec == Codec::none && !target.tiff.sparse;
   target.least_disk = exact ? raw : (target.tiff.codec == Codec::deflate ? raw / kBestRatio : 0);
-  target.most_disk = blocks.grid.count() * blocks.buffer_bytes * (target.copy_options ? 3 : 1);
+  target.most_disk =
+      blocks.grid.count() * blocks.buffer_bytes * (target.copy_options || target.cog ? 3 : 1);
   if (target.tiff.sparse) target.least_disk = 0;
 
   // What a lossless codec could not shrink in the input, no filter makes all but vanish.
@@ -198,7 +210,11 @@ Target choose_target(const std::string& path, const OutputOptions& options, cons
   note_losses(target, input.layers.encoding, encoding, result.derived);
 
   std::optional<TiffOptions> direct;
-  if (target.driver == "GTiff") {
+  if (const auto as_tiff = target.driver == "COG" ? cog_as_tiff(creation) : std::nullopt) {
+    creation = *as_tiff;
+    target.cog = true;
+  }
+  if (target.driver == "GTiff" || target.cog) {
     // On a sparse map of edges a predictor only adds symbols, and ISA-L is 14% behind libdeflate.
     if (target.is_map && !creation.contains("COMPRESS")) {
       creation.insert({{"PREDICTOR", "1"}, {"ZLEVEL", "1"}});
@@ -209,6 +225,7 @@ Target choose_target(const std::string& path, const OutputOptions& options, cons
   if (direct) {
     target.tiff = *direct;
     target.blocks = TiffWriter::layout_for(result.region, encoding, target.tiff);
+    if (target.cog) make_room_for_overviews(target);
   } else {
     stage(target, result.region, encoding, creation);
   }

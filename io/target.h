@@ -40,6 +40,7 @@ struct Target {
   BlockLayout blocks;
   TiffOptions tiff;
   std::optional<CreationOptions> copy_options;
+  bool cog = false;             // Or else it holds the blocks as they are to be in a COG.
   size_t copy_cache_bytes = 0;  // GDAL's cache during the copy.
   size_t copy_bytes = 0;        // All the memory of the copy, with that cache.
 

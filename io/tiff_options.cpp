@@ -135,6 +135,28 @@ CreationOptions with_tiff_defaults(CreationOptions options, Size size, const Enc
   return options;
 }
 
+std::optional<CreationOptions> cog_as_tiff(const CreationOptions& options) {
+  const std::map<std::string, std::string> predictors = {
+      {"NO", "1"}, {"STANDARD", "2"}, {"FLOATING_POINT", "3"}};
+  CreationOptions tiff = {{"INTERLEAVE", "PIXEL"}};
+  for (const auto& [key, given] : options) {
+    const std::string value = upper(given);
+    if (key == "COMPRESS" || key == "BIGTIFF" || key == "GEOTIFF_VERSION") {
+      tiff[key] = value;
+    } else if (key == "BLOCKSIZE") {
+      tiff["BLOCKXSIZE"] = tiff["BLOCKYSIZE"] = value;
+    } else if (key == "LEVEL") {
+      tiff[codec_of(options) == Codec::zstd ? "ZSTD_LEVEL" : "ZLEVEL"] = value;
+    } else if (key == "PREDICTOR" && predictors.contains(value)) {
+      tiff[key] = predictors.at(value);
+    } else if (!(key == "PREDICTOR" && value == "YES") &&
+               !(key.ends_with("RESAMPLING") && value == "AVERAGE")) {
+      return std::nullopt;
+    }
+  }
+  return codec_of(tiff) ? std::optional(tiff) : std::nullopt;
+}
+
 std::optional<TiffOptions> TiffOptions::from(const CreationOptions& options, Size size) {
   constexpr std::array kUnderstood = {"ALPHA",
                                       "BIGTIFF",

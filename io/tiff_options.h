@@ -28,6 +28,10 @@ std::string option_or(const CreationOptions& options, const char* key, const cha
 CreationOptions with_tiff_defaults(CreationOptions options, Size size, const Encoding& encoding,
                                    const Description& description);
 
+// The options for GTiff that give the blocks of a COG with these. Nothing if they ask for what only
+// GDAL can make.
+std::optional<CreationOptions> cog_as_tiff(const CreationOptions& options);
+
 struct TiffOptions {
   CreationOptions creation;
   Size block;

@@ -14,9 +14,6 @@
 namespace halotile {
 namespace {
 
-// Large enough to keep the disk streaming, and small enough to leave the final sync little to do.
-constexpr size_t kWriteBehindBytes = 16_MiB;
-
 size_t value_bytes(const Encoding& encoding, Size block) {
   return block.area() * encoding.planes() * size_of(encoding.type);
 }

@@ -246,7 +246,7 @@ void check_output_path(const fs::path& path, const std::vector<std::string>& inp
     throw UsageError("{}: the output must be a file, and this is a folder or a device", name);
   }
   if (!fs::is_directory(folder_of(path), error)) {
-    throw JobError("{}: its folder {} does not exist", name, folder_of(path).string());
+    throw PathError(ENOENT, "{}: its folder {} does not exist", name, folder_of(path).string());
   }
   if (!overwrite && is_there(path)) throw_exists(path);
 }

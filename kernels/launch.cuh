@@ -73,17 +73,23 @@ __global__ void pixel_loop_kernel(const __grid_constant__ PixelLoop<PerPixel> lo
   }
 }
 
+__device__ __forceinline__ Site site_on(Size torus, int64_t x, int64_t y) {
+  const int64_t width = torus.width;
+  return {static_cast<int>(x),
+          static_cast<int>(y),
+          y * width + x,
+          x > 0 ? -1 : width - 1,
+          x + 1 < width ? 1 : 1 - width,
+          y > 0 ? -width : torus.area() - width,
+          y + 1 < torus.height ? width : width - torus.area()};
+}
+
 template <typename PerSite>
 struct OnTorus {
   Size size;
   PerSite body;
 
-  __device__ void operator()(int64_t x, int64_t y) const {
-    const int64_t width = size.width;
-    body(Site{static_cast<int>(x), static_cast<int>(y), y * width + x, x > 0 ? -1 : width - 1,
-              x + 1 < width ? 1 : 1 - width, y > 0 ? -width : size.area() - width,
-              y + 1 < size.height ? width : width - size.area()});
-  }
+  __device__ void operator()(int64_t x, int64_t y) const { body(site_on(size, x, y)); }
 };
 
 // A block of 32 x 8 threads answers for a patch of 64 x 32 pixels.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cfloat>
+#include <cmath>
 #include <cstdint>
 
 #include "core/plane.h"
@@ -28,6 +29,15 @@ HALOTILE_PORTABLE float lesser(float a, float b) { return b < a ? b : a; }
 HALOTILE_PORTABLE float greater(float a, float b) { return b > a ? b : a; }
 HALOTILE_PORTABLE float limited(float value, float limit) {
   return greater(lesser(value, limit), -limit);
+}
+
+// For a positive `square`. A GPU has an instruction for it, which is good to two last bits.
+HALOTILE_PORTABLE float over_root(float value, float square) {
+#ifdef __CUDA_ARCH__
+  return value * rsqrtf(square);
+#else
+  return value / std::sqrt(square);
+#endif
 }
 
 // A result that is valid just where `centre` is, even if its arithmetic has overflowed.

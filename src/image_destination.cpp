@@ -17,7 +17,7 @@ class ImageDestination final : public Destination {
         needs_{.blocks = target_.blocks,
                .commit_memory = target_.copy_bytes,
                .commit_gdal_cache = target_.copy_cache_bytes,
-               .commit_computes = target_.copy_options.has_value(),
+               .commit_computes = target_.copy_options || target_.cog,
                .with_less_memory = ", or write a plain .tif",
                .least_disk = target_.least_disk,
                .most_disk = target_.most_disk,

@@ -278,7 +278,7 @@ class Job {
   void commit() {
     wind_down(needs().commit_computes ? 1 : 0);
     gdal_cache_.set(needs().commit_gdal_cache);
-    destination_->finish(control_);
+    with_threads(summary_.plan.passes.back().plan.threads, [&] { destination_->finish(control_); });
     destination_->describe(summary_);
     wind_down(0);
     if (folder_) {

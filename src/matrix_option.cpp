@@ -1,6 +1,6 @@
 #include "src/matrix_option.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "src/parameter.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <charconv>

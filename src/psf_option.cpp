@@ -1,6 +1,6 @@
 #include "src/psf_option.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

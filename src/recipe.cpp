@@ -1,6 +1,6 @@
 #include "src/recipe.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include "src/resources.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 #include <numeric>
@@ -8,6 +8,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "core/machine.h"
+#include "core/text.h"
 #include "io/file.h"
 #include "src/parameter.h"
 
@@ -78,9 +79,11 @@ void MemoryLimit::check(size_t buffers, const std::string& input,
   if (buffers <= for_buffers()) return;
   // The process is never quite the same size twice, and the amount should do when it is typed back.
   const std::string needed = format_bytes_option(total_with(buffers) + (taken_ > 0 ? 4_MiB : 0));
-  throw JobError("{}: the job needs {} of memory, and {} is {}; give --memory {}{}", input, needed,
-                 given_ ? "--memory" : "its default share of this machine's",
-                 format_bytes_option(cap_), needed, other_way_out);
+  throw JobError(
+      "{}: the job needs {} of memory, and {} is {}; give --memory {}{}", input, needed,
+      given_ ? "--memory" : "its default share of this machine's",
+      cap_ < 1_MiB ? counted(static_cast<int64_t>(cap_), "byte") : format_bytes_option(cap_),
+      needed, other_way_out);
 }
 
 Budget make_budget(const Options& options, const MemoryLimit& memory, Devices devices) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/error.h"
+#include "core/machine.h"
 #include "core/text.h"
 #include "io/encoded_blocks.h"
 #include "io/output.h"
@@ -138,7 +139,8 @@ void join_pieces(const SplitCall& call, const std::string& agreement,
       output.sink().write(block);
     });
   }
-  output.finish(call.options.stop, [](double /*share*/) {});
+  with_threads(call.options.threads.value_or(usable_cores()),
+               [&] { output.finish(call.options.stop, [](double /*share*/) {}); });
   folder.commit(call.options.output.overwrite, job.input.files, [] {});
   std::error_code ignored;
   std::filesystem::remove_all(job.folder, ignored);

@@ -1,6 +1,6 @@
 #include "src/tune.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <atomic>

@@ -6,6 +6,7 @@ add_executable(halotile-tests
   support/in_memory.cpp
   support/references.cpp
   blur_test.cpp
+  codecs_test.cpp
   convert_test.cpp
   dct_test.cpp
   deblur_test.cpp

@@ -1,5 +1,5 @@
 // blur against a plain reference. tests/cli/test_filters.py holds it to SciPy itself.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cfloat>
 #include <cmath>

@@ -1,5 +1,5 @@
 // deblur against another method's minimum, finite differences and closed forms.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,5 +1,5 @@
 // denoise against closed forms, and against a converged solution by another method.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

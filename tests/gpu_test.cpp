@@ -1,5 +1,6 @@
 // What only a job on a GPU has: several streams, mixed devices, and memory that can run out.
 #include <atomic>
+#include <cmath>
 #include <filesystem>
 #include <thread>
 
@@ -61,6 +62,31 @@ TEST_F(Gpu, WithTheCpuDiffersByRoundingAlone) {
   const Outcome mixed =
       run_stages(stages, image, {.devices = {true, {0}}, .tile = 64, .threads = 8});
   EXPECT_LT(largest_difference(mixed.image, apply("denoise --weight 30", image)), 1e-5 * 255);
+}
+
+// These take the kernels that only a GPU has: ADMM at 1024 x 1024, and direct convolution.
+TEST_F(Gpu, FusedDeblurringDiffersFromTheCpusByRoundingAlone) {
+  const Image camera = sample("camera.png");
+  Image image(Size{1001, 937}, encoding_of(PixelType::float32, 2, NAN));
+  for (int band = 0; band < 2; ++band) {
+    image.fill(band, [&](int64_t x, int64_t y) {
+      const bool hole = band == 1 && std::hypot(x - 500, y - 20) < 40;
+      return hole ? NAN : camera.at(0, (x + 100 * band) % 512, y % 512);
+    });
+  }
+  for (const std::string options :
+       {"--psf '0,1,2,0;1,8,3,0;0,0,4,1' --weight 0.5",
+        "--psf gaussian:1.5 --weight 2 --iterations 7",
+        "--psf box:5 --fidelity l1 --weight 0.1 --iterations 6",
+        "--psf '0,1,2,0;1,8,3,0;0,0,4,1' --weight 1 --solver nesterov --iterations 9",
+        "--psf motion:7,30 --weight 0.1 --fidelity l1 --solver descent --iterations 9",
+        "--psf gaussian:1.5 --weight 1 --solver nesterov --iterations 4"}) {
+    const Stages stages = stages_of("deblur --range 255 " + options, image);
+    EXPECT_LT(largest_difference(run_stages(stages, image, on_device()).image,
+                                 run_stages(stages, image, {}).image),
+              1e-5 * 255)
+        << options;
+  }
 }
 
 TEST_F(Gpu, IsTakenAutomaticallyForHeavyWork) { EXPECT_FALSE(denoise({}).devices.gpus.empty()); }

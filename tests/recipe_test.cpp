@@ -40,7 +40,7 @@ TEST(Recipe, NamesWhatIsWrongWithIt) {
       {"blur '!' blur", "expected an option and found !"},
       {"blur --sigma '2", "never closed"},
       {"blur --radius 2",
-       "--radius is not one of its options, which are --sigma, --recursive, --box, --border"},
+       "--radius is not one of its options; there are --sigma, --recursive, --box, --border"},
       {"blur --sigma", "--sigma \"\": give a number"},
       {"blur --sigma 1 --sigma 2", "--sigma is given twice"},
       {"blur --sigma 1,5", "--sigma 1,5: give a number from 0 to 1000"},

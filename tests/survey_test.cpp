@@ -1,5 +1,5 @@
 // Sampling, the noise's measurement, and the line search.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <atomic>
 #include <cmath>

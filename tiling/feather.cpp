@@ -27,6 +27,15 @@ Weight weight_at(int64_t position, int64_t first, int64_t last, int64_t length, 
   return {};
 }
 
+void copy_part(const StoredTile& from, const Rect& part, const StoredTile& to) {
+  for (int plane = 0; plane < from.encoding->planes() && !part.empty(); ++plane) {
+    for (int64_t y = part.y; y < part.bottom(); ++y) {
+      std::copy_n(from.values().plane<float>(plane).at(part.x, y), part.width,
+                  to.values().plane<float>(plane).at(part.x, y));
+    }
+  }
+}
+
 }  // namespace
 
 Feather::Feather(const Walk& walk, const BlockSink& sink, Encoding working)
@@ -76,18 +85,55 @@ void Feather::blend(const Tile& tile, const StoredTile& pixels, const Rect& part
   }
 }
 
-void Feather::add(const Tile& tile, const StoredTile& pixels, Sums& finished) {
-  blocks_.for_each(tile.kept, [&](int64_t index, const Rect& cell) {
+Rect Feather::middle_of(const Tile& tile) const {
+  const Rect& core = tile.core;
+  const auto margin = [&](bool has_neighbour) { return has_neighbour ? walk_.feather : 0; };
+  const Rect middle = Rect::between(core.x + margin(core.x > 0), core.y + margin(core.y > 0),
+                                    core.right() - margin(core.right() < walk_.image.width),
+                                    core.bottom() - margin(core.bottom() < walk_.image.height))
+                          .clipped(tile.kept);
+  return middle.empty() ? Rect{tile.kept.x, tile.kept.y, 0, 0} : middle;
+}
+
+std::array<Rect, 4> Feather::seams_of(const Tile& tile) const {
+  const Rect& all = tile.kept;
+  const Rect middle = middle_of(tile);
+  return {Rect::between(all.x, all.y, all.right(), middle.y),
+          Rect::between(all.x, middle.y, middle.x, middle.bottom()),
+          Rect::between(middle.right(), middle.y, all.right(), middle.bottom()),
+          Rect::between(all.x, middle.bottom(), all.right(), all.bottom())};
+}
+
+template <typename Add>
+void Feather::add_to_blocks(const Rect& rect, Sums& finished, const Add& add) {
+  blocks_.for_each(rect, [&](int64_t index, const Rect& cell) {
     if (sink_.has(index)) return;
+    std::unique_lock lock(mutex_);
     Pool<Sum>::Loan& sum = open_[index];
     if (!sum) sum = new_sum(cell);
-    const Rect part = cell.clipped(tile.kept);
-    blend(tile, pixels, part, sum->pixels);
+    lock.unlock();
+    const Rect part = cell.clipped(rect);
+    add(part, sum->pixels);
+    lock.lock();
     sum->pixels_owed -= part.area();
     if (sum->pixels_owed > 0) return;
     finished.push_back(std::move(sum));
     open_.erase(index);
   });
+}
+
+void Feather::add_middle(const Tile& tile, const StoredTile& pixels, const StoredTile& seams,
+                         Sums& finished) {
+  for (const Rect& seam : seams_of(tile)) copy_part(pixels, seam, seams);
+  add_to_blocks(middle_of(tile), finished,
+                [&](const Rect& part, const StoredTile& sum) { copy_part(pixels, part, sum); });
+}
+
+void Feather::add_seams(const Tile& tile, const StoredTile& seams, Sums& finished) {
+  for (const Rect& seam : seams_of(tile)) {
+    add_to_blocks(seam, finished,
+                  [&](const Rect& part, const StoredTile& sum) { blend(tile, seams, part, sum); });
+  }
 }
 
 void pack_sum(const Feather::Sum& sum, const StoredTile& stored) {

@@ -4,6 +4,8 @@
 // that.
 #pragma once
 
+#include <array>
+#include <mutex>
 #include <unordered_map>
 #include <vector>
 
@@ -26,11 +28,19 @@ class Feather {
   // `working` is the tiles' encoding, one of Encoding::working().
   Feather(const Walk& walk, const BlockSink& sink, Encoding working);
 
-  // Adds a tile's computed pixels, and moves the blocks that are now whole to `finished`. Tiles
-  // come one at a time, in the order of the walk.
-  void add(const Tile& tile, const StoredTile& pixels, Sums& finished);
+  // Takes the pixels of a tile that no other tile has, and copies the rest to `seams`, which has
+  // its rectangle. Threads may call it at once. Both of these move whole blocks to `finished`.
+  void add_middle(const Tile& tile, const StoredTile& pixels, const StoredTile& seams,
+                  Sums& finished);
+
+  // Tiles come here one at a time, in the order of the walk.
+  void add_seams(const Tile& tile, const StoredTile& seams, Sums& finished);
 
  private:
+  Rect middle_of(const Tile& tile) const;
+  std::array<Rect, 4> seams_of(const Tile& tile) const;
+  template <typename Add>
+  void add_to_blocks(const Rect& rect, Sums& finished, const Add& add);
   Pool<Sum>::Loan new_sum(const Rect& cell);
   void blend(const Tile& tile, const StoredTile& pixels, const Rect& part, const StoredTile& sum);
 
@@ -39,6 +49,7 @@ class Feather {
   Grid blocks_;
   Encoding working_;
   Pool<Sum> sums_;
+  std::mutex mutex_;
   std::unordered_map<int64_t, Pool<Sum>::Loan> open_;
   std::vector<float> shares_;  // A tile's weight over that of all so far, along a row.
 };

@@ -2,8 +2,6 @@
 
 #include <tbb/parallel_pipeline.h>
 
-#include <cstring>
-
 #include "core/error.h"
 #include "core/stopwatch.h"
 #include "tiling/dispatcher.h"
@@ -66,7 +64,7 @@ class Pass {
     Source::Held held;
     Census census;
     int device = kCpu;
-    HostBuffer waiting;  // Its result, until its turn to be feathered.
+    HostBuffer waiting;  // Its seams, until its turn to be feathered.
     Feather::Sums sums;
     Blocks blocks;
     StageSeconds seconds;
@@ -142,7 +140,7 @@ class Pass {
     flight.seconds.compute += watch.lap();
 
     if (walk_.anchored) {
-      std::memcpy(flight.waiting.data(), to.data, to.bytes());
+      feather_.add_middle(flight.tile, to, seams_of(flight), flight.sums);
     } else {
       stitcher_.place(to, flight.blocks);
     }
@@ -168,10 +166,13 @@ class Pass {
     throw;
   }
 
+  StoredTile seams_of(const Flight& flight) const {
+    return {&program_.output(), flight.waiting.data(), flight.tile.computed};
+  }
+
   void blend(Flight& flight) {
     const Stopwatch watch;
-    feather_.add(flight.tile, {&program_.output(), flight.waiting.data(), flight.tile.computed},
-                 flight.sums);
+    feather_.add_seams(flight.tile, seams_of(flight), flight.sums);
     flight.seconds.stitch += watch.seconds();
   }
 

@@ -10,7 +10,7 @@
 
 #include <cmath>
 
-#include "kernels/deblur/workspace.h"
+#include "kernels/deblur/spectral.h"
 
 namespace halotile::deblur {
 
@@ -26,17 +26,52 @@ struct Penalties {
     if (l1) return {20, 10 * safe};
     return {std::min(1.0F, 6 * std::sqrt(safe)), safe / 0.12F};
   }
+
+  float ratio() const { return gradient / data; }
 };
 
-// What TV's prox takes off t at (x, y).
-struct Shrinkage {
+// What an iteration does to one pixel's s and t.
+struct Proxes {
   Unknown unknown;
   float threshold;
+  float l1;  // One or zero.
 
-  HALOTILE_PORTABLE Vector operator()(Vector t, int x, int y) const {
+  template <typename Loop>
+  static Proxes of(const Problem<Loop>& problem, const Penalties& penalties) {
+    return {problem.unknown, std::clamp(problem.weight / penalties.gradient, 1e-12F, 1e12F),
+            problem.l1 ? 1.0F : 0.0F};
+  }
+
+  // What the data term's prox adds to s.
+  HALOTILE_PORTABLE float pull(float misfit, float strength) const {
+    const float capped = limited(misfit, strength);
+    const float scaled = strength * misfit;
+    return l1 > 0 ? capped : scaled;
+  }
+
+  // What TV's prox takes off t at (x, y).
+  HALOTILE_PORTABLE Vector cut(Vector t, int x, int y) const {
     const Vector counted = unknown.counted(t, x, y);
-    const float share = threshold / greater(std::sqrt(counted.squared()), threshold);
+    const float share = lesser(1, over_root(threshold, greater(counted.squared(), FLT_MIN)));
     return {share * counted.x, share * counted.y};
+  }
+
+  HALOTILE_PORTABLE float next_s(float s, float blurred, float data, float trust) const {
+    return s + kRelaxation * (blurred - s - pull(data - s, trust));
+  }
+  HALOTILE_PORTABLE Vector next_t(Vector t, Vector gradient, int x, int y) const {
+    const Vector less = cut(t, x, y);
+    return {t.x + kRelaxation * (gradient.x - t.x + less.x),
+            t.y + kRelaxation * (gradient.y - t.y + less.y)};
+  }
+
+  // 2v - s and 2z - t.
+  HALOTILE_PORTABLE float reflected_s(float s, float data, float trust) const {
+    return s + 2 * pull(data - s, trust);
+  }
+  HALOTILE_PORTABLE Vector reflected_t(Vector t, int x, int y) const {
+    const Vector less = cut(t, x, y);
+    return {t.x - 2 * less.x, t.y - 2 * less.y};
   }
 };
 
@@ -62,28 +97,17 @@ struct UpdateSplits {
   float* s;
   float* tx;
   float* ty;
-  Shrinkage shrinkage;
-  float l1;  // One or zero.
-
-  // What the data term's prox adds to s.
-  HALOTILE_PORTABLE float pull(float misfit, float strength) const {
-    const float capped = limited(misfit, strength);
-    const float scaled = strength * misfit;
-    return l1 > 0 ? capped : scaled;
-  }
+  Proxes proxes;
 
   HALOTILE_PORTABLE void operator()(const Site& site) const {
     const int64_t at = site.at;
     float new_s = blurred[at];
     Vector new_t{u[at + site.right] - u[at], u[at + site.down] - u[at]};
     if constexpr (!kFirst) {
-      const Vector t{tx[at], ty[at]};
-      const Vector cut = shrinkage(t, site.x, site.y);
-      new_s = s[at] + kRelaxation * (new_s - s[at] - pull(data[at] - s[at], trust[at]));
-      new_t = {t.x + kRelaxation * (new_t.x - t.x + cut.x),
-               t.y + kRelaxation * (new_t.y - t.y + cut.y)};
+      new_s = proxes.next_s(s[at], new_s, data[at], trust[at]);
+      new_t = proxes.next_t({tx[at], ty[at]}, new_t, site.x, site.y);
     }
-    blurred[at] = new_s + 2 * pull(data[at] - new_s, trust[at]);
+    blurred[at] = proxes.reflected_s(new_s, data[at], trust[at]);
     s[at] = new_s;
     tx[at] = new_t.x;
     ty[at] = new_t.y;
@@ -95,12 +119,10 @@ struct GradientTarget {
   const float* tx;
   const float* ty;
   float* to;
-  Shrinkage shrinkage;
+  Proxes proxes;
 
   HALOTILE_PORTABLE Vector reflected(int64_t at, int x, int y) const {
-    const Vector t{tx[at], ty[at]};
-    const Vector cut = shrinkage(t, x, y);
-    return {t.x - 2 * cut.x, t.y - 2 * cut.y};
+    return proxes.reflected_t({tx[at], ty[at]}, x, y);
   }
 
   HALOTILE_PORTABLE void operator()(const Site& site) const {
@@ -140,37 +162,35 @@ struct SolveForU {
 
 // Leaves u in the workspace, or if `reblurred`, k * u.
 template <typename Loop>
-void solve_by_admm(const Problem<Loop>& problem, int iterations, bool reblurred) {
+void solve_by_admm(const Problem<Loop>& problem, const Spectral<Loop>& spectral, int iterations,
+                   bool reblurred) {
   const Workspace& space = problem.space;
   const Penalties penalties = Penalties::of(problem.l1, problem.weight);
-  const Shrinkage shrinkage{problem.unknown,
-                            std::clamp(problem.weight / penalties.gradient, 1e-12F, 1e12F)};
+  const Proxes proxes = Proxes::of(problem, penalties);
   const auto [s, tx, ty] = space.spare;
   const auto [first, second] = space.spectra;
   const auto update_splits = [&, s = s, tx = tx, ty = ty](auto is_first) {
-    problem.loop.torus(
-        space.size, UpdateSplits<is_first>{space.data, space.trust, space.u, space.blurred, s, tx,
-                                           ty, shrinkage, problem.l1 ? 1.0F : 0.0F});
+    problem.loop.torus(space.size, UpdateSplits<is_first>{space.data, space.trust, space.u,
+                                                          space.blurred, s, tx, ty, proxes});
   };
 
   problem.loop.torus(space.size, ScaleTrust{space.trust, penalties.data, problem.l1});
-  problem.convolve(space.u, space.blurred);
+  spectral.convolve(space.u);
   update_splits(std::true_type{});
   for (int left = iterations; left-- > 0;) {
-    problem.loop.torus(space.size, GradientTarget{tx, ty, space.u, shrinkage});
-    problem.forward(space.u, second);
-    problem.forward(space.blurred, first);
-    problem.loop(
-        space.frequencies(),
-        SolveForU{first, second, space.psf, space.squared_sines,
-                  space.squared_sines + space.size.width, space.frequencies().width,
-                  penalties.gradient / penalties.data, 1 / static_cast<float>(space.size.area())});
+    problem.loop.torus(space.size, GradientTarget{tx, ty, space.u, proxes});
+    spectral.forward(space.u, second);
+    spectral.forward(space.blurred, first);
+    problem.loop(space.frequencies(),
+                 SolveForU{first, second, space.psf, space.squared_sines,
+                           space.squared_sines + space.size.width, space.frequencies().width,
+                           penalties.ratio(), 1 / static_cast<float>(space.size.area())});
     if (left == 0) break;
-    problem.inverse(first, space.blurred);
-    problem.inverse(second, space.u);
+    spectral.inverse(first, space.blurred);
+    spectral.inverse(second, space.u);
     update_splits(std::false_type{});
   }
-  problem.inverse(reblurred ? first : second, space.u);
+  spectral.inverse(reblurred ? first : second, space.u);
 }
 
 }  // namespace halotile::deblur

@@ -19,7 +19,7 @@ void deblur_cpu(const Deblur& task) {
   Scratch scratch(task.scratch);
   const auto space = deblur::Workspace::in(scratch, task.domain, false);
   std::ranges::copy(task.psf->taps, space.spare[0]);
-  deblur::deblur_bands(CpuPixelLoop{}, task, space);
+  deblur::deblur_by_ffts(CpuPixelLoop{}, task, space);
 }
 
 }  // namespace
@@ -33,12 +33,20 @@ HWY_EXPORT(deblur_cpu);
 
 Size deblur_domain(Size input, Size psf) {
   constexpr int64_t kForMedian = int64_t{2} * deblur::Median::kReach;
-  return {fft_length(input.width + std::max(psf.width - 1, kForMedian)),
-          fft_length(input.height + std::max(psf.height - 1, kForMedian))};
+  const Size least{fft_length(input.width + std::max(psf.width - 1, kForMedian)),
+                   fft_length(input.height + std::max(psf.height - 1, kForMedian))};
+  // A GPU is several times as fast at this size, and a CPU loses little by it.
+  constexpr Size kFused = deblur::Workspace::kFusedSize;
+  const bool fits = least.width <= kFused.width && least.height <= kFused.height;
+  return fits && 4 * least.area() >= 3 * kFused.area() ? kFused : least;
 }
 
 std::size_t deblur_scratch_bytes(Size domain, bool on_gpu) {
   return scratch_bytes_of<deblur::Workspace>(domain, on_gpu);
+}
+
+void prepare_deblur_on_gpu(const Deblur& task) {
+  if constexpr (kHasCuda) deblur::prepare_gpu(task);
 }
 
 void run_deblur(const Deblur& task, Queue queue) {

@@ -1,15 +1,40 @@
-// The CUDA schedule of deblurring: a kernel for each step, between cuFFT's.
+// The CUDA schedule of deblurring: fused kernels for the usual cases, and otherwise a kernel for
+// each step, between cuFFT's.
 #include "kernels/deblur/deblur_steps.h"
-#include "kernels/launch.cuh"
+#include "kernels/deblur/direct.cuh"
+#include "kernels/deblur/fused_admm.cuh"
 
 namespace halotile::deblur {
+namespace {
+
+bool convolves_directly(const Deblur& task) {
+  return task.method.solver != DeblurSolver::admm &&
+         Direct::radius_of(*task.psf) <= Direct::kLargestRadius;
+}
+
+}  // namespace
+
+void prepare_gpu(const Deblur& task) {
+  if (!convolves_directly(task) && !fused::Admm::suits(task)) load_cufft();
+}
 
 void run_gpu(const Deblur& task, Queue queue) {
+  const GpuPixelLoop loop{queue};
   Scratch scratch(task.scratch);
   const Workspace space = Workspace::in(scratch, task.domain, true);
+  if (convolves_directly(task)) {
+    const Direct direct{*task.psf, space.size, queue};
+    return deblur_bands(loop, task, space, [&](const Problem<GpuPixelLoop>& problem) {
+      solve_by_gradients(problem, direct, task.method);
+    });
+  }
   const std::vector<float>& taps = task.psf->taps;
   upload(space.spare[0], taps.data(), taps.size() * sizeof(float), queue);
-  deblur_bands(GpuPixelLoop{queue}, task, space);
+  if (!fused::Admm::suits(task)) return deblur_by_ffts(loop, task, space);
+  const fused::Admm admm(loop, space, task.psf->size);
+  deblur_bands(loop, task, space, [&](const Problem<GpuPixelLoop>& problem) {
+    admm.solve(problem, task.method.iterations, task.reblurred);
+  });
 }
 
 }  // namespace halotile::deblur

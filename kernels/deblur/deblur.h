@@ -61,6 +61,9 @@ Size deblur_domain(Size input, Size psf);
 
 std::size_t deblur_scratch_bytes(Size domain, bool on_gpu);
 
+// Loads cuFFT, if a task with this PSF, method, bands and domain will need it.
+void prepare_deblur_on_gpu(const Deblur& task);
+
 void run_deblur(const Deblur& task, Queue queue);
 
 }  // namespace halotile

@@ -1,8 +1,6 @@
 // Deblurring a tile, written once for any device's loop.
 #pragma once
 
-#include <numbers>
-
 #include "kernels/deblur/admm_steps.h"
 #include "kernels/deblur/gradient_steps.h"
 #include "kernels/deblur/start_steps.h"
@@ -14,50 +12,11 @@ namespace halotile::deblur {
 inline constexpr double kLeastSpike = 0.15;
 inline constexpr float kSharpestTap = 0.2F;
 
-// Lays the PSF out with its centre at the origin.
-struct WrapPsf {
-  const float* taps;
-  Size psf;
-  Size size;
-  float* to;
-
-  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
-    const auto wrapped = [](int64_t at, int64_t length) { return at < length ? at : at - length; };
-    const int64_t column = wrapped(x + psf.width / 2, size.width);
-    const int64_t row = wrapped(y + psf.height / 2, size.height);
-    const bool inside = column < psf.width && row < psf.height;
-    to[y * size.width + x] = inside ? taps[row * psf.width + column] : 0;
-  }
-};
-
-struct SquaredSines {
-  Size size;
-  float* to;
-
-  HALOTILE_PORTABLE void operator()(int64_t at, int64_t /*row*/) const {
-    const int64_t length = at < size.width ? size.width : size.height;
-    const int64_t index = at < size.width ? at : at - size.width;
-    const float turn =
-        static_cast<float>(std::min(index, length - index)) / static_cast<float>(length);
-    const float sine = 2 * std::sin(std::numbers::pi_v<float> * turn);
-    to[at] = sine * sine;
-  }
-};
-
-// Fills in the PSF's spectrum and the gradient's. The PSF's taps are in the first spare array.
-template <typename Loop>
-void transform_operators(const Loop& loop, const Fft& fft, const Workspace& space, Size psf) {
-  loop(Rect::of(space.size), WrapPsf{space.spare[0], psf, space.size, space.blurred});
-  fft.forward(space.blurred, space.psf, space.fft_work, loop.queue);
-  loop(Rect{0, 0, space.size.width + space.size.height, 1},
-       SquaredSines{space.size, space.squared_sines});
-}
-
-template <typename Loop>
-void deblur_bands(const Loop& loop, const Deblur& task, const Workspace& space) {
-  const Fft& fft = Fft::of(space.size, loop.queue);
+// `solve` takes each band's Problem, and leaves the result in the workspace's u.
+template <typename Loop, typename Solve>
+void deblur_bands(const Loop& loop, const Deblur& task, const Workspace& space,
+                  const Solve& solve) {
   const Size psf = task.psf->size;
-  transform_operators(loop, fft, space, psf);
   float largest_gain = 0;
   for (const float tap : task.psf->taps) largest_gain += std::abs(tap);
 
@@ -92,17 +51,13 @@ void deblur_bands(const Loop& loop, const Deblur& task, const Workspace& space) 
 
     const Problem<Loop> problem{
         .loop = loop,
-        .fft = fft,
         .space = space,
         .unknown = unknown,
         .l1 = l1,
-        .weight = static_cast<float>(std::min(l1 ? weight : weight / range, 1e9)),
+        .weight = scaled_weight(task.bands[band], l1),
         .epsilon = static_cast<float>(std::clamp(epsilon / range, 1e-9, 1e9)),
         .stiffness = largest_gain * largest_gain / (linear ? kLeastSlope : 1)};
-    if (method.solver == DeblurSolver::admm)
-      solve_by_admm(problem, method.iterations, task.reblurred);
-    if (method.solver == DeblurSolver::nesterov) solve_by_nesterov(problem, method.iterations);
-    if (method.solver == DeblurSolver::descent) solve_by_descent(problem, method.iterations);
+    solve(problem);
 
     const Plane<float> output = task.output[band];
     loop(output.rect, Store{.input = stored,
@@ -117,7 +72,19 @@ void deblur_bands(const Loop& loop, const Deblur& task, const Workspace& space) 
   }
 }
 
+// The PSF's taps are in the first spare array.
+template <typename Loop>
+void deblur_by_ffts(const Loop& loop, const Deblur& task, const Workspace& space) {
+  const Spectral<Loop> spectral(loop, space, task.psf->size);
+  deblur_bands(loop, task, space, [&](const Problem<Loop>& problem) {
+    if (task.method.solver != DeblurSolver::admm)
+      return solve_by_gradients(problem, spectral, task.method);
+    solve_by_admm(problem, spectral, task.method.iterations, task.reblurred);
+  });
+}
+
 // The CUDA schedule.
+void prepare_gpu(const Deblur& task);
 void run_gpu(const Deblur& task, Queue queue);
 
 }  // namespace halotile::deblur

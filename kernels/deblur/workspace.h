@@ -36,6 +36,11 @@ struct Unknown {
 };
 
 struct Workspace {
+  // The domain for which the GPU has fused kernels, and the pairs of frequencies in a row of
+  // theirs.
+  static constexpr Size kFusedSize{1024, 1024};
+  static constexpr int kPairedStride = 516;
+
   Size size;
   float* data;                  // f, and zero where M is.
   float* trust;                 // M, in the form that the solver wants it.
@@ -47,6 +52,8 @@ struct Workspace {
   float* squared_sines;  // |D|^2 of each column's frequency, then of each row's.
   float* level;          // The one value from which the others are measured.
   std::byte* fft_work;
+  std::array<Complex*, 2> paired;  // Only those kernels have these two.
+  Complex* twiddles;
 
   static Workspace in(Scratch& scratch, Size size, bool on_gpu) {
     Workspace space{size};
@@ -60,6 +67,10 @@ struct Workspace {
     space.squared_sines = scratch.array<float>(size.width + size.height);
     space.level = scratch.array<float>(1);
     space.fft_work = scratch.array<std::byte>(Fft::work_bytes(size, on_gpu));
+    if (!on_gpu || size != kFusedSize) return space;
+    for (Complex*& array : space.paired)
+      array = scratch.array<Complex>(2 * kPairedStride * size.height);
+    space.twiddles = scratch.array<Complex>(size.width);
     return space;
   }
 
@@ -70,29 +81,16 @@ struct Workspace {
 template <typename Loop>
 struct Problem {
   const Loop& loop;
-  const Fft& fft;
   const Workspace& space;
   Unknown unknown;
   bool l1;
   float weight;  // In units of the range, as is the next.
   float epsilon;
   float stiffness;  // A bound on M times the PSF's squared spectrum.
-
-  void forward(const float* real, Complex* spectrum) const {
-    fft.forward(real, spectrum, space.fft_work, loop.queue);
-  }
-  void inverse(Complex* spectrum, float* real) const {
-    fft.inverse(spectrum, real, space.fft_work, loop.queue);
-  }
-
-  // to = k * from, or with k turned half round, which is the adjoint. The two may be one array.
-  void convolve(const float* from, float* to, bool adjoint = false) const {
-    forward(from, space.spectra[0]);
-    loop(space.frequencies(),
-         MultiplySpectrum{space.spectra[0], space.psf, space.frequencies().width,
-                          1 / static_cast<float>(space.size.area()), adjoint ? -1.0F : 1.0F});
-    inverse(space.spectra[0], to);
-  }
 };
+
+inline float scaled_weight(const DeblurBand& band, bool l1) {
+  return static_cast<float>(std::min(l1 ? band.weight : band.weight / band.range, 1e9));
+}
 
 }  // namespace halotile::deblur

@@ -33,18 +33,47 @@ struct ResponseSpace {
   }
 };
 
+// The tensor at one pixel.
+struct Moments {
+  float xx;
+  float xy;
+  float yy;
+
+  // From the differences between its neighbours.
+  HALOTILE_PORTABLE static Moments of(float centre, float right_less_left, float below_less_above) {
+    constexpr float kSteepest = 1e18F;  // Sums of its square do not overflow.
+    const float across = limited(0.5F * right_less_left, kSteepest);
+    const float down = limited(0.5F * below_less_above, kSteepest);
+    const bool known = is_valid(across * down) & is_valid(centre);
+    return {known ? across * across : 0, known ? across * down : 0, known ? down * down : 0};
+  }
+
+  template <bool kHarris>
+  HALOTILE_PORTABLE float response() const {
+    // Along a straight edge, rounding alone leaves a determinant of up to this share of trace^2.
+    constexpr float kRounding = 1e-6F;
+    // In units of the trace nothing overflows or vanishes.
+    const float trace = xx + yy;
+    const float unit = 1 / greater(trace, FLT_MIN);
+    const float a = xx * unit;
+    const float b = xy * unit;
+    const float c = yy * unit;
+    const float determinant = a * c - b * b;
+    const float share = kHarris ? sqrtf(greater(determinant - 0.04F, 0))
+                                : 2 * determinant / (1 + sqrtf((a - c) * (a - c) + 4 * b * b));
+    return determinant > kRounding ? share * trace : 0;
+  }
+};
+
 struct Multiply {
   Plane<const float> input;
   Tensor to;
   HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
-    constexpr float kSteepest = 1e18F;  // Sums of its square do not overflow.
     const float* at = input.at(x, y);
-    const float across = limited(0.5F * (at[1] - at[-1]), kSteepest);
-    const float down = limited(0.5F * (at[input.stride] - at[-input.stride]), kSteepest);
-    const bool known = is_valid(across * down) & is_valid(*at);
-    *to.xx.at(x, y) = known ? across * across : 0;
-    *to.xy.at(x, y) = known ? across * down : 0;
-    *to.yy.at(x, y) = known ? down * down : 0;
+    const Moments own = Moments::of(*at, at[1] - at[-1], at[input.stride] - at[-input.stride]);
+    *to.xx.at(x, y) = own.xx;
+    *to.xy.at(x, y) = own.xy;
+    *to.yy.at(x, y) = own.yy;
   }
 };
 
@@ -54,19 +83,8 @@ struct Respond {
   Tensor tensor;
   Plane<float> output;
   HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
-    // Along a straight edge, rounding alone leaves a determinant of up to this share of trace^2.
-    constexpr float kRounding = 1e-6F;
-    // In units of the trace nothing overflows or vanishes.
-    const float trace = *tensor.xx.at(x, y) + *tensor.yy.at(x, y);
-    const float unit = 1 / greater(trace, FLT_MIN);
-    const float xx = *tensor.xx.at(x, y) * unit;
-    const float xy = *tensor.xy.at(x, y) * unit;
-    const float yy = *tensor.yy.at(x, y) * unit;
-    const float determinant = xx * yy - xy * xy;
-    const float share = kHarris
-                            ? sqrtf(greater(determinant - 0.04F, 0))
-                            : 2 * determinant / (1 + sqrtf((xx - yy) * (xx - yy) + 4 * xy * xy));
-    const float response = determinant > kRounding ? share * trace : 0;
+    const Moments means{*tensor.xx.at(x, y), *tensor.xy.at(x, y), *tensor.yy.at(x, y)};
+    const float response = means.response<kHarris>();
     *output.at(x, y) = is_valid(*input.at(x, y)) ? response : kInvalid;
   }
 };

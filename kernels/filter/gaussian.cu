@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "kernels/filter/gaussian_maths.h"
+#include "kernels/filter/smooth.cuh"
 #include "kernels/launch.cuh"
 
 namespace halotile::gaussian {
@@ -16,17 +17,6 @@ constexpr int kRows = 16;
 constexpr int kRun = 4;  // Neighbouring outputs that one thread makes from one window.
 
 constexpr int fused_width(int radius) { return (kColumns - 2 * radius) / kRun * kRun; }
-
-// `at(k)` is the pixel k steps from the centre.
-template <typename At>
-__device__ __forceinline__ float smooth(const float* taps, int radius, const At& at) {
-  const float centre = at(0);
-  const float twice = centre + centre;
-  float sum = 0;
-#pragma unroll 16
-  for (int k = radius; k > 0; --k) sum = fmaf(taps[k], (at(-k) + at(k)) - twice, sum);
-  return centre + sum;
-}
 
 struct Fused {
   Plane<const float> input;

@@ -33,13 +33,20 @@ class Image:
 
     @classmethod
     def of(cls, source: Any, channel_axis: int | None) -> "Image":
+        if hasattr(source, "read") and not isinstance(source, np.ndarray):
+            raise TypeError(f"give a {type(source).__name__}'s path, or the array that it reads")
         values = _readable(np.asarray(source))
         shape = values.shape
         if values.ndim not in (2, 3):
             raise ValueError(f"the array's shape is {shape}; give rows and columns, and any bands")
         if values.ndim == 2 and channel_axis is not None:
             raise ValueError(f"the array's shape is {shape}, which leaves no room for channel_axis")
-        if values.ndim == 3 and channel_axis is None and shape[2] <= 4 < shape[0]:
+        if (
+            values.ndim == 3
+            and channel_axis is None
+            and shape[2] < min(shape[:2])
+            and shape[2] <= 32
+        ):
             raise ValueError(
                 f"the array's shape is {shape}; if its bands come last, give channel_axis=-1, "
                 "and if first, channel_axis=0"

@@ -37,7 +37,7 @@ def perform(
     options: Mapping[str, Any],
     parameters: Collection[str] = (),
     *,
-    quiet: bool = False,
+    on_warning: Callable[[str], object] = warn,
     stop: threading.Event | None = None,
 ) -> T:
     """Does `work` in another thread. Whatever is raised in this one stops it first."""
@@ -52,8 +52,8 @@ def perform(
             while not ended:
                 ended = bool(wait([outcome], POLL_SECONDS).done)
                 phase, share, messages = call.news()
-                for message in [] if quiet else messages:
-                    warn(in_python(message, parameters))
+                for message in messages:
+                    on_warning(in_python(message, parameters))
                 if phase and progress:
                     progress(phase, share)
                 if stop and stop.is_set():

@@ -1,6 +1,7 @@
 """Handing tasks to Dask's workers. A job fills a worker's cores, so each gets one at a time."""
 
 import os
+import re
 import threading
 import uuid
 from collections import defaultdict, deque
@@ -12,7 +13,7 @@ from typing import Any
 from distributed import Client, get_worker, wait
 
 from halotile import _core
-from halotile._calls import perform
+from halotile._calls import perform, warn
 
 Task = tuple[Any, ...]  # The name of a method of _core.Call, and its arguments.
 
@@ -25,17 +26,24 @@ def _stop(token: str) -> None:
     _stops[token].set()
 
 
-def _work(token: str, options: Mapping[str, Any], task: Callable[[], Task]) -> Any:
+def _work(
+    token: str, options: Mapping[str, Any], task: Callable[[], Task]
+) -> tuple[Any, list[str]]:
     worker = get_worker()
     own: dict[str, Any] = {"threads": worker.state.nthreads}
     if worker.memory_manager.memory_limit:
         own["memory"] = worker.memory_manager.memory_limit // 2
     own |= {name: value for name, value in options.items() if value is not None}
     method, *arguments = task()
+    warnings: list[str] = []
     with _locks[worker.address]:
-        return perform(
-            lambda call: getattr(call, method)(*arguments), own, quiet=True, stop=_stops[token]
+        result = perform(
+            lambda call: getattr(call, method)(*arguments),
+            own,
+            on_warning=warnings.append,
+            stop=_stops[token],
         )
+    return result, warnings
 
 
 class _Wrapped:
@@ -62,9 +70,13 @@ def spread(
     client: Client,
     tasks: Sequence[Task],
     options: Mapping[str, Any],
+    warned: list[str],
     on_done: Callable[[float], object] | None = None,
 ) -> list[Any]:
-    """Returns the results in the order of their ending. If it raises, the other tasks stop."""
+    """Returns the results in the order of their ending. If it raises, the other tasks stop.
+
+    It gives each warning that is not in `warned`, and adds it there.
+    """
     token = uuid.uuid4().hex
     waiting = deque(tasks)
     running: dict[Any, str | None] = {}
@@ -88,7 +100,12 @@ def spread(
                 wait(list(running), timeout=0.5, return_when="FIRST_COMPLETED")
             for future in [future for future in running if future.done()]:
                 del running[future]
-                results.append(future.result())
+                result, warnings = future.result()
+                results.append(result)
+                for message in warnings:
+                    if message not in warned:
+                        warned.append(message)
+                        warn(message)
                 if on_done:
                     on_done(len(results) / len(tasks))
     except BaseException:
@@ -100,7 +117,13 @@ def spread(
 
 
 def shared_name(name: bytes) -> bytes:
-    """For a worker in another folder. GDAL's own names, such as NETCDF:a.nc:sst, stay."""
-    if b":" in name.split(b"/")[0] and not os.path.lexists(name):
-        return name
+    """For a worker in another folder. It may be one of GDAL's own, such as NETCDF:"a.nc":sst."""
+    if not os.path.lexists(name) and (prefix := re.match(rb"/vsi(zip|tar|gzip)/\{?", name)):
+        return prefix[0] + shared_name(name[prefix.end() :])
+    if not os.path.lexists(name) and b":" in name.split(b"/")[0]:
+        driver, *parts = re.split(rb'([:"])', name)
+        is_file = [b"://" not in name and Path(os.fsdecode(part)).is_file() for part in parts]
+        if any(is_file):
+            parts[is_file.index(True)] = shared_name(parts[is_file.index(True)])
+        return b"".join([driver, *parts])
     return name if name.startswith(b"/") else bytes(Path.cwd()) + b"/" + name

@@ -68,6 +68,12 @@ def job_words(options: Mapping[str, Any]) -> list[bytes]:
             if value not in (True, False):
                 raise TypeError(f"{name}: give True or False, not {value!r}")
             words += [option] * bool(value)
+        elif name in ("mask", "scratch"):
+            if not isinstance(value, str | bytes | os.PathLike):
+                raise TypeError(f"{name}: give a path, not {type(value).__name__}")
+            words += [option, os.fsdecode(value)]
+        elif name == "window" and hasattr(value, "col_off"):  # As rasterio has it.
+            words += [option, spell(name, value.flatten())]
         elif name == "type":
             words += [option, np.dtype(value).name]
         elif name == "co" and isinstance(value, Mapping):

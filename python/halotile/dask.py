@@ -12,17 +12,18 @@ call goes on from there. A job takes its worker's threads, half of its memory li
 """
 
 import json
+import operator
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import Any, Unpack, cast
+from typing import Any, Unpack
 
 from halotile import _core
-from halotile._calls import perform, warn
+from halotile._calls import perform
 from halotile._jobs import encode, encode_all, point_out_failures
 from halotile._types import BatchSummary, FileOptions, Name, Summary
-from halotile._words import FILE_OPTIONS, check_names, in_python
+from halotile._words import FILE_OPTIONS, check_names
 
 try:
     from distributed import Client, get_client
@@ -84,23 +85,27 @@ def run(
     if automatic and not every_worker_has_gpu(client):
         asked["device"] = "cpu"
 
-    ((planned, agreement, pieces),) = spread(client, [("plan", *job, piece)], asked)
+    warned: list[str] = []
+    side = None if piece is None else operator.index(piece)
+    ((planned, agreement, pieces),) = spread(client, [("plan", *job, side)], asked, warned)
     summary: Summary = json.loads(planned)
-    for message in summary["warnings"]:
-        warn(in_python(message))
+    summary["plan"]["pieces"] = max(len(pieces), 1)
     if options.get("dry_run"):
         return summary
     if automatic:  # One kind of device makes all of an image.
         asked["device"] = summary["device"] = "cpu" if summary["device"] == "cpu" else "gpu:0"
     on_done = _reporting(options, "processing")
     if len(pieces) < 2:
-        return cast("Summary", json.loads(spread(client, [("run_files", *job)], asked, on_done)[0]))
+        summary = json.loads(spread(client, [("run_files", *job)], asked, warned, on_done)[0])
+        summary["plan"]["pieces"] = 1
+        return summary
 
-    spread(client, [("piece", *job, agreement, box) for box in pieces], asked, on_done)
-    joining = _reporting(options, "joining")
-    spread(client, [("join", *job, agreement, pieces)], asked, joining)
+    spread(client, [("piece", *job, agreement, box) for box in pieces], asked, warned, on_done)
+    spread(
+        client, [("join", *job, agreement, pieces)], asked, warned, _reporting(options, "joining")
+    )
     summary["dry_run"] = False
-    summary["plan"]["pieces"] = len(pieces)
+    summary["warnings"] = warned
     summary["seconds"] = {"total": time.monotonic() - began}
     return summary
 
@@ -155,7 +160,7 @@ def batch(
         for i in range(count)
     ]
     shards: list[BatchSummary] = list(
-        map(json.loads, spread(client, tasks, asked, _reporting(options, "batch")))
+        map(json.loads, spread(client, tasks, asked, [], _reporting(options, "batch")))
     )
 
     summary = shards[0]

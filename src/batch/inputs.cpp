@@ -1,5 +1,7 @@
 #include "src/batch/inputs.h"
 
+#include <fmt/ranges.h>
+
 #include <fnmatch.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "src/cli/flags.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>

@@ -1,6 +1,6 @@
 #include "src/cli/moments_table.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/error.h"
 #include "src/cli/progress_bar.h"
 #include "src/cli/report.h"
 
@@ -17,9 +18,15 @@ void add_preview_command(CLI::App& program, Flags& flags) {
   command.add_option("IN", call->input, "Any image that GDAL opens")->required()->type_name("");
   command.add_option("OUT", call->output, "The PNG to write")->required()->type_name("");
   command
-      .add_option("--sweep", call->sweep,
-                  "A panel for each value of a parameter, such as weight or deblur.psf")
-      ->type_name("NAME VALUE");
+      .add_option_function<std::vector<std::string>>(
+          "--sweep",
+          [call](const std::vector<std::string>& words) {
+            if (!call->sweep.empty()) throw UsageError("preview: give only one --sweep");
+            call->sweep = words;
+          },
+          "A panel for each value of a parameter, with spaces between them")
+      ->type_name("NAME VALUE")
+      ->trigger_on_parse();
   command
       .add_option("--stretch", call->stretch,
                   "How values are shown: auto, percentiles, relief or LOW,HIGH [auto]")
@@ -34,7 +41,7 @@ void add_preview_command(CLI::App& program, Flags& flags) {
     if (flags.json) {
       fmt::print("{}", to_json(preview));
     } else if (!flags.quiet) {
-      fmt::print(stderr, "{}", describe(preview));
+      fmt::print(stderr, "{}", describe(preview, flags.options.input.bands));
     }
   });
 }

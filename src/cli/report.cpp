@@ -1,7 +1,7 @@
 // The reports for people.
 #include "src/cli/report.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cmath>
 
@@ -123,10 +123,11 @@ std::string describe(const Tuning& tuning) {
          attempted("best", tuning.best) + "recipe " + printable(tuning.recipe.brief()) + "\n";
 }
 
-std::string describe(const Preview& preview) {
+std::string describe(const Preview& preview, const std::vector<int>& bands) {
   const auto [x, y, width, height] = preview.window;
   std::string text = fmt::format("wrote {}: --window {},{},{},{}\n", printable(preview.output), x,
                                  y, width, height);
+  if (!bands.empty()) text += fmt::format("  of      --bands {}\n", fmt::join(bands, ","));
   for (const Preview::Result& result : preview.results) {
     text += fmt::format("  recipe  {}\n", printable(result.recipe.brief()));
   }

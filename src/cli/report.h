@@ -19,7 +19,7 @@ std::string describe(const Summary& summary);
 std::string describe(const BatchSummary& summary);
 std::string describe(const Comparison& comparison);
 std::string describe(const Tuning& tuning);
-std::string describe(const Preview& preview);
+std::string describe(const Preview& preview, const std::vector<int>& bands);
 std::string describe_devices();
 std::string describe_version();
 

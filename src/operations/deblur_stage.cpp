@@ -3,7 +3,6 @@
 #include <bit>
 
 #include "kernels/deblur/reach.h"
-#include "kernels/fft/fft.h"
 
 namespace halotile {
 namespace {
@@ -34,6 +33,7 @@ DeblurStage::DeblurStage(std::shared_ptr<const Psf> psf, std::vector<DeblurBand>
                 .bounded = false,
                 .tile = Size{tile_side(image.width, reach, psf_->size.width),
                              tile_side(image.height, reach, psf_->size.height)}};
+  usual_domain_ = deblur_domain(footprint_.tile->grown(reach).clipped(image), psf_->size);
 }
 
 std::shared_ptr<const Stage> DeblurStage::reblurring(std::shared_ptr<const Psf> psf,
@@ -56,7 +56,8 @@ double DeblurStage::cost() const {
 }
 
 void DeblurStage::prepare_for_gpu() const {
-  if constexpr (kHasCuda) load_cufft();
+  prepare_deblur_on_gpu(
+      {.psf = psf_.get(), .bands = bands_, .method = method_, .domain = usual_domain_});
 }
 
 void DeblurStage::run(const StageCall& call) const {

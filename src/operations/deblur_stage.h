@@ -33,6 +33,7 @@ class DeblurStage final : public Stage {
   std::vector<DeblurBand> bands_;
   DeblurMethod method_;
   Footprint footprint_;
+  Size usual_domain_;
   bool reblurred_ = false;
 };
 

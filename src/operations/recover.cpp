@@ -24,7 +24,8 @@ struct Measured {
 Measured made_elsewhere(const Arguments& arguments, const ImageShape& input) {
   if (!arguments.has("matrix")) {
     throw JobError(
-        "{}: it holds no measurements that `sense` made; for ones made elsewhere, give --matrix "
+        "{}: it holds no measurements with the header of a file that `sense` made; for ones made "
+        "elsewhere, give --matrix "
         "and --block",
         input.name);
   }

@@ -61,7 +61,11 @@ std::vector<std::u32string> Font::wrap(const std::string& text, int64_t width,
       lines.push_back(rest.substr(0, fitting - std::min<size_t>(fitting, 2)) + U'…');
       break;
     }
-    const size_t space = fitting < rest.size() ? rest.rfind(U' ', fitting) : std::u32string::npos;
+    size_t space = fitting < rest.size() ? rest.rfind(U' ', fitting) : std::u32string::npos;
+    if (space != std::u32string::npos && space > 0) {  // An option stays with its value.
+      const size_t before = rest.rfind(U' ', space - 1);
+      if (before != std::u32string::npos && rest.compare(before, 3, U" --") == 0) space = before;
+    }
     const bool breaks = space != std::u32string::npos && space > 0;
     lines.push_back(rest.substr(0, breaks ? space : fitting));
     rest.erase(0, breaks ? space + 1 : fitting);

@@ -1,6 +1,6 @@
 #include "src/preview/look.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -142,6 +142,7 @@ Look Look::for_differences(const std::vector<View>& views) {
   most = most > 0 ? static_cast<float>(rounded(most)) : 1;
   Look look;
   look.spans_.assign(views[0].size(), {-most, most});
+  look.missing_ = 128;
   return look;
 }
 
@@ -202,6 +203,7 @@ Picture Look::paint(const View& view) const {
       Colour colour{};
       bool any = false;
       for (size_t band = 0; band < view.size(); ++band) {
+        colour[band] = missing_;
         if (!is_valid(*view[band].at(x, y))) continue;
         colour[band] = static_cast<std::uint8_t>(std::lrint(255 * brightness(view, band, x, y)));
         any = true;

@@ -41,6 +41,7 @@ class Look {
   Picture paint(const View& view) const;
   std::string in_words() const;
   bool is_from_values() const { return from_values_; }
+  bool is_relief() const { return slope_.has_value(); }
   float highest() const { return spans_[0].high; }
 
  private:
@@ -54,6 +55,7 @@ class Look {
   std::vector<Span> spans_;     // For each band.
   std::optional<float> slope_;  // If it shades a relief: a rise, over a pixel, that looks steep.
   float gamma_ = 1;
+  std::uint8_t missing_ = 0;  // For a band that is invalid where others are not.
   bool from_values_ = true;
   bool inverted_ = false;
 };

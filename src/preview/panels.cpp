@@ -104,8 +104,8 @@ std::vector<std::vector<Panel>> make_panels(const View& before, const Look& look
   const Look removed = Look::for_differences(views);
   for (size_t i = 0; i < results.size(); ++i) {
     Panel panel{removed.paint(views[i]), "removed",
-                fmt::format("before − after, shown within ±{}; RMS {:.3g}", removed.highest(),
-                            differences[i].rms)};
+                fmt::format("before − after, shown within ±{:g}; RMS\u00a0{:.3g}",
+                            removed.highest(), differences[i].rms)};
     (results.size() == 1 ? stacks.emplace_back() : stacks[i + 1]).push_back(std::move(panel));
   }
   return stacks;

@@ -1,6 +1,6 @@
 #include "src/preview/preview.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 #include <set>
@@ -71,7 +71,8 @@ std::string set_apart(std::vector<Comparand>& results) {
 class Previewer {
  public:
   Previewer(const PreviewCall& call, const Options& options)
-      : call_(call),
+      : tell_(options.on_warning),
+        call_(call),
         options_(with_warnings_kept(options)),
         recipes_(recipes_of(call)),
         stretch_(Stretch::parse(call.stretch)),
@@ -93,8 +94,8 @@ class Previewer {
   }
 
   Preview run() && {
-    if (!options_.input.all_valid && has_untagged_collar(input_))
-      options_.on_warning(collar_warning(input_));
+    has_collar_ = !options_.input.all_valid && has_untagged_collar(input_);
+    if (has_collar_) options_.on_warning(collar_warning(input_));
     const std::shared_ptr<MemoryImage> pixels = choose_window();
     const Rect window = preview_.window = pixels->rect();
     std::vector<int> shown(bands_.size());
@@ -105,6 +106,7 @@ class Previewer {
     std::vector<Comparand> results;
     results.reserve(recipes_.size());
     for (size_t i = 0; i < recipes_.size(); ++i) results.push_back(try_out(i));
+    give_warnings();
     const std::string recipe = set_apart(results);
     const Overview overview = make_overview(input_, bands_, options_);
     // The floats of each difference, then each panel, its upright copy and its place on the page.
@@ -138,12 +140,21 @@ class Previewer {
   // Several trials may earn the same one.
   Options with_warnings_kept(Options options) {
     options.validate();
-    options.on_warning = [this, tell = options.on_warning](const std::string& text) {
-      if (!warned_.insert(text).second) return;
-      preview_.warnings.push_back(swept_.empty() ? text : fmt::format("with {}: {}", swept_, text));
-      if (tell) tell(preview_.warnings.back());
+    options.on_warning = [this](const std::string& text) {
+      const auto earlier = std::ranges::find(warned_, text, &Warned::text);
+      (earlier != warned_.end() ? *earlier : warned_.emplace_back(Warned{text}))
+          .values.insert(swept_);
     };
     return options;
+  }
+
+  void give_warnings() {
+    for (const auto& [text, values] : warned_) {
+      const bool of_all = values.contains("") || values.size() == recipes_.size();
+      preview_.warnings.push_back(
+          of_all ? text : fmt::format("with {}: {}", fmt::join(values, ", "), text));
+      if (tell_) tell_(preview_.warnings.back());
+    }
   }
 
   // Returns its pixels.
@@ -168,7 +179,8 @@ class Previewer {
     const Planes<float> planes = best->floats();
     if (std::none_of(planes.first.data, planes.first.data + planes.spacing * planes.count,
                      is_valid)) {
-      options_.on_warning("the window has no valid pixel; give a --window that has");
+      options_.on_warning(
+          "the window has no valid pixel in the bands that are shown; try --window or --bands");
     }
     return best;
   }
@@ -182,11 +194,11 @@ class Previewer {
     return {std::move(trial), swept_.empty() ? "after" : swept_};
   }
 
-  // The window's own stretch may not suit the rest of the image.
+  // The window's own stretch may not suit the rest of the image, but a collar would spoil another.
   Picture marked_overview(const View& view, const Look& look) const {
     const Stretch plain{Stretch::Kind::percentiles};
-    Picture picture =
-        (look.is_from_values() ? Look::for_input(view, input_, plain) : look).paint(view);
+    const bool has_own = look.is_from_values() && (look.is_relief() || !has_collar_);
+    Picture picture = (has_own ? Look::for_input(view, input_, plain) : look).paint(view);
     const Size size = picture.size();
     const Rect& window = preview_.window;
     const Rect mark = Rect::between(window.x * size.width / input_.size.width,
@@ -278,7 +290,12 @@ class Previewer {
 
   Stopwatch watch_;
   Preview preview_;
-  std::set<std::string> warned_;
+  struct Warned {
+    std::string text;
+    std::set<std::string> values;  // Of the sweep, that have earned it.
+  };
+  std::vector<Warned> warned_;
+  std::function<void(const std::string&)> tell_;
   std::string swept_;  // The value that is being tried, with its name.
   const PreviewCall& call_;
   Options options_;
@@ -287,6 +304,7 @@ class Previewer {
   Input input_;
   std::vector<int> bands_;
   Trials trials_;
+  bool has_collar_ = false;
 };
 
 }  // namespace

@@ -96,7 +96,8 @@ Trial Trials::run(const Recipe& recipe, const Rect& window) const {
   using enum Trial::Kind;
   const bool is_image = !result.derived || (result.recovered && result.bands == shape.bands &&
                                             result.type == shape.type);
-  trial.kind = is_image ? restored : (is_float(result.type) ? derived : edges);
+  const bool is_map = chains.size() > 1 && chains.back().links.empty();  // It ends at a junction.
+  trial.kind = is_image ? restored : (is_map ? edges : derived);
   if (recipe.points()) trial.kind = points;
 
   MemoryTerms terms{Encoding::working(result.bands, false)};

@@ -1,6 +1,6 @@
 #include "src/survey/blur_survey.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "kernels/blind/edge_fit.h"
 #include "kernels/blind/motion_fit.h"

@@ -83,6 +83,13 @@ def bands_of(dataset):
     return [dataset.GetRasterBand(i + 1) for i in range(dataset.RasterCount)]
 
 
+def overviews(path):
+    dataset = gdal.Open(str(path))
+    bands = bands_of(dataset)
+    levels = range(bands[0].GetOverviewCount())
+    return [np.stack([band.GetOverview(i).ReadAsArray() for band in bands]) for i in levels]
+
+
 def colours_of(path):
     dataset = gdal.Open(str(path))
     return [gdal.GetColorInterpretationName(b.GetColorInterpretation()) for b in bands_of(dataset)]

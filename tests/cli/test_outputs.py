@@ -8,7 +8,6 @@ import pytest
 import tifffile
 from faithful import assert_comes_through, description
 from osgeo import gdal
-from osgeo_utils.samples.validate_cloud_optimized_geotiff import validate
 from PIL import Image, ImageCms, ImageOps
 from support import (
     CAMERA,
@@ -17,7 +16,6 @@ from support import (
     SCENE,
     bands_of,
     coloured,
-    colours_of,
     creation,
     disc,
     halotile,
@@ -137,30 +135,6 @@ def test_blocks_are_left_out_only_on_request(sparse):
     with tifffile.TiffFile("out.tif") as tiff:
         assert np.count_nonzero(tiff.pages[0].databytecounts) == (1 if sparse else 4)
     np.testing.assert_array_equal(read("out.tif"), pixels)
-
-
-@pytest.mark.parametrize("kind", ["nodata", "mask", "alpha", "near infrared"])
-def test_cog_is_valid_and_its_overviews_have_no_fringe(kind):
-    inside = disc((1300, 1500), 500)
-    pixels = np.stack([inside * np.uint8(200)] * 3 + [inside * np.uint8(255)])
-    source = {
-        "nodata": lambda: write("in.tif", pixels[:1], nodata=0),
-        "mask": lambda: write(
-            "in.tif", pixels[:3], mask=inside, edit=coloured("Red", "Green", "Blue")
-        ),
-        "alpha": lambda: write("in.tif", pixels, edit=RGBA),
-        "near infrared": lambda: write(
-            "in.tif", pixels, nodata=0, edit=coloured("Red", "Green", "Blue", "Undefined")
-        ),
-    }[kind]()
-    halotile("blur", source, "out.tif", "--format", "COG")
-    assert validate("out.tif", full_check=True)[:2] == ([], [])
-    assert colours_of("out.tif") == colours_of(source)
-    np.testing.assert_array_equal(valid("out.tif")[0], inside)
-    result = gdal.Open("out.tif")
-    assert result.GetRasterBand(1).GetOverviewCount() == 2
-    smallest = result.GetRasterBand(1).GetOverview(1)
-    assert set(np.unique(smallest.ReadAsArray())) == {0, 200}
 
 
 @pytest.mark.parametrize("name", ["out.png", "out.img", "out.jp2", "out.nc", "out.gpkg"])

@@ -158,6 +158,7 @@ def test_sweep_has_a_panel_for_each_value_of_any_parameter():
         ("blur", ["--window", "500,0,64,64"], "within the 512 x 512 pixels"),
         ("blur", ["--stretch", "9,1"], "--stretch 9,1: give"),
         ("blur", ["--stretch", "low,9"], "--stretch low,9: give"),
+        ("blur", ["--sweep", "sigma", 1, "--sweep", "box", 3], "only one --sweep"),
         ("sense", [], "sense ! recover"),
     ],
 )
@@ -216,3 +217,16 @@ def test_overview_is_the_image_in_small_with_the_window_marked():
     assert (columns.min(), rows.min(), columns.max() + 1, rows.max() + 1) == (100, 20, 150, 60)
     means = read("in.tif").reshape(220, 6, 220, 6).mean(axis=(1, 3))
     assert np.corrcoef(small[0, 70:].ravel(), means[70:].ravel())[0, 1] > 0.95
+
+
+def test_edges_that_are_no_longer_a_map_are_shown_as_values():
+    after = panel(preview("edges ! blur", CAMERA)["results"][0]["after"])
+    assert (after == after[0]).all()
+    assert len(np.unique(after)) > 50
+
+
+def test_hole_in_one_band_does_not_look_removed():
+    pixels = scene(3).clip(1)
+    pixels[1][disc()] = 0
+    (result,) = preview("blur --sigma 0", write("in.tif", pixels, nodata=0))["results"]
+    assert (panel(result["removed"]) == 128).all()

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from batches import outputs
 from osgeo import gdal
-from support import CAMERA, PROGRAM, call, halotile, mosaic, read, refusal, valid
+from support import CAMERA, PROGRAM, call, halotile, mosaic, overviews, read, refusal, valid
 
 JOURNAL = Path(".out.tif.halotile/journal")
 # On one thread, with many small blocks, so that a second or so has several checkpoints.
@@ -50,6 +50,7 @@ def expect_as_undisturbed(words, output="out.tif"):
         return
     np.testing.assert_array_equal(read(output), read(name))
     np.testing.assert_array_equal(valid(output), valid(name))
+    np.testing.assert_equal(overviews(output), overviews(name))
 
 
 @pytest.mark.parametrize(
@@ -63,12 +64,13 @@ def expect_as_undisturbed(words, output="out.tif"):
             0,
         ),
         ("median --size 9", "out.png", ["--tile", 64], 0),
+        ("median --size 9", "out.tif", ["--format=COG", "--co=BLOCKSIZE=128", "--mask=in.tif"], 0),
         ("median --size 9 ! edges", "out.tif", ["--scratch", "scratch"], 0),
         ("median --size 9 ! corners", "out.csv", [], 0),
         ("deblur --psf box:3 --weight 2 --iterations 4", "out.tif", ["--tile", 200], 0),
         ("edges ! median --size 9 ! median --size 9", "out.tif", [], 1),
     ],
-    ids=["masked", "strips", "png", "edges", "points", "feathered", "second pass"],
+    ids=["masked", "strips", "png", "cog", "edges", "points", "feathered", "second pass"],
 )
 def test_killed_job_goes_on(recipe, output, options, last_pass):
     mosaic(CAMERA, "in.tif", 2000, "--bands", "1,1,1", "--co", "COMPRESS=NONE")

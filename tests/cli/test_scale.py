@@ -158,7 +158,7 @@ def test_vrt_that_shrinks_its_source_stays_within_the_budget():
             "out.tif",
             "--format",
             "COG",
-            *creation("COMPRESS=ZSTD", "LEVEL=22"),
+            *creation("COMPRESS=ZSTD", "LEVEL=22", "RESAMPLING=CUBIC"),
             "--window",
             "0,0,600,600",
         ],

@@ -88,7 +88,7 @@ def test_pieces_join_in_any_layout_and_format(client, recipe, name, options):
     Path("alone").mkdir()
     halotile.run(recipe, "in.tif", f"alone/{name}", **options)
     summary = halotile.dask.run(recipe, "in.tif", name, client=client, piece=20, **options)
-    assert ("pieces" in summary["plan"]) == (recipe != "edges")
+    assert (summary["plan"]["pieces"] > 1) == (recipe != "edges")
     assert_same(name, f"alone/{name}")
 
 
@@ -170,3 +170,11 @@ def test_sheets_on_several_workers_join_without_a_seam(client, recipe):
     np.testing.assert_array_equal(
         np.concatenate([read(f"out/{i}.tif") for i in range(3)], 2), whole
     )
+
+
+@pytest.mark.parametrize("piece", [512, 4096])
+def test_workers_warnings_come_once_and_parts_of_files_are_found(client, piece):
+    write("in.tif", np.tile(scene(1, "int32"), (1, 5, 1)) + 2**25)
+    with pytest.warns(UserWarning, match="rounded or limited to float32") as caught:
+        summary = halotile.dask.run("median", "GTIFF_DIR:1:in.tif", "out.tif", piece=piece)
+    assert len(summary["warnings"]) == sum(w.category is UserWarning for w in caught) == 1

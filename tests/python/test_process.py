@@ -73,3 +73,5 @@ def test_rasterio_goes_on_as_before():
         with rasterio.open("out.tif") as after:
             assert (after.crs, after.transform) == (before.crs, before.transform)
         np.testing.assert_array_equal(halotile.blur(before.read(masked=True)), read("out.tif"))
+        part = halotile.blur(before.read(), window=rasterio.windows.Window(3, 4, 50, 60))
+        np.testing.assert_array_equal(part, read("out.tif")[:, 4:64, 3:53])
