@@ -15,7 +15,7 @@ BOX = 5
 STEPS = 100
 NOISE = 0.01  # Like the next two, a share of the range.
 EPSILON = 0.01
-WEIGHTS = [NOISE**1.5 * factor for factor in (0.125, 0.25, 0.5, 1)]
+FIRST_WEIGHT = NOISE**1.5 / 2
 
 
 @functools.cache
@@ -101,13 +101,19 @@ def time_deblurring(setup: Setup) -> Iterator[Row]:
     span = span_of(truth)
 
     def best_of(run: Callable[[float], Timed]) -> tuple[float, float, float]:
-        """The PSNR, its weight, and the seconds."""
-        results = []
-        for weight in WEIGHTS:
+        """The PSNR, its weight, and the seconds. Weights differ by factors of root two."""
+
+        @functools.cache
+        def trial(rung: int) -> tuple[float, float, float]:
+            weight = FIRST_WEIGHT * 2 ** (rung / 2)
             seconds, result = run(weight)
             error = np.mean(np.square(result - truth), dtype=np.float64)
-            results.append((10 * math.log10(span**2 / error), weight * span, seconds))
-        return max(results)
+            return 10 * math.log10(span**2 / error), weight * span, seconds
+
+        rung = 0
+        while (better := max([rung - 1, rung, rung + 1], key=trial)) != rung:
+            rung = better
+        return trial(rung)
 
     def ours(options: str, pixels: Pixels, weight: float) -> Timed:
         given = f"--range {span} --light stored --saturation none --weight {weight * span}"
@@ -127,6 +133,6 @@ def time_deblurring(setup: Setup) -> Iterator[Row]:
             yield Row(workload, "PyTorch, Nesterov", peer[2], 0, remark)
 
     _, small = damaged(setup, 512, 512)
-    yield Row("512 x 512", f"Nesterov, {STEPS} steps", ours(nesterov, small, WEIGHTS[2])[0])
+    yield Row("512 x 512", f"Nesterov, {STEPS} steps", ours(nesterov, small, FIRST_WEIGHT)[0])
     tv = f"denoise --weight {setup.weight} --iterations {ITERATIONS}"
     yield Row("512 x 512", f"TV, {ITERATIONS} iterations", halotile(setup, tv, small)[0])

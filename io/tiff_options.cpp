@@ -146,7 +146,9 @@ std::optional<CreationOptions> cog_as_tiff(const CreationOptions& options) {
     } else if (key == "BLOCKSIZE") {
       tiff["BLOCKXSIZE"] = tiff["BLOCKYSIZE"] = value;
     } else if (key == "LEVEL") {
-      tiff[codec_of(options) == Codec::zstd ? "ZSTD_LEVEL" : "ZLEVEL"] = value;
+      const bool zstd = codec_of(options) == Codec::zstd;
+      if (codec_of(options)) number(options, "LEVEL", 1, zstd ? 22 : 12);  // Refuses by this name.
+      tiff[zstd ? "ZSTD_LEVEL" : "ZLEVEL"] = value;
     } else if (key == "PREDICTOR" && predictors.contains(value)) {
       tiff[key] = predictors.at(value);
     } else if (!(key == "PREDICTOR" && value == "YES") &&

@@ -162,7 +162,7 @@ def small_disk(monkeypatch):
     [
         ["out.tif", "--type", "float32"],
         ["out.png", "--bands", "1,2,3", "--type", "uint16", "--window", "0,0,349,260"],
-        ["out.tif", "--format", "COG", "--bands", "1,2,3,4"],
+        ["out.tif", "--format", "COG", "--bands", "1,2", "--type", "float32"],
     ],
     ids=" ".join,
 )
