@@ -1,5 +1,6 @@
 add_library(halotile_io STATIC
   codecs.cpp
+  cog_layout.cpp
   cog_writer.cpp
   description.cpp
   encoded_blocks.cpp

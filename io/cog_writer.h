@@ -1,6 +1,4 @@
-// Writes a cloud-optimised GeoTIFF, and encodes each block once. Its overviews must come before the
-// image, and their size is known only at the end, so the image's blocks wait in an ordinary TIFF
-// and are then copied as they are.
+// Writes the blocks of a cloud-optimised GeoTIFF to an ordinary one, and makes its overviews.
 #pragma once
 
 #include <stop_token>
@@ -12,7 +10,7 @@ namespace halotile {
 
 class CogWriter final : public BlockSink {
  public:
-  // `tiff` writes the file `staging`, and outlives this.
+  // `tiff` writes the file `staging`.
   CogWriter(TiffWriter& tiff, std::filesystem::path staging)
       : tiff_(tiff), staging_(std::move(staging)), pyramid_(tiff.layout(), folder_of(staging_)) {}
 
@@ -25,9 +23,11 @@ class CogWriter final : public BlockSink {
   std::vector<int64_t> place_of(const Block& block) const override { return tiff_.place_of(block); }
   void sync() override { tiff_.sync(); }
 
-  // Once `tiff` has finished. Errors name `label`.
-  void finish(const std::filesystem::path& path, const std::string& label,
-              const std::stop_token& stop, const std::function<void(double)>& progress);
+  // Encodes the overviews, once `tiff` has finished. Errors name `label`.
+  void finish(const std::string& label, const std::stop_token& stop);
+
+  // It may be used after `tiff` is gone.
+  const Pyramid& overviews() const { return pyramid_; }
 
  private:
   void add_blocks_made_earlier(const std::string& label, const std::stop_token& stop);

@@ -79,6 +79,28 @@ void File::resize(std::uint64_t bytes) const {
 }
 
 // Any error here is reported again by sync().
+bool File::move_contents(int mode, std::uint64_t bytes) const {
+  if (fallocate(descriptor_, mode, 0, static_cast<off_t>(bytes)) == 0) return true;
+  if (errno != EOPNOTSUPP && errno != EINVAL && errno != ENOSYS) fail("written");
+  return false;
+}
+
+bool File::insert_at_front(std::uint64_t bytes) const {
+  return move_contents(FALLOC_FL_INSERT_RANGE, bytes);
+}
+
+bool File::remove_from_front(std::uint64_t bytes) const {
+  return move_contents(FALLOC_FL_COLLAPSE_RANGE, bytes);
+}
+
+std::uint64_t File::block_bytes() const {
+  struct stat status{};
+  if (fstat(descriptor_, &status) != 0) fail("read");
+  return status.st_blksize;
+}
+
+void File::uncache() const { posix_fadvise(descriptor_, 0, 0, POSIX_FADV_DONTNEED); }
+
 void File::start_sync() const { sync_file_range(descriptor_, 0, 0, SYNC_FILE_RANGE_WRITE); }
 
 void File::sync() const {

@@ -40,11 +40,21 @@ class File {
 
   void resize(std::uint64_t bytes) const;
 
+  // These move the contents by a multiple of block_bytes() without copying them. They return false
+  // if the file system cannot.
+  bool insert_at_front(std::uint64_t bytes) const;
+  bool remove_from_front(std::uint64_t bytes) const;
+  std::uint64_t block_bytes() const;
+
   // Starts writing to the disk what is not there yet, so that sync() finds little left to do.
   void start_sync() const;
   void sync() const;
 
+  // Frees the memory that holds what is on the disk already.
+  void uncache() const;
+
  private:
+  bool move_contents(int mode, std::uint64_t bytes) const;
   [[noreturn]] void fail(const char* action) const;
 
   int descriptor_;

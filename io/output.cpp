@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "core/error.h"
+#include "io/cog_layout.h"
 #include "io/gdal.h"
 #include "io/photo_segments.h"
 #include "io/png_writer.h"
@@ -37,7 +38,7 @@ Output::Output(Target target, const WorkFolder& folder, Receipts& kept)
     : target_(std::move(target)), folder_(folder) {
   prepare_staging(kept);
   writer_ = std::make_unique<TiffWriter>(folder_.staging(), target_.blocks, target_.tiff,
-                                         !target_.copy_options && !target_.cog, kept, target_.path);
+                                         !target_.copy_options, kept, target_.path);
   if (target_.cog) cog_.emplace(*writer_, folder_.staging());
 }
 
@@ -45,6 +46,7 @@ Output::Output(Target target, const WorkFolder& folder, Receipts& kept)
 void Output::prepare_staging(Receipts& kept) const {
   namespace fs = std::filesystem;
   folder_.clear_result();
+  if (target_.cog) undo_cog_layout(folder_);
   // Sidecars are named after the file, and a staging file's belong beside it.
   const fs::path made = folder_.result().parent_path();
   const fs::path empty =
@@ -64,8 +66,9 @@ void Output::prepare_staging(Receipts& kept) const {
 
 void Output::finish(const std::stop_token& stop, const std::function<void(double)>& progress) {
   writer_->finish();
-  if (cog_) return cog_->finish(folder_.result(), target_.path, stop, progress);
+  if (cog_) cog_->finish(target_.path, stop);
   writer_.reset();
+  if (cog_) return lay_out_cog(folder_, cog_->overviews(), stop, progress);
   if (encodes_png()) {
     encode_png(stop, progress);
   } else if (target_.copy_options) {

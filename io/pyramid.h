@@ -35,6 +35,7 @@ class Pyramid {
   void finish(BlockSink& encoder, const std::function<void()>& each);
 
   const std::vector<Level>& levels() const { return levels_; }  // From the largest.
+  size_t block_bytes() const { return image_.buffer_bytes; }
   void read(std::uint64_t offset, std::span<std::byte> into) const { space_.read(offset, into); }
 
  private:
@@ -42,7 +43,7 @@ class Pyramid {
   std::uint64_t quarter_of(size_t level, int64_t column, int64_t row) const;
   void leave_quarter(size_t level, const Rect& cell, const StoredTile& block);
 
-  const BlockLayout& image_;
+  BlockLayout image_;
   std::vector<Level> levels_;
   std::vector<std::uint8_t> added_;
   size_t quarter_bytes_;

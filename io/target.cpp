@@ -224,6 +224,7 @@ Target choose_target(const std::string& path, const OutputOptions& options, cons
   }
   if (direct) {
     target.tiff = *direct;
+    target.tiff.framed = target.cog;
     target.blocks = TiffWriter::layout_for(result.region, encoding, target.tiff);
     if (target.cog) make_room_for_overviews(target);
   } else {

@@ -32,12 +32,16 @@ CreationOptions with_tiff_defaults(CreationOptions options, Size size, const Enc
 // GDAL can make.
 std::optional<CreationOptions> cog_as_tiff(const CreationOptions& options);
 
+// In a COG, a block has its size before it, and its last bytes again after it.
+inline constexpr size_t kFrameBytes = 4;
+
 struct TiffOptions {
   CreationOptions creation;
   Size block;
   bool tiled = true;
   bool planar = false;
   bool sparse = false;  // Blocks that hold only nodata are left out.
+  bool framed = false;
   Codec codec = Codec::deflate;
   std::optional<int> level;
   Predictor predictor = Predictor::none;

@@ -9,6 +9,11 @@ struct TiffTape {
   File file;
   std::uint64_t end = file.size();
   bool miming = false;  // Writing then only moves the end.
+
+  void append(std::span<const std::byte> bytes) {
+    if (!miming) file.write(end, bytes);
+    end += bytes.size();
+  }
 };
 
 }  // namespace halotile

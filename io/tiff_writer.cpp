@@ -69,7 +69,8 @@ BlockLayout TiffWriter::layout_for(const Rect& region, const Encoding& encoding,
           .buffer_bytes = std::max(encoding.bytes(grid.cell), encoded),
           .thread_bytes =
               values + mask + Compressor::memory(options.codec, options.level, values / parts),
-          .fixed_bytes = grid.count() * (parts + encoding.masks) * kTableEntryBytes};
+          .fixed_bytes = grid.count() * (parts + encoding.masks) * kTableEntryBytes,
+          .best_by_rows = options.framed};
 }
 
 void TiffWriter::take_up(const std::filesystem::path& empty, const std::filesystem::path& path,
@@ -138,7 +139,8 @@ TiffWriter::TiffWriter(const std::filesystem::path& path, BlockLayout layout, Ti
   tape_.miming = true;
   for (const auto& [cell, place] : kept) {
     for (int part = 0; part + 1 < std::ssize(place); ++part) {
-      write_part(cell, part, {unread.data(), static_cast<size_t>(place[part + 1])});
+      write_part(cell, part,
+                 {unread.data(), static_cast<size_t>(place[part + 1] - frames_bytes())});
     }
   }
   tape_.miming = false;
@@ -196,7 +198,10 @@ void TiffWriter::encode(Block& block) {
 
 void TiffWriter::write_part(int64_t cell, int part, std::span<const std::byte> bytes) {
   const int planes = image_->layout().block_planes();
+  const auto size = static_cast<std::uint32_t>(bytes.size());
+  if (options_.framed) tape_.append(std::as_bytes(std::span(&size, 1)));
   (part < planes ? image_ : mask_)->write_block(cell, part % planes, bytes);
+  if (options_.framed) tape_.append(bytes.last(kFrameBytes));
 }
 
 void TiffWriter::write(const Block& block) {
@@ -214,8 +219,16 @@ void TiffWriter::write(const Block& block) {
 
 std::vector<int64_t> TiffWriter::place_of(const Block& block) const {
   std::vector<int64_t> place = {static_cast<int64_t>(tape_.end)};
-  for (const auto& part : block.parts) place.push_back(std::ssize(part));
+  for (const auto& part : block.parts) place.push_back(std::ssize(part) + frames_bytes());
   return place;
+}
+
+// Pages that are given back serve the blocks still to come, and do not push the input out of the
+// cache. A small file stays for its reader, and so does one that is to be copied.
+void TiffWriter::sync() {
+  tape_.file.sync();
+  if (durable_ && !options_.framed && tape_.file.size() > 4 * kWriteBehindBytes)
+    tape_.file.uncache();
 }
 
 void TiffWriter::finish() {
@@ -223,7 +236,7 @@ void TiffWriter::finish() {
   image_->flush();
   if (mask_) mask_->flush();
   // A write error is reported to the descriptors that were open when it happened.
-  if (durable_) sync();
+  if (durable_) tape_.file.sync();
 }
 
 }  // namespace halotile

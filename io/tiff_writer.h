@@ -41,9 +41,9 @@ class TiffWriter final : public BlockSink {
   const BlockLayout& layout() const override { return layout_; }
   void encode(Block& block) override;
   void write(const Block& block) override;
-  // The offset of its end, and then the size of each part.
+  // The offset of its end, and then the size of each part, with any frames.
   std::vector<int64_t> place_of(const Block& block) const override;
-  void sync() override { tape_.file.sync(); }
+  void sync() override;
 
   // Writes the table of blocks, once every block is written.
   void finish();
@@ -51,6 +51,7 @@ class TiffWriter final : public BlockSink {
  private:
   struct Encoder;
   void write_part(int64_t cell, int part, std::span<const std::byte> bytes);
+  int64_t frames_bytes() const { return options_.framed ? 2 * kFrameBytes : 0; }
   bool is_blank(const StoredTile& pixels) const;
 
   BlockLayout layout_;

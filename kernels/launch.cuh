@@ -26,6 +26,16 @@ void launch(void (*kernel)(Argument), dim3 blocks, dim3 threads, Queue queue, Ar
              "launch a kernel");
 }
 
+// Lets a kernel have more than 48 KiB of shared memory on this GPU, if that has it.
+template <typename Argument>
+bool allow_shared(void (*kernel)(Argument), int bytes) {
+  const cudaError_t status = cudaFuncSetAttribute(
+      reinterpret_cast<const void*>(kernel), cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  if (status != cudaErrorInvalidValue) check_cuda(status, "prepare a kernel");
+  cudaGetLastError();
+  return status == cudaSuccess;
+}
+
 // Four neighbouring floats move as one 16-byte access where they can. Only those numbered from
 // `first` up to `last` exist; a load gives `missing` for the others.
 __device__ __forceinline__ bool is_whole_run(const float* address, int first, int last) {

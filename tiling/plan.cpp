@@ -224,6 +224,10 @@ std::vector<Size> tile_choices(const PassShape& pass, const Budget& budget) {
       tiles.push_back({shrunk(side), shrunk(side)});
       continue;
     }
+    if (pass.output.best_by_rows && side > block.height && 8 * pass.halo <= block.height) {
+      tiles.push_back({in_blocks(shrunk(side * side / block.height), block.width), block.height});
+      continue;
+    }
     // Low tiles let rows of strips fit in memory.
     for (int64_t height = side; height >= kSmallestSide; height /= 2) {
       tiles.push_back(

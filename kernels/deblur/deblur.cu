@@ -9,7 +9,7 @@ namespace {
 
 bool convolves_directly(const Deblur& task) {
   return task.method.solver != DeblurSolver::admm &&
-         Direct::radius_of(*task.psf) <= Direct::kLargestRadius;
+         direct::radius_of(*task.psf) <= direct::kLargestRadius && task.domain.area() <= INT_MAX;
 }
 
 }  // namespace
@@ -23,14 +23,14 @@ void run_gpu(const Deblur& task, Queue queue) {
   Scratch scratch(task.scratch);
   const Workspace space = Workspace::in(scratch, task.domain, true);
   if (convolves_directly(task)) {
-    const Direct direct{*task.psf, space.size, queue};
     return deblur_bands(loop, task, space, [&](const Problem<GpuPixelLoop>& problem) {
-      solve_by_gradients(problem, direct, task.method);
+      solve_by_gradients(problem, direct::Gradients{*task.psf}, task.method);
     });
   }
   const std::vector<float>& taps = task.psf->taps;
   upload(space.spare[0], taps.data(), taps.size() * sizeof(float), queue);
-  if (!fused::Admm::suits(task)) return deblur_by_ffts(loop, task, space);
+  if (!fused::Admm::suits(task) || !fused::Admm::prepare_this_gpu())
+    return deblur_by_ffts(loop, task, space);
   const fused::Admm admm(loop, space, task.psf->size);
   deblur_bands(loop, task, space, [&](const Problem<GpuPixelLoop>& problem) {
     admm.solve(problem, task.method.iterations, task.reblurred);

@@ -78,7 +78,7 @@ void deblur_by_ffts(const Loop& loop, const Deblur& task, const Workspace& space
   const Spectral<Loop> spectral(loop, space, task.psf->size);
   deblur_bands(loop, task, space, [&](const Problem<Loop>& problem) {
     if (task.method.solver != DeblurSolver::admm)
-      return solve_by_gradients(problem, spectral, task.method);
+      return solve_by_gradients(problem, SpectralGradients<Loop>{spectral}, task.method);
     solve_by_admm(problem, spectral, task.method.iterations, task.reblurred);
   });
 }

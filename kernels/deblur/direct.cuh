@@ -1,98 +1,147 @@
-// Convolution with a small PSF from shared memory, in one kernel with the step that uses it. It
-// reads and writes a fifth of what a pair of FFTs does.
+// The gradient solvers with a small PSF. One kernel convolves, finds the misfit, convolves that and
+// makes the move, all in shared memory. It reads and writes a tenth of what the FFTs do.
 #pragma once
 
+#include "kernels/deblur/gradient_steps.h"
 #include "kernels/deblur/psf.h"
 #include "kernels/launch.cuh"
 
-namespace halotile::deblur {
+namespace halotile::deblur::direct {
 
-template <int kRadius, typename Step>
-struct DirectTask {
-  const float* from;
+inline constexpr int kLargestRadius = 6;
+inline constexpr int kSide = 64;  // Of the misfits that a block finds.
+inline constexpr int kRun = 8;    // A thread has so many down a column.
+inline constexpr int kThreads = kSide * kSide / kRun;
+
+inline int64_t radius_of(const Psf& psf) { return std::max(psf.size.width, psf.size.height) / 2; }
+
+template <int kRadius>
+using Weights = float[2 * kRadius + 1][2 * kRadius + 1];  // Around a pixel, a column at a time.
+
+template <int kRadius, typename Move>
+struct Task {
+  const float* data;
+  const float* trust;
   Size size;
-  float weights[2 * kRadius + 1][2 * kRadius + 1];  // Of the pixels around one, a column at a time.
-  Step step;
+  Misfit misfit;
+  Slope slope;
+  Move move;
+  Weights<kRadius> weights;
+  Weights<kRadius> adjoint;
 };
 
-// A thread makes a run of pixels down a column, from one window of registers.
-inline constexpr int kDirectRun = 8;
-inline constexpr Size kDirectPatch{32, 8 * kDirectRun};
-
-template <int kRadius, typename Step>
-__global__ void direct_kernel(const __grid_constant__ DirectTask<kRadius, Step> task) {
-  constexpr int kSide = 2 * kRadius + 1;
-  constexpr Size kRead = Size{kDirectPatch.width, kDirectPatch.height}.grown(kRadius);
-  __shared__ float patch[kRead.height][kRead.width];
-  const auto width = static_cast<int>(task.size.width);
-  const auto height = static_cast<int>(task.size.height);
-  const auto left = static_cast<int>(blockIdx.x * kDirectPatch.width);
-  const auto top = static_cast<int>(blockIdx.y * kDirectPatch.height);
-  // What lies further beyond the edge is not used.
-  const auto wrapped = [](int at, int length) {
-    return at < 0 ? at + length : (at >= length ? min(at - length, kRadius) : at);
-  };
-  const auto thread = static_cast<int>(threadIdx.y * kDirectPatch.width + threadIdx.x);
+// `corner` is the first pixel under the weights of the run's first.
+template <int kRadius>
+__device__ __forceinline__ void convolve_run(const float* corner, const Weights<kRadius>& weights,
+                                             float (&sums)[kRun]) {
+  constexpr int kTaps = 2 * kRadius + 1;
 #pragma unroll
-  for (int first = 0; first < kRead.area(); first += 256) {
-    const int x = (first + thread) % int{kRead.width};
-    const int y = (first + thread) / int{kRead.width};
-    if (y >= kRead.height) break;
-    patch[y][x] = __ldg(task.from + int64_t{wrapped(top + y - kRadius, height)} * width +
-                        wrapped(left + x - kRadius, width));
-  }
-  __syncthreads();
-
-  const auto first_row = static_cast<int>(threadIdx.y * kDirectRun);
-  float sums[kDirectRun] = {};
-#pragma unroll 1
-  for (int across = 0; across < kSide; ++across) {
-    float window[kDirectRun + 2 * kRadius];
+  for (float& sum : sums) sum = 0;
+#pragma unroll(kRadius <= 2 ? kTaps : 1)
+  for (int across = 0; across < kTaps; ++across) {
+    float window[kRun + 2 * kRadius];
 #pragma unroll
-    for (int i = 0; i < kDirectRun + 2 * kRadius; ++i)
-      window[i] = patch[first_row + i][threadIdx.x + across];
+    for (int i = 0; i < kRun + 2 * kRadius; ++i)
+      window[i] = corner[i * (kSide + 2 * kRadius) + across];
 #pragma unroll
-    for (int i = 0; i < kSide * kDirectRun; ++i) {
-      sums[i % kDirectRun] = fmaf(task.weights[across][i / kDirectRun],
-                                  window[i / kDirectRun + i % kDirectRun], sums[i % kDirectRun]);
+    for (int i = 0; i < kTaps * kRun; ++i) {
+      sums[i % kRun] = fmaf(weights[across][i / kRun], window[i / kRun + i % kRun], sums[i % kRun]);
     }
-  }
-  const int x = left + static_cast<int>(threadIdx.x);
-#pragma unroll
-  for (int i = 0; i < kDirectRun; ++i) {
-    const int y = top + first_row + i;
-    if (x < width && y < height) task.step(site_on(task.size, x, y), sums[i]);
   }
 }
 
-// It stands in for Spectral, with the solvers that only convolve.
-struct Direct {
-  static constexpr int kLargestRadius = 6;
+template <int kRadius, typename Move>
+__global__ void __launch_bounds__(kThreads, 2)
+    kernel(const __grid_constant__ Task<kRadius, Move> task) {
+  constexpr int kRead = kSide + 2 * kRadius;
+  constexpr int kMade = kSide - 2 * kRadius;
+  __shared__ float u[kRead * kRead];
+  __shared__ float
+      misfits[kRead * kRead];  // What lies beyond kSide goes into no pixel that is made.
+  const auto width = static_cast<int>(task.size.width);
+  const auto height = static_cast<int>(task.size.height);
+  const auto left = static_cast<int>(blockIdx.x * kMade);
+  const auto top = static_cast<int>(blockIdx.y * kMade);
+  const auto column = static_cast<int>(threadIdx.x);
+  const auto row = static_cast<int>(threadIdx.y * kRun);
 
+  // No misfit that counts lies beyond the arrays' edge, or depends on what does.
+  const auto nearest = [&](int x, int y) {
+    return min(max(y, 0), height - 1) * width + min(max(x, 0), width - 1);
+  };
+#pragma unroll
+  for (int first = 0; first < kRead * kRead; first += kThreads) {
+    const int at = min(first + static_cast<int>(threadIdx.y) * kSide + column, kRead * kRead - 1);
+    const float value = __ldg(
+        task.slope.u + nearest(left + at % kRead - 2 * kRadius, top + at / kRead - 2 * kRadius));
+    if (at == first + static_cast<int>(threadIdx.y) * kSide + column) u[at] = value;
+  }
+  float data[kRun];
+  float trust[kRun];
+#pragma unroll
+  for (int i = 0; i < kRun; ++i) {
+    const int x = left + column - kRadius;
+    const int y = top + row + i - kRadius;
+    const bool inside = x >= 0 && x < width && y >= 0 && y < height;
+    data[i] = inside ? __ldg(task.data + y * width + x) : 0;
+    trust[i] = inside ? __ldg(task.trust + y * width + x) : 0;
+  }
+  __syncthreads();
+
+  float sums[kRun];
+  convolve_run<kRadius>(u + row * kRead + column, task.weights, sums);
+#pragma unroll
+  for (int i = 0; i < kRun; ++i)
+    misfits[(row + i) * kRead + column] = task.misfit(sums[i], data[i], trust[i]);
+
+  const int x = left + column;
+  const int y = top + row;
+  const int rows = column < kMade && x < width ? min(kMade - row, height - y) : 0;
+  float own[kRun];
+#pragma unroll
+  for (int i = 0; i < kRun; ++i) own[i] = i < rows ? task.move.own((y + i) * width + x) : 0;
+  __syncthreads();
+  if (rows <= 0) return;
+
+  convolve_run<kRadius>(misfits + row * kRead + column, task.adjoint, sums);
+  Slope slope = task.slope;
+  slope.u = u + (row + 2 * kRadius) * kRead + column + 2 * kRadius;
+#pragma unroll
+  for (int i = 0; i < kRun; ++i) {
+    if (i == rows) break;
+    const Site site{x, y + i, i * kRead, -1, 1, -kRead, kRead};
+    task.move((y + i) * width + x, slope.u[site.at], slope(site, sums[i]), own[i]);
+  }
+}
+
+// It stands in for SpectralGradients.
+struct Gradients {
   const Psf& psf;
-  Size size;
-  Queue queue;
 
-  static int64_t radius_of(const Psf& psf) { return std::max(psf.size.width, psf.size.height) / 2; }
-
-  template <typename Step>
-  void convolve_for(const Step& step, const float* from, bool adjoint) const {
-    if (radius_of(psf) <= 2) return run<2>(step, from, adjoint);
-    if (radius_of(psf) <= 4) return run<4>(step, from, adjoint);
-    run<kLargestRadius>(step, from, adjoint);
+  template <typename Move>
+  void operator()(const Problem<GpuPixelLoop>& problem, const Misfit& misfit, const Slope& slope,
+                  const Move& move) const {
+    if (radius_of(psf) <= 2) return run<2>(problem, misfit, slope, move);
+    if (radius_of(psf) <= 4) return run<4>(problem, misfit, slope, move);
+    run<kLargestRadius>(problem, misfit, slope, move);
   }
 
-  template <int kRadius, typename Step>
-  void run(const Step& step, const float* from, bool adjoint) const {
-    DirectTask<kRadius, Step> task{from, size, {}, step};
+  template <int kRadius, typename Move>
+  void run(const Problem<GpuPixelLoop>& problem, const Misfit& misfit, const Slope& slope,
+           const Move& move) const {
+    const Workspace& space = problem.space;
+    Task<kRadius, Move> task{space.data, space.trust, space.size, misfit, slope, move, {}, {}};
     const auto [columns, rows] = psf.size;
-    const int64_t sign = adjoint ? 1 : -1;
     for (int64_t i = 0; i < psf.size.area(); ++i) {
-      task.weights[kRadius + sign * (i % columns - columns / 2)]
-                  [kRadius + sign * (i / columns - rows / 2)] = psf.taps[i];
+      const int64_t x = i % columns - columns / 2;
+      const int64_t y = i / columns - rows / 2;
+      task.weights[kRadius - x][kRadius - y] = task.adjoint[kRadius + x][kRadius + y] = psf.taps[i];
     }
-    launch(direct_kernel<kRadius, Step>, blocks_for(size, kDirectPatch), {32, 8}, queue, task);
+    constexpr int kMade = kSide - 2 * kRadius;
+    launch(kernel<kRadius, Move>,
+           blocks_for({problem.unknown.width, problem.unknown.height}, {kMade, kMade}),
+           {kSide, kSide / kRun}, problem.loop.queue, task);
   }
 };
 
-}  // namespace halotile::deblur
+}  // namespace halotile::deblur::direct

@@ -96,59 +96,140 @@ struct Splits {
   Proxes proxes;
 };
 
-// A warp has a row, and a block one more above and below its own.
+// Four neighbouring pixels.
+struct Quad {
+  alignas(16) float at[4];
+
+  __device__ static Quad of(const float4& all) { return {{all.x, all.y, all.z, all.w}}; }
+  __device__ float4 all() const { return {at[0], at[1], at[2], at[3]}; }
+
+  // The state is used once an iteration, and should leave the cache to the pairs.
+  __device__ static Quad fetch(const float* from) {
+    return of(__ldcs(reinterpret_cast<const float4*>(from)));
+  }
+  __device__ void put(float* to) const { __stcs(reinterpret_cast<float4*>(to), all()); }
+};
+
+// What a thread fetches for a row. The first iteration has no s or t yet.
+struct Fetched {
+  Quad tx, ty, s, data, trust;
+  Vector t_before;  // Of the pixel to the left.
+};
+
+template <bool kFirst>
+__device__ __forceinline__ Fetched fetch_row(const Splits& task, int x, int y, bool is_own) {
+  const int at = y * kLength + x;
+  const int before = y * kLength + ((x - 1) & (kLength - 1));
+  Fetched row{};
+  if constexpr (!kFirst) {
+    row.tx = Quad::fetch(task.old_tx + at);
+    row.ty = Quad::fetch(task.old_ty + at);
+  }
+  if (!is_own) return row;
+  if constexpr (!kFirst) {
+    row.t_before = {__ldcs(task.old_tx + before), __ldcs(task.old_ty + before)};
+    row.s = Quad::fetch(task.s + at);
+  }
+  row.data = Quad::fetch(task.data + at);
+  row.trust = Quad::fetch(task.trust + at);
+  return row;
+}
+
+struct SplitsMemory {
+  alignas(16) float u[kRows + 2][kExchangeFloats];  // With a row above and one below.
+  alignas(16) float blurred[kRows][kLength];
+};
+
+// A thread goes down four columns, and fetches a row ahead. It replaces k * u with the data's
+// target, and returns the gradient's.
+template <bool kFirst>
+__device__ __forceinline__ void update_splits(const Splits& task, SplitsMemory& shared, int x,
+                                              int top, Quad (&targets)[kRows]) {
+  const Proxes& proxes = task.proxes;
+  Fetched next = fetch_row<kFirst>(task, x, (top - 1) & (kLength - 1), false);
+  Quad flow_above{};
+#pragma unroll
+  for (int row = 0; row <= kRows; ++row) {
+    const int y = (top + row - 1) & (kLength - 1);
+    Fetched own = next;
+    if (row < kRows) next = fetch_row<kFirst>(task, x, top + row, true);
+    const Quad u = *reinterpret_cast<const Quad*>(shared.u[row] + x);
+    const Quad below = *reinterpret_cast<const Quad*>(shared.u[row + 1] + x);
+    const auto t_at = [&](int column, Vector old, Vector gradient) {
+      return kFirst ? gradient : proxes.next_t(old, gradient, column, y);
+    };
+
+    const int before = (x - 1) & (kLength - 1);
+    const float u_before = shared.u[row][before];
+    const Vector gradient_before{u.at[0] - u_before, shared.u[row + 1][before] - u_before};
+    float flow_left = proxes.reflected_t(t_at(before, own.t_before, gradient_before), before, y).x;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      const float right = i < 3 ? u.at[(i + 1) % 4] : shared.u[row][(x + 4) & (kLength - 1)];
+      const Vector t =
+          t_at(x + i, {own.tx.at[i], own.ty.at[i]}, {right - u.at[i], below.at[i] - u.at[i]});
+      const Vector flow = proxes.reflected_t(t, x + i, y);
+      if (row > 0) targets[row - 1].at[i] = (flow_left - flow.x) + (flow_above.at[i] - flow.y);
+      flow_left = flow.x;
+      flow_above.at[i] = flow.y;
+      own.tx.at[i] = t.x;
+      own.ty.at[i] = t.y;
+    }
+    if (row == 0) continue;
+
+    Quad& place = *reinterpret_cast<Quad*>(shared.blurred[row - 1] + x);
+    Quad blurred = place;
+#pragma unroll
+    for (int i = 0; i < 4; ++i) {
+      float& s = own.s.at[i];
+      s = kFirst ? blurred.at[i] : proxes.next_s(s, blurred.at[i], own.data.at[i], own.trust.at[i]);
+      blurred.at[i] = proxes.reflected_s(s, own.data.at[i], own.trust.at[i]);
+    }
+    place = blurred;
+    own.s.put(task.s + y * kLength + x);
+    own.tx.put(task.tx + y * kLength + x);
+    own.ty.put(task.ty + y * kLength + x);
+  }
+}
+
+// For the transforms, a warp has a row.
 template <bool kFirst>
 __global__ void __launch_bounds__(kShare*(kRows + 2), 2)
     splits_kernel(const __grid_constant__ Splits task) {
-  __shared__ float exchanges[kRows + 2][kExchangeFloats];
+  extern __shared__ SplitsMemory memory[];
+  SplitsMemory& shared = memory[0];
   const auto lane = static_cast<int>(threadIdx.x);
   const auto warp = static_cast<int>(threadIdx.y);
-  const int y = (static_cast<int>(blockIdx.x) * kRows + warp - 1) & (kLength - 1);
+  const auto top = static_cast<int>(blockIdx.x) * kRows;
+  const int y = (top + warp - 1) & (kLength - 1);
   const bool is_own = warp > 0 && warp <= kRows;
-  float* exchange = exchanges[warp];
-  Points points;  // k * u and u, and then the two targets.
+  float* exchange = shared.u[warp];
+  float* blurred = shared.blurred[is_own ? warp - 1 : 0];
+  Points points;
   load_row(task.from + y * kStride, points, task.twiddles, exchange);
   __syncwarp();
 #pragma unroll
-  for (int j = 0; j < kShare; ++j) exchange[lane + kShare * j] = points[j].imaginary;
+  for (int j = 0; j < kShare; ++j) {
+    exchange[lane + kShare * j] = points[j].imaginary;
+    if (is_own) blurred[lane + kShare * j] = points[j].real;
+  }
   __syncthreads();
 
-  if (warp <= kRows) {
-    float* below = exchanges[warp + 1];  // It gives its u, and gets this row's flow down.
-    const float first_u = points[0].imaginary;
-    float flow_before = 0;
+  const int x = 4 * (kShare * (warp - 1) + lane);
+  static_assert(4 * kShare * kRows == kLength);
+  Quad targets[kRows];
+  if (is_own) update_splits<kFirst>(task, shared, x, top, targets);
+  __syncthreads();
+  if (is_own) {
 #pragma unroll
-    for (int j = 0; j < kShare; ++j) {
-      const int x = lane + kShare * j;
-      const int at = y * kLength + x;
-      const float u = points[j].imaginary;
-      const float next_u = j + 1 < kShare ? points[(j + 1) % kShare].imaginary : first_u;
-      Vector t{__shfl_sync(kAllLanes, lane == 0 ? next_u : u, lane + 1) - u, below[x] - u};
-      if constexpr (!kFirst)
-        t = task.proxes.next_t({__ldg(task.old_tx + at), __ldg(task.old_ty + at)}, t, x, y);
-      const Vector flow = task.proxes.reflected_t(t, x, y);
-      below[x] = flow.y;
-      points[j].imaginary =
-          __shfl_sync(kAllLanes, lane == kShare - 1 ? flow_before : flow.x, lane + kShare - 1) -
-          flow.x - flow.y;
-      flow_before = flow.x;
-      if (!is_own) continue;
-      const float data = __ldg(task.data + at);
-      const float trust = __ldg(task.trust + at);
-      float s = points[j].real;
-      if constexpr (!kFirst) s = task.proxes.next_s(__ldg(task.s + at), s, data, trust);
-      points[j].real = task.proxes.reflected_s(s, data, trust);
-      task.s[at] = s;
-      task.tx[at] = t.x;
-      task.ty[at] = t.y;
-    }
-    const float wrapped = __shfl_sync(kAllLanes, flow_before, kShare - 1);
-    if (lane == 0) points[0].imaginary += wrapped;
+    for (int row = 0; row < kRows; ++row)
+      *reinterpret_cast<float4*>(shared.u[row + 1] + x) = targets[row].all();
   }
   __syncthreads();
   if (!is_own) return;
 #pragma unroll
-  for (int j = 0; j < kShare; ++j) points[j].imaginary += exchange[lane + kShare * j];
+  for (int j = 0; j < kShare; ++j)
+    points[j] = {blurred[lane + kShare * j], exchange[lane + kShare * j]};
   store_row(points, task.to + y * kStride, task.twiddles, exchange);
 }
 
@@ -221,6 +302,12 @@ class Admm {
            });
   }
 
+  // Some GPUs have too little shared memory.
+  static bool prepare_this_gpu() {
+    return allow_shared(splits_kernel<true>, sizeof(SplitsMemory)) &&
+           allow_shared(splits_kernel<false>, sizeof(SplitsMemory));
+  }
+
   Admm(const GpuPixelLoop& loop, const Workspace& space, Size psf)
       : queue_(loop.queue), space_(space) {
     loop(Rect{0, 0, kShare, kShare}, fft1024::Twiddles{space.twiddles});
@@ -244,7 +331,8 @@ class Admm {
              {kShare, kRows + 2}, queue_,
              Splits{pairs(from), pairs(to), space_.twiddles, space_.data, space_.trust,
                     space_.spare[0], t[from][0], t[from][1], t[to][0], t[to][1],
-                    Proxes::of(problem, penalties)});
+                    Proxes::of(problem, penalties)},
+             sizeof(SplitsMemory));
       columns(Columns::Job::solve, to, penalties.ratio());
     }
     rows<false>(space_.u, iterations % 2, !reblurred);

@@ -12,24 +12,18 @@
 
 #include <cmath>
 
-#include "kernels/deblur/workspace.h"
+#include "kernels/deblur/spectral.h"
 
 namespace halotile::deblur {
 
-// These steps take a site and a convolution's value there.
-//
-// From k * u, M psi(k * u - f).
+// M psi(k * u - f)
 struct Misfit {
-  const float* data;
-  const float* trust;
-  float* to;
   float l1;  // One or zero.
   float epsilon;
 
-  HALOTILE_PORTABLE void operator()(const Site& site, float blurred) const {
-    const int64_t at = site.at;
-    const float misfit = blurred - data[at];
-    to[at] = over_root(trust[at] * misfit, l1 > 0 ? misfit * misfit + epsilon * epsilon : 1);
+  HALOTILE_PORTABLE float operator()(float blurred, float data, float trust) const {
+    const float misfit = blurred - data;
+    return over_root(trust * misfit, l1 > 0 ? misfit * misfit + epsilon * epsilon : 1);
   }
 };
 
@@ -54,29 +48,68 @@ struct Slope {
   }
 };
 
+// A move is what is done with grad J at a pixel. It may have a value of its own there, which is
+// fetched apart, so that a GPU can ask for it early.
 struct Descend {
-  Slope slope;
   float* to;
   float step;
 
-  HALOTILE_PORTABLE void operator()(const Site& site, float of_data) const {
-    to[site.at] = slope.u[site.at] - step * slope(site, of_data);
+  HALOTILE_PORTABLE static float own(int64_t /*at*/) { return 0; }
+  HALOTILE_PORTABLE void operator()(int64_t at, float u, float slope, float /*own*/) const {
+    to[at] = u - step * slope;
   }
 };
 
 // Adds a gradient to Nesterov's sum of them, and finds the next point to descend from.
 struct Extrapolate {
-  Slope slope;
   float* anchor;  // The start, less the weighted sum of gradients.
   float* next;
   float step;
   float share;
 
-  HALOTILE_PORTABLE void operator()(const Site& site, float of_data) const {
-    const int64_t at = site.at;
-    const float moved = anchor[at] - step * slope(site, of_data);
+  HALOTILE_PORTABLE float own(int64_t at) const { return anchor[at]; }
+  HALOTILE_PORTABLE void operator()(int64_t at, float u, float slope, float own) const {
+    const float moved = own - step * slope;
     anchor[at] = moved;
-    next[at] = slope.u[at] + share * (moved - slope.u[at]);
+    next[at] = u + share * (moved - u);
+  }
+};
+
+// Gradients by FFT, and the steps between.
+template <typename Loop>
+struct SpectralGradients {
+  struct FindMisfit {
+    const float* data;
+    const float* trust;
+    float* blurred;
+    Misfit misfit;
+
+    HALOTILE_PORTABLE void operator()(const Site& site) const {
+      blurred[site.at] = misfit(blurred[site.at], data[site.at], trust[site.at]);
+    }
+  };
+
+  template <typename Move>
+  struct MakeMove {
+    const float* of_data;
+    Slope slope;
+    Move move;
+
+    HALOTILE_PORTABLE void operator()(const Site& site) const {
+      move(site.at, slope.u[site.at], slope(site, of_data[site.at]), move.own(site.at));
+    }
+  };
+
+  const Spectral<Loop>& spectral;
+
+  template <typename Move>
+  void operator()(const Problem<Loop>& problem, const Misfit& misfit, const Slope& slope,
+                  const Move& move) const {
+    const Workspace& space = problem.space;
+    spectral.convolve(slope.u);
+    problem.loop.torus(space.size, FindMisfit{space.data, space.trust, space.blurred, misfit});
+    spectral.convolve(space.blurred, true);
+    problem.loop.torus(space.size, MakeMove<Move>{space.blurred, slope, move});
   }
 };
 
@@ -93,29 +126,26 @@ double lipschitz_constant(const Problem<Loop>& problem) {
   return (problem.l1 ? gain / problem.epsilon : gain) + 8.0 * problem.weight / problem.epsilon;
 }
 
-// Calls a Step of the slope at `u` and of `rest` at every site.
-template <typename Step, typename Loop, typename Convolver, typename... Rest>
-void step_from(const Problem<Loop>& problem, const Convolver& convolver, const float* u,
-               Rest... rest) {
-  const Workspace& space = problem.space;
-  convolver.convolve_for(
-      Misfit{space.data, space.trust, space.blurred, problem.l1 ? 1.0F : 0.0F, problem.epsilon}, u,
-      false);
-  convolver.convolve_for(Step{{u, problem.unknown, problem.weight, problem.epsilon}, rest...},
-                         space.blurred, true);
+// Makes a move with grad J(u), at least where the image is unknown. Elsewhere that is zero.
+template <typename Loop, typename Gradients, typename Move>
+void move_from(const Problem<Loop>& problem, const Gradients& gradients, const float* u,
+               const Move& move) {
+  gradients(problem, Misfit{problem.l1 ? 1.0F : 0.0F, problem.epsilon},
+            Slope{u, problem.unknown, problem.weight, problem.epsilon}, move);
 }
 
 // Any step under 2 / L lowers J.
 inline constexpr double kDescentStep = 1.9;
 
-template <typename Loop, typename Convolver>
-void solve_by_descent(const Problem<Loop>& problem, const Convolver& convolver, int iterations) {
+template <typename Loop, typename Gradients>
+void solve_by_descent(const Problem<Loop>& problem, const Gradients& gradients, int iterations) {
   const Workspace& space = problem.space;
   const auto step = static_cast<float>(kDescentStep / lipschitz_constant(problem));
   float* from = space.u;
   float* to = space.spare[0];
+  problem.loop.torus(space.size, Copy{from, to});
   for (int done = 0; done < iterations; ++done) {
-    step_from<Descend>(problem, convolver, from, to, step);
+    move_from(problem, gradients, from, Descend{to, step});
     std::swap(from, to);
   }
   if (from != space.u) problem.loop.torus(space.size, Copy{from, space.u});
@@ -125,8 +155,8 @@ void solve_by_descent(const Problem<Loop>& problem, const Convolver& convolver, 
 //
 //     a = the positive root of L a^2 = 2 (A + a);   y = (A u + a z) / (A + a)
 //     u = y - grad J(y) / L;   z -= a grad J(u);   A += a
-template <typename Loop, typename Convolver>
-void solve_by_nesterov(const Problem<Loop>& problem, const Convolver& convolver, int iterations) {
+template <typename Loop, typename Gradients>
+void solve_by_nesterov(const Problem<Loop>& problem, const Gradients& gradients, int iterations) {
   const Workspace& space = problem.space;
   const double lipschitz = lipschitz_constant(problem);
   const auto next_weight = [&](double sum) {
@@ -138,22 +168,22 @@ void solve_by_nesterov(const Problem<Loop>& problem, const Convolver& convolver,
   problem.loop.torus(space.size, Copy{space.u, z});
   double sum = 0;
   for (int left = iterations; left-- > 0;) {
-    step_from<Descend>(problem, convolver, y, space.u, static_cast<float>(1 / lipschitz));
+    move_from(problem, gradients, y, Descend{space.u, static_cast<float>(1 / lipschitz)});
     if (left == 0) break;
     const double weight = next_weight(sum);
     sum += weight;
     const double share = next_weight(sum) / (sum + next_weight(sum));
-    step_from<Extrapolate>(problem, convolver, space.u, z, y, static_cast<float>(weight),
-                           static_cast<float>(share));
+    move_from(problem, gradients, space.u,
+              Extrapolate{z, y, static_cast<float>(weight), static_cast<float>(share)});
   }
 }
 
-template <typename Loop, typename Convolver>
-void solve_by_gradients(const Problem<Loop>& problem, const Convolver& convolver,
+template <typename Loop, typename Gradients>
+void solve_by_gradients(const Problem<Loop>& problem, const Gradients& gradients,
                         const DeblurMethod& method) {
   if (method.solver == DeblurSolver::nesterov)
-    return solve_by_nesterov(problem, convolver, method.iterations);
-  solve_by_descent(problem, convolver, method.iterations);
+    return solve_by_nesterov(problem, gradients, method.iterations);
+  solve_by_descent(problem, gradients, method.iterations);
 }
 
 }  // namespace halotile::deblur

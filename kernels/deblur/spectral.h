@@ -47,14 +47,6 @@ void lay_out_operators(const Loop& loop, const Workspace& space, Size psf) {
        SquaredSines{space.size, space.squared_sines});
 }
 
-template <typename Step>
-struct FromArray {
-  const float* values;
-  Step step;
-
-  HALOTILE_PORTABLE void operator()(const Site& site) const { step(site, values[site.at]); }
-};
-
 template <typename Loop>
 class Spectral {
  public:
@@ -78,13 +70,6 @@ class Spectral {
           MultiplySpectrum{space_.spectra[0], space_.psf, space_.frequencies().width,
                            1 / static_cast<float>(space_.size.area()), adjoint ? -1.0F : 1.0F});
     inverse(space_.spectra[0], space_.blurred);
-  }
-
-  // Calls step(site, value) with each value of that.
-  template <typename Step>
-  void convolve_for(const Step& step, const float* from, bool adjoint) const {
-    convolve(from, adjoint);
-    loop_.torus(space_.size, FromArray<Step>{space_.blurred, step});
   }
 
  private:

@@ -1,5 +1,7 @@
 """Cloud-optimised GeoTIFFs, which halotile lays out itself."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import tifffile
@@ -118,12 +120,18 @@ def test_description_is_that_of_a_plain_tiff():
     assert cog["metadata"][""].keys() == plain["metadata"][""].keys() >= {"SENSOR"}
 
 
-def test_overviews_do_not_depend_on_tiles_or_threads():
-    source = mosaic(SCENE, "in.tif", "1500x1100", "--bands", "1,2")
-    for name, options in [("a.tif", ["--threads", 1]), ("b.tif", ["--tile", 200])]:
-        halotile("blur", source, name, "--format", "COG", *options)
-    assert len(overviews("a.tif")) == 2
+@pytest.mark.parametrize("options", [[], ["--mask", "in.tif", "--co", "BIGTIFF=YES"]])
+def test_large_file_is_the_same_whether_or_not_its_blocks_come_in_order(options):
+    source = mosaic(SCENE, "in.tif", "3100x2600", "--bands", "1,2,3", "--noise", 60)
+    for name, tile in [("a.tif", 512), ("b.tif", 1100)]:
+        halotile("blur", source, name, "--sigma", 0, "--format", "COG", "--tile", tile, *options)
+        assert validate(name, full_check=True)[:2] == ([], [])
+    np.testing.assert_array_equal(read("a.tif"), read("b.tif"))
+    np.testing.assert_array_equal(valid("a.tif"), valid("b.tif"))
+    assert len(overviews("a.tif")) == 3
     np.testing.assert_equal(overviews("a.tif"), overviews("b.tif"))
+    sizes = [Path(name).stat().st_size for name in ("a.tif", "b.tif")]
+    assert 2**24 < min(sizes) <= max(sizes) <= min(sizes) + 2**16
 
 
 def test_options_that_halotile_lacks_go_to_gdal():

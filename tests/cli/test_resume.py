@@ -85,6 +85,22 @@ def test_killed_job_goes_on(recipe, output, options, last_pass):
     assert list(Path("scratch").iterdir()) == []
 
 
+def test_cog_that_fails_at_its_commit_keeps_its_blocks():
+    """By then they have been moved, if the file system can do that."""
+    mosaic(CAMERA, "in.tif", 2500, "--bands", "1,1,1", "--co", "COMPRESS=NONE")
+    words = ["median", "in.tif", "out.tif", "--size=9", "--format=COG", "--co=COMPRESS=NONE"]
+    job = start(*words, *SLOWLY)
+    while not JOURNAL.exists():
+        assert job.poll() is None, "it ended before its first checkpoint"
+        time.sleep(0.005)
+    Path("out.tif").touch(exist_ok=False)
+    assert "it exists already" in job.communicate(timeout=60)[1]
+    Path("out.tif").unlink()
+    (plan,) = halotile(*words)["plan"]["passes"]
+    assert (plan["tiles"], plan["resumed_tiles"]) == (0, 25)
+    expect_as_undisturbed(words)
+
+
 @pytest.fixture
 def long_job():
     mosaic(CAMERA, "in.tif", 2048)

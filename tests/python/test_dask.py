@@ -72,6 +72,7 @@ def test_split_mosaic_outlives_a_worker_and_equals_one_process(client, recipe):
             "out.tif",
             {"co": ["BLOCKXSIZE=16", "BLOCKYSIZE=16", "INTERLEAVE=BAND", "SPARSE_OK=YES"]},
         ),
+        ("blur", "out.tif", {"format": "COG", "co": ["BLOCKSIZE=128"]}),
         ("median", "out.png", {"window": (7, 9, 131, 100)}),
         (
             "gradient",
