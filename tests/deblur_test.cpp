@@ -39,16 +39,19 @@ class Deblur : public OnEachDevice {};
 TEST_P(Deblur, EverySolverApproachesTheMinimumThatAnotherMethodFinds) {
   Image image = patch();
   for (int64_t i = 0; i < 12; ++i) image.set(0, 8 + i % 4, 9 + i / 4, NAN);
-  const auto minimum = [&](bool l1, double weight) {
+  const auto minimum = [&](bool l1, double weight, double huber = 0) {
     const DeblurProblem problem(image, lopsided_psf(), l1, weight);
-    return problem.cropped(problem.minimiser(6000));
+    return problem.cropped(problem.minimiser(6000, huber));
   };
   static const Image for_l2 = minimum(false, 2);
+  static const Image rounded_off = minimum(false, 2, 0.02 * 255);
   static const Image for_l1 = minimum(true, 0.4);
   const auto error = [&](const std::string& options, const Image& expected) {
     return rms_difference(apply(fmt::format("{} {}", kLopsided, options), image), expected) / 255;
   };
-  EXPECT_LT(error("--weight 2 --iterations 600", for_l2), 1e-4);
+  EXPECT_LT(error("--weight 2 --epsilon 0 --iterations 600", for_l2), 1e-4);
+  EXPECT_LT(error("--weight 2 --iterations 600", rounded_off), 1e-4);
+  EXPECT_GT(rms_difference(for_l2, rounded_off) / 255, 1e-3);
   EXPECT_LT(error("--weight 2 --solver nesterov --epsilon 0.05 --iterations 1000", for_l2), 1e-3);
   EXPECT_LT(error("--weight 2 --solver descent --epsilon 0.2 --iterations 4000", for_l2), 2e-3);
   const std::string l1 = "--fidelity l1 --weight 0.4";

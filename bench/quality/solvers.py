@@ -59,13 +59,13 @@ def plot_solvers(scene: Scene, halotile: Halotile, path: Path) -> None:
             "deblur --psf box:5 --weight 0.001",
             blurred,
             lambda u: float(np.sum(misfit(u, blurred) ** 2)) / 2 + 0.001 * total_variation(u),
-            ["admm", *smoothed, "descent --epsilon 0.001"],
+            ["admm --epsilon 0", *smoothed, "descent --epsilon 0.001"],
         ),
         (
             "deblur --psf box:5 --fidelity l1 --weight 0.1",
             peppered,
             lambda u: float(np.abs(misfit(u, peppered)).sum()) + 0.1 * total_variation(u),
-            ["admm", *smoothed, "descent --epsilon 0.001"],
+            ["admm --epsilon 0", *smoothed, "descent --epsilon 0.001"],
         ),
     ]
 

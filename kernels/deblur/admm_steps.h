@@ -34,11 +34,13 @@ struct Penalties {
 struct Proxes {
   Unknown unknown;
   float threshold;
-  float l1;  // One or zero.
+  float most;  // The share of t that the prox takes where TV is rounded off.
+  float l1;    // One or zero.
 
   template <typename Loop>
   static Proxes of(const Problem<Loop>& problem, const Penalties& penalties) {
-    return {problem.unknown, std::clamp(problem.weight / penalties.gradient, 1e-12F, 1e12F),
+    const float threshold = std::clamp(problem.weight / penalties.gradient, 1e-12F, 1e12F);
+    return {problem.unknown, threshold, threshold / (threshold + problem.epsilon),
             problem.l1 ? 1.0F : 0.0F};
   }
 
@@ -52,7 +54,7 @@ struct Proxes {
   // What TV's prox takes off t at (x, y).
   HALOTILE_PORTABLE Vector cut(Vector t, int x, int y) const {
     const Vector counted = unknown.counted(t, x, y);
-    const float share = lesser(1, over_root(threshold, greater(counted.squared(), FLT_MIN)));
+    const float share = lesser(most, over_root(threshold, greater(counted.squared(), FLT_MIN)));
     return {share * counted.x, share * counted.y};
   }
 

@@ -7,6 +7,10 @@
 // the input, so no guess is made about what lies beyond the input's edge or under its holes. TV(u)
 // sums the length of the forward-difference gradient over that area.
 //
+// Exact TV turns gentle slopes into stairs, so it is rounded off. ADMM takes Huber's function of a
+// gradient's length x, which is x^2 / (2 epsilon) up to epsilon. The other solvers take every |x|
+// as sqrt(x^2 + epsilon^2).
+//
 // A photo is deblurred as light, not as stored values. M is then also divided by the slope between
 // the two, so that the weight means the same in shadows and highlights as it would in stored
 // values. M is zero at a saturated pixel and around it, or the lost light would ring. L2 also mends
@@ -39,8 +43,8 @@ struct DeblurMethod {
 // All in pixel values, except that L1's weight has no unit.
 struct DeblurBand {
   double weight = 0;
-  double range = 1;    // The span of the band's values. It sets the steps, and not the minimum.
-  double epsilon = 0;  // Nesterov's scheme and descent take |x| as sqrt(x^2 + epsilon^2).
+  double range = 1;  // The span of the band's values, which sets the steps.
+  double epsilon = 0;
 };
 
 struct Deblur {

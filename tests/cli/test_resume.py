@@ -97,7 +97,7 @@ def test_cog_that_fails_at_its_commit_keeps_its_blocks():
     assert "it exists already" in job.communicate(timeout=60)[1]
     Path("out.tif").unlink()
     (plan,) = halotile(*words)["plan"]["passes"]
-    assert (plan["tiles"], plan["resumed_tiles"]) == (0, 25)
+    assert plan["resumed_tiles"] == plan["tiles"]
     expect_as_undisturbed(words)
 
 

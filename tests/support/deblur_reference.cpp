@@ -86,7 +86,7 @@ double DeblurProblem::objective(const Unknown& u, double epsilon) const {
   return total;
 }
 
-DeblurProblem::Unknown DeblurProblem::minimiser(int iterations) const {
+DeblurProblem::Unknown DeblurProblem::minimiser(int iterations, double huber) const {
   // The squared norms of k and of the gradient are at most 1 and 8.
   const double primal_step = l1_ ? 20 : 3;
   const double data_step = 0.49 / primal_step;
@@ -106,8 +106,8 @@ DeblurProblem::Unknown DeblurProblem::minimiser(int iterations) const {
         [&](int64_t pixel, int64_t unknown, double tap) { change[unknown] -= tap * q[pixel]; });
     for (int64_t at = 0; at < area_.area(); ++at) {
       const auto [dx, dy] = gradient(ahead, at);
-      px[at] += gradient_step * dx;
-      py[at] += gradient_step * dy;
+      px[at] = (px[at] + gradient_step * dx) / (1 + gradient_step * huber / weight_);
+      py[at] = (py[at] + gradient_step * dy) / (1 + gradient_step * huber / weight_);
       const double excess = std::max(std::sqrt(px[at] * px[at] + py[at] * py[at]) / weight_, 1.0);
       px[at] /= excess;
       py[at] /= excess;

@@ -23,7 +23,7 @@ class DeblurProblem {
   double objective(const Unknown& u, double epsilon) const;
 
   // By Chambolle and Pock's primal-dual method.
-  Unknown minimiser(int iterations) const;
+  Unknown minimiser(int iterations, double huber) const;  // Gradients under `huber` are squared.
 
  private:
   // Calls visit(pixel, unknown, tap) for every term of k * u at a valid pixel.
