@@ -305,8 +305,8 @@ def deblur(
         Steps of the solver: for admm 20, or 30 with l1; else 100. Give a whole number from 1 to
         10000. Default: auto.
     epsilon
-        By how much TV is rounded off: for admm 2% of the range, or 0 with l1; else 1%. Give a
-        number from 0 to 1e+30, or one a band, in pixel values. Default: auto.
+        By how much TV is rounded off: up to 2% of the range. Give a number from 0 to 1e+30, or
+        one a band, in pixel values. Default: auto.
     **options
         As `run` takes them.
     """

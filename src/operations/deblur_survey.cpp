@@ -1,4 +1,4 @@
-// The order is: range, epsilon, noise, light, PSF, the guard on the noise, and last the weight.
+// The order is: range, noise, light, PSF, the guard on the noise, epsilon, and last the weight.
 #include "src/operations/deblur_survey.h"
 
 #include <cmath>
@@ -29,7 +29,8 @@ bool is_blind(const Arguments& arguments) {
 // ADMM's gains up to 1.7 dB over exact TV on smooth pictures, and loses nothing on print or
 // terrain. The other solvers round off twice as much for the same value.
 void choose_epsilon(Arguments& arguments) {
-  const double for_admm = is_l1(arguments) ? 0 : 0.02;
+  const double for_admm =
+      is_l1(arguments) ? 0 : (arguments.text("light") == "linear" ? 0.005 : 0.02);
   std::vector<double> epsilons = arguments.numbers("range");
   for (double& epsilon : epsilons) epsilon *= arguments.text("solver") == "admm" ? for_admm : 0.01;
   arguments.choose("epsilon", epsilons);
@@ -61,7 +62,6 @@ class Settler {
     for (const Spread& spread : survey.spreads()) ranges.push_back(std::max(spread.range, 1e-30));
     arguments.choose("range", ranges);
     ranges_ = arguments.per_band("range", bands_);
-    choose_epsilon(arguments);
   }
 
   void run() {
@@ -75,6 +75,7 @@ class Settler {
     } else {
       settle_blur();
     }
+    choose_epsilon(arguments_);
     if (arguments_.is_auto("weight")) arguments_.choose("weight", choose_weights());
   }
 
@@ -98,8 +99,7 @@ class Settler {
   }
 
   Trial trial_of(int band, const std::shared_ptr<const Psf>& psf, const DeblurMethod& method,
-                 const LineSearch::Settings& search) const {
-    const double epsilon = arguments_.per_band("epsilon", bands_)[band];
+                 double epsilon, const LineSearch::Settings& search) const {
     return {band, 1, search, [=, range = ranges_[band]](double weight) {
               return DeblurStage::reblurring(psf, {weight, range, epsilon}, method);
             }};
@@ -118,7 +118,7 @@ class Settler {
       Arguments tried = arguments_;
       tried.set("light", light);
       trials.push_back(
-          trial_of(band, psf, usual_method(tried, survey_.shape()), {weight, weight, weight}));
+          trial_of(band, psf, usual_method(tried, survey_.shape()), 0, {weight, weight, weight}));
     }
     Windows windows = windows_for(*psf);
     windows.most_detailed = true;
@@ -169,7 +169,7 @@ class Settler {
     std::vector<Trial> trials;
     for (int band = 0; band < bands_; ++band) {
       const double usual = l1 ? 0 : usual_weight(noise_[band], ranges_[band]);
-      trials.push_back(trial_of(band, psf, method,
+      trials.push_back(trial_of(band, psf, method, arguments_.per_band("epsilon", bands_)[band],
                                 l1 ? LineSearch::Settings{0.085, 0.015, 0.48, std::numbers::sqrt2}
                                    : LineSearch::Settings{usual, usual / 3, usual * 24}));
     }
