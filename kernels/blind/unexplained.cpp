@@ -17,6 +17,9 @@ constexpr Size kPools{ceil_div(kPowerSize.width, kPool), kSide / kPool};
 // fields of trees, or of printed text, rises five to nine times.
 constexpr double kLargestRise = 10;
 
+// A pattern, such as lines of print, rises further still, but only in a few peaks.
+constexpr int64_t kMostPeaks = kPools.area() / 100;
+
 struct Pool {
   double count = 0;
   double power = 0;
@@ -65,13 +68,15 @@ double unexplained_noise(const Spectrum& spectrum, const Psf& psf) {
 
   double unexplained = 0;
   double noise = 0;
+  int64_t peaks = 0;
   for (const Pool& pool : pools) {
     const double most = ceiling * pool.count * pool.gain;
     if (pool.power <= 2 * most) continue;
     unexplained += pool.power - most;
     noise += pool.noise;
+    if (pool.power > 2 * (most + pool.noise)) ++peaks;
   }
-  return noise > 0 ? std::sqrt(std::max(unexplained / noise, 1.0)) : 1;
+  return peaks > kMostPeaks && noise > 0 ? std::sqrt(std::max(unexplained / noise, 1.0)) : 1;
 }
 
 }  // namespace halotile

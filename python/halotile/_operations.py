@@ -302,8 +302,8 @@ def deblur(
     solver
         ADMM is the fastest by far. Give one of admm, nesterov, descent. Default: admm.
     iterations
-        Steps of the solver: for admm 20, or 30 with l1; else 100. Give a whole number from 1 to
-        10000. Default: auto.
+        Steps of the solver: for admm 12 or 20, and 30 with l1; else 100. Give a whole number
+        from 1 to 10000. Default: auto.
     epsilon
         By how much TV is rounded off: up to 2% of the range. Give a number from 0 to 1e+30, or
         one a band, in pixel values. Default: auto.

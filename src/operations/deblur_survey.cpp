@@ -27,7 +27,8 @@ bool is_blind(const Arguments& arguments) {
 }
 
 // ADMM's gains up to 1.7 dB over exact TV on smooth pictures, and loses nothing on print or
-// terrain. The other solvers round off twice as much for the same value.
+// terrain. As light, shadows have far smaller gradients, which so much would smear. The other
+// solvers round off twice as much for the same value.
 void choose_epsilon(Arguments& arguments) {
   const double for_admm =
       is_l1(arguments) ? 0 : (arguments.text("light") == "linear" ? 0.005 : 0.02);
@@ -47,6 +48,22 @@ LightCurve light_in(const Arguments& arguments, const ImageShape& shape) {
 // The best weight has been between 0.4 and 3 times this, wherever it was measured.
 double usual_weight(const Noise& noise, double range) {
   return 0.7 * noise.level * std::sqrt(noise.level / range);
+}
+
+// Whether 12 iterations of ADMM come within 0.05 dB of 20. They did on photos, print, X-rays and
+// terrain, but not for faint noise, wide PSFs, or the weights that linear light gives to shadows.
+bool converges_quickly(const Arguments& arguments, int bands) {
+  constexpr double kLightest = 4e-4;  // Of the range: what about 0.7% of noise calls for.
+  constexpr double kWidest = 3;
+  if (is_l1(arguments) || arguments.text("light") != "stored") return false;
+  const std::vector<double> weights = arguments.per_band("weight", bands);
+  const std::vector<double> ranges = arguments.per_band("range", bands);
+  const std::vector<double> epsilons = arguments.per_band("epsilon", bands);
+  for (int band = 0; band < bands; ++band) {
+    if (weights[band] < kLightest * ranges[band] || epsilons[band] < 0.01 * ranges[band])
+      return false;
+  }
+  return make_psf(arguments.text("psf")).width() <= kWidest;
 }
 
 Windows windows_for(const Psf& psf) {
@@ -199,7 +216,7 @@ class Settler {
 
 DeblurMethod usual_method(const Arguments& arguments, const ImageShape& shape) {
   const bool saturates = arguments.text("saturation") != "none";
-  // These bring it within a few hundredths of a decibel of the minimum.
+  // These bring it within about a tenth of a decibel of the minimum.
   return {.fidelity = is_l1(arguments) ? Fidelity::l1 : Fidelity::l2,
           .iterations = is_l1(arguments) ? 30 : 20,
           .light = light_in(arguments, shape),
@@ -219,10 +236,14 @@ void settle_deblur(Arguments& arguments, Survey& survey) {
     Settler(arguments, survey).run();
   }
 
-  const bool admm = arguments.text("solver") == "admm";
-  arguments.choose("iterations",
-                   std::to_string(admm ? usual_method(arguments, shape).iterations : 100));
   choose_epsilon(arguments);
+  if (arguments.text("solver") != "admm") {
+    arguments.choose("iterations", "100");
+  } else if (arguments.is_auto("iterations")) {
+    const int usual = usual_method(arguments, shape).iterations;
+    arguments.choose("iterations",
+                     std::to_string(converges_quickly(arguments, shape.bands) ? 12 : usual));
+  }
 }
 
 }  // namespace halotile

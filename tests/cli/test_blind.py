@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from restoring import BOX, blurred, gaussian, landsat, line, photo, psnr, restored
+from restoring import BOX, SHAKE, blurred, gaussian, landsat, line, photo, psnr, restored
+from skimage.data import page
 from support import CAMERA, SCENE, halotile, read, write
 
 
@@ -69,6 +70,15 @@ def test_a_gaussian_somewhat_too_wide_warns_and_does_less_harm():
     assert "which seems to be gaussian:1." in summary["warnings"][0]
     unguarded = restored("deblur --psf gaussian:2.2 --noise 0.01", damaged)[0]
     assert psnr(result, truth) > psnr(unguarded, truth) + 2
+
+
+@pytest.mark.parametrize("psf", [SHAKE, line(15, 80), BOX], ids=["shake", "motion", "box"])
+def test_lines_of_print_are_not_taken_for_noise(psf):
+    damaged, truth = blurred(page() / 255, psf)
+    np.savetxt("psf.txt", psf)
+    result, summary = restored("deblur --psf psf.txt", damaged)
+    assert chosen(summary, "noise") == [pytest.approx(0.01, rel=0.3)]
+    assert psnr(result, truth) > psnr(damaged, truth) + 4
 
 
 def to_light(stored):

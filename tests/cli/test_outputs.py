@@ -224,7 +224,8 @@ def test_record_of_version_1_can_be_run():
     recipe = (
         "denoise --method tv --weight 4,5 --joint=no --solver fgp --iterations 7"
         " ! deblur --psf '1,2;3,4' --fidelity l2 --weight 0.5 --noise 2 --grain 0.6 --light stored"
-        " --saturation 255 --range 200 --solver admm --iterations 3 ! blur --sigma 2 --border zero"
+        " --saturation 255 --range 200 --solver admm --iterations 3 --epsilon 3"
+        " ! blur --sigma 2 --border zero"
     )
     record = json.dumps({"version": 1, "resolved": recipe})
     source = write("in.tif", scene(2), edit=lambda d: d.SetMetadataItem("HALOTILE_JOB", record))

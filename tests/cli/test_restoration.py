@@ -116,3 +116,15 @@ def test_a_faulty_psf_is_refused_and_a_good_one_never_overwritten(tmp_path):
     assert "row 2 has a value that is not finite" in refusal(2, *deblur, "nan.tif")
     assert "directory" in refusal(2, *deblur, ".")
     assert "psf.tif" in refusal(2, *deblur, "psf.tif")
+
+
+@pytest.mark.parametrize(
+    ("psf", "level", "iterations"), [(BOX, 0.01, 12), (BOX, 0.002, 20), (SHAKE, 0.01, 20)]
+)
+def test_deblur_stops_early_only_where_that_loses_nothing(psf, level, iterations):
+    damaged, truth = blurred(photo(), psf, level)
+    np.savetxt("psf.txt", psf)
+    result, summary = restored("deblur --psf psf.txt", damaged)
+    assert summary["steps"][0]["parameters"]["iterations"] == iterations
+    longer = restored("deblur --psf psf.txt --iterations 20", damaged)[0]
+    assert psnr(result, truth) > psnr(longer, truth) - 0.05
