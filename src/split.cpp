@@ -84,6 +84,7 @@ Split plan_split(const SplitCall& call, std::optional<int64_t> side) {
   Split split{run(call.recipe, input, call.output, options)};
   const Summary& summary = split.summary;
   std::vector<Chain> chains;
+  chains.reserve(summary.plan.passes.size());
   for (const PlannedPass& pass : summary.plan.passes) chains.push_back(pass.chain);
   if (needs_whole_image(summary.recipe, chains)) return split;
 

@@ -96,9 +96,11 @@ def run(
         asked["device"] = summary["device"] = "cpu" if summary["device"] == "cpu" else "gpu:0"
     on_done = _reporting(options, "processing")
     if len(pieces) < 2:
-        summary = json.loads(spread(client, [("run_files", *job)], asked, warned, on_done)[0])
-        summary["plan"]["pieces"] = 1
-        return summary
+        whole: Summary = json.loads(
+            spread(client, [("run_files", *job)], asked, warned, on_done)[0]
+        )
+        whole["plan"]["pieces"] = 1
+        return whole
 
     spread(client, [("piece", *job, agreement, box) for box in pieces], asked, warned, on_done)
     spread(

@@ -42,8 +42,8 @@ nb::object array_of(const RawPlanes& planes, const std::shared_ptr<MemoryImage>&
 Input input_of(const Array& values, const std::optional<Array>& holes, bool rgb,
                const InputOptions& options) {
   const StridedPlanes planes = planes_of(values);
-  std::optional<PixelValue> nodata;
-  if (options.nodata && !(nodata = as_stored(planes.type, *options.nodata))) {
+  const auto nodata = options.nodata ? as_stored(planes.type, *options.nodata) : std::nullopt;
+  if (options.nodata && !nodata) {
     throw UsageError("--nodata {}: the pixels of the array are {}, and none can have that value",
                      static_cast<double>(*options.nodata), name_of(planes.type));
   }
