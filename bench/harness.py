@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -61,13 +61,18 @@ def time_process(command: Command, output: Path, runs: int) -> tuple[float, int]
     return statistics.median(seconds), peak
 
 
-def print_table(rows: Sequence[Row]) -> None:
-    """Each time, with its ratio to halotile's on the same workload."""
-    ours = {row.workload: row.seconds for row in rows if row.program == "halotile"}
+def print_table(rows: Iterable[Row]) -> bool:
+    """Each time as it comes, over halotile's on that workload. Says whether all checks held."""
+    ours: dict[str, float] = {}
+    agreed = True
     print(f"\n{'workload':<20}{'program':<30}{'seconds':>10}{'ratio':>10}{'MiB':>7}  check")
     for row in rows:
+        if row.program == "halotile":
+            ours[row.workload] = row.seconds
         ratio = f"{row.seconds / ours[row.workload]:.2f}" if row.workload in ours else ""
         memory = f"{row.peak_bytes / 2**20:.0f}" if row.peak_bytes else ""
         verdict = row.remark if row.agrees else f"FAILS: {row.remark}"
         names = f"{row.workload:<20}{row.program:<30}"
         print(f"{names}{row.seconds:>10.4g}{ratio:>10}{memory:>7}  {verdict}", flush=True)
+        agreed = agreed and row.agrees
+    return agreed

@@ -63,9 +63,7 @@ def main() -> int:
             vips=arguments.vips or ["vips"],
         )
         for suite in sorted(arguments.suite or USUAL, key=list(SUITES).index):
-            rows = list(SUITES[suite](setup))
-            print_table(rows)
-            agreed = agreed and all(row.agrees for row in rows)
+            agreed = print_table(SUITES[suite](setup)) and agreed
     return 0 if agreed else 1
 
 
