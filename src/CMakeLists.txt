@@ -72,7 +72,7 @@ add_library(halotile_preview STATIC
   preview/picture.cpp
   preview/place.cpp
   preview/preview.cpp
-  preview/trial.cpp)
+  preview/rehearsal.cpp)
 target_link_libraries(halotile_preview PUBLIC halotile_jobs PRIVATE Freetype::Freetype)
 target_compile_definitions(halotile_preview PRIVATE HALOTILE_FONT="${HALOTILE_FONT}")
 target_compile_options(halotile_preview PRIVATE ${HALOTILE_GLUE})

@@ -16,7 +16,7 @@ constexpr Run kRun = halotile::run;
 
 #include "halotile/halotile.h"
 
-namespace halotile::v1 {
+namespace halotile::inline v1 {
 
 Summary run(const std::string& recipe, const std::string& input, const std::string& output,
             const Options& options) {
@@ -55,4 +55,4 @@ Summary run(const std::string& recipe, const std::string& input, const std::stri
 
 std::string version() { return HALOTILE_VERSION; }
 
-}  // namespace halotile::v1
+}  // namespace halotile::inline v1

@@ -47,26 +47,26 @@ Difference removed_from(const View& before, const MemoryImage& after) {
 
 // The image is dimmed, so that the marks stand out on any part of it.
 Panel marked(Picture picture, const Rect& window, const Comparand& result) {
-  const Trial& trial = result.trial;
+  const Rehearsal& rehearsal = result.rehearsal;
   int64_t marks = 0;
   for (int64_t i = 0; i < window.area(); ++i) {
-    const bool is_edge = trial.image && trial.image->floats().first.data[i] > 127;
+    const bool is_edge = rehearsal.image && rehearsal.image->floats().first.data[i] > 127;
     picture.blend(i % window.width, i / window.width, is_edge ? kMarkColour : kBlack,
-                  is_edge ? 1 : (trial.image ? 0.45 : 0.2));
+                  is_edge ? 1 : (rehearsal.image ? 0.45 : 0.2));
     marks += is_edge ? 1 : 0;
   }
   // Rings would hide the image if there were many, and dots are hard to find if there are few.
-  const double radius = std::ssize(trial.points) * 400 > window.area() ? 0.5 : 5;
+  const double radius = std::ssize(rehearsal.points) * 400 > window.area() ? 0.5 : 5;
   for (const auto& [thickness, colour] : {std::pair{3.5, kBlack}, std::pair{1.5, kMarkColour}}) {
-    for (const Point& point : trial.points) {
+    for (const Point& point : rehearsal.points) {
       picture.ring(point.column - window.x, point.row - window.y, radius, thickness, colour);
     }
   }
   const std::string count =
-      trial.image
+      rehearsal.image
           ? fmt::format("{:.1f}% of the pixels are edges",
                         100.0 * static_cast<double>(marks) / static_cast<double>(window.area()))
-          : counted(std::ssize(trial.points), "corner");
+          : counted(std::ssize(rehearsal.points), "corner");
   return {std::move(picture), result.label, joined(result.remark, count)};
 }
 
@@ -74,8 +74,8 @@ Panel marked(Picture picture, const Rect& window, const Comparand& result) {
 
 std::vector<std::vector<Panel>> make_panels(const View& before, const Look& look,
                                             const std::vector<Comparand>& results) {
-  using enum Trial::Kind;
-  const Trial::Kind kind = results[0].trial.kind;
+  using enum Rehearsal::Kind;
+  const Rehearsal::Kind kind = results[0].rehearsal.kind;
   std::vector<std::vector<Panel>> stacks = {{{look.paint(before), "before"}}};
   if (kind == edges || kind == points) {
     for (const Comparand& result : results) {
@@ -86,7 +86,7 @@ std::vector<std::vector<Panel>> make_panels(const View& before, const Look& look
 
   std::vector<View> views;
   views.reserve(results.size());
-  for (const Comparand& result : results) views.push_back(all_bands_of(*result.trial.image));
+  for (const Comparand& result : results) views.push_back(all_bands_of(*result.rehearsal.image));
   const Look after = kind == restored ? look : Look::spanning(views, false);
   for (size_t i = 0; i < results.size(); ++i) {
     stacks.push_back(
@@ -98,8 +98,8 @@ std::vector<std::vector<Panel>> make_panels(const View& before, const Look& look
   std::vector<Difference> differences;
   differences.reserve(results.size());
   for (size_t i = 0; i < results.size(); ++i) {
-    views[i] =
-        all_bands_of(differences.emplace_back(removed_from(before, *results[i].trial.image)).image);
+    views[i] = all_bands_of(
+        differences.emplace_back(removed_from(before, *results[i].rehearsal.image)).image);
   }
   const Look removed = Look::for_differences(views);
   for (size_t i = 0; i < results.size(); ++i) {

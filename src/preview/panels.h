@@ -3,12 +3,12 @@
 
 #include "src/preview/look.h"
 #include "src/preview/page.h"
-#include "src/preview/trial.h"
+#include "src/preview/rehearsal.h"
 
 namespace halotile {
 
 struct Comparand {
-  Trial trial;
+  Rehearsal rehearsal;
   std::string label;
   std::string remark;
 };

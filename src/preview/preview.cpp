@@ -46,20 +46,21 @@ std::shared_ptr<MemoryImage> with_only(const MemoryImage& image, const std::vect
 // Gives each result the automatic values in which it differs from the others, and returns the
 // recipe that they share.
 std::string set_apart(std::vector<Comparand>& results) {
-  Recipe shared = results[0].trial.recipe;
+  Recipe shared = results[0].rehearsal.recipe;
   for (size_t i = 0; i < shared.steps.size(); ++i) {
     Step& step = shared.steps[i];
     for (const Parameter& parameter : step.operation->parameters) {
       const std::string& name = parameter.name;
       const auto value_in = [&](const Comparand& result) {
-        const Arguments arguments = result.trial.recipe.steps[i].arguments();
+        const Arguments arguments = result.rehearsal.recipe.steps[i].arguments();
         return arguments.has(name) ? arguments.text(name) : "";
       };
       if (std::ranges::count(results, value_in(results[0]), value_in) == std::ssize(results))
         continue;
       step.files[name] = "...";
       for (Comparand& result : results) {
-        if (value_in(result).empty() || result.trial.recipe.steps[i].given.contains(name)) continue;
+        if (value_in(result).empty() || result.rehearsal.recipe.steps[i].given.contains(name))
+          continue;
         result.remark +=
             fmt::format("{}{} {}", result.remark.empty() ? "" : ", ", name, value_in(result));
       }
@@ -78,7 +79,7 @@ class Previewer {
         stretch_(Stretch::parse(call.stretch)),
         input_(open_input(call.input, options.input)),
         bands_(bands_to_show(input_.description, input_.layers.encoding)),
-        trials_(input_, options_) {
+        rehearser_(input_, options_) {
     for (const Recipe& recipe : recipes_)
       std::ranges::copy(recipe.files(), std::back_inserter(input_.files));
     check_output_path(call.output, input_.files, options.output.overwrite);
@@ -124,7 +125,7 @@ class Previewer {
       page.warnings.push_back("Warning: " + warning);
     }
     for (size_t i = 0; i < results.size(); ++i) {
-      const std::string& approximation = results[i].trial.approximation;
+      const std::string& approximation = results[i].rehearsal.approximation;
       std::string& remark = page.stacks[i + 1][0].remark;
       remark += (remark.empty() || approximation.empty() ? "" : "; ") + approximation;
     }
@@ -137,7 +138,7 @@ class Previewer {
   }
 
  private:
-  // Several trials may earn the same one.
+  // Several rehearsals may earn the same one.
   Options with_warnings_kept(Options options) {
     options.validate();
     options.on_warning = [this](const std::string& text) {
@@ -163,7 +164,7 @@ class Previewer {
     if (options_.window) {
       places = {*options_.window};
     } else {
-      trials_.survey([&](Survey& survey) {
+      rehearser_.survey([&](Survey& survey) {
         places =
             likely_places(survey, bands_[bands_.size() / 2], kUsualWindow.clipped(input_.size));
       });
@@ -171,7 +172,7 @@ class Previewer {
     std::shared_ptr<MemoryImage> best;
     double most = -1;
     for (const Rect& place : places) {
-      const auto pixels = with_only(*trials_.read(place), bands_);
+      const auto pixels = with_only(*rehearser_.read(place), bands_);
       const double interest =
           interest_of(pixels->floats()[pixels->encoding().bands() / 2].view(), place);
       if (interest > most) std::tie(best, most) = std::tie(pixels, interest);
@@ -187,11 +188,11 @@ class Previewer {
 
   Comparand try_out(size_t index) {
     if (!call_.sweep.empty()) swept_ = call_.sweep[0] + " " + call_.sweep[index + 1];
-    Trial trial = trials_.run(recipes_[index], preview_.window);
-    if (trial.image && trial.image->encoding().bands() == input_.layers.encoding.bands()) {
-      trial.image = with_only(*trial.image, bands_);
+    Rehearsal rehearsal = rehearser_.run(recipes_[index], preview_.window);
+    if (rehearsal.image && rehearsal.image->encoding().bands() == input_.layers.encoding.bands()) {
+      rehearsal.image = with_only(*rehearsal.image, bands_);
     }
-    return {std::move(trial), swept_.empty() ? "after" : swept_};
+    return {std::move(rehearsal), swept_.empty() ? "after" : swept_};
   }
 
   // The window's own stretch may not suit the rest of the image, but a collar would spoil another.
@@ -275,10 +276,10 @@ class Previewer {
     preview_.output = call_.output;
     preview_.before = page.stacks[0][0].place;
     for (size_t i = 0; i < results.size(); ++i) {
-      const Trial& trial = results[i].trial;
-      auto& result = preview_.results.emplace_back(
-          Preview::Result{trial.recipe, !trial.approximation.empty(), page.stacks[i + 1][0].place});
-      if (trial.kind == Trial::Kind::restored) {
+      const Rehearsal& rehearsal = results[i].rehearsal;
+      auto& result = preview_.results.emplace_back(Preview::Result{
+          rehearsal.recipe, !rehearsal.approximation.empty(), page.stacks[i + 1][0].place});
+      if (rehearsal.kind == Rehearsal::Kind::restored) {
         result.removed =
             (results.size() == 1 ? page.stacks.back() : page.stacks[i + 1]).back().place;
       }
@@ -303,7 +304,7 @@ class Previewer {
   Stretch stretch_;
   Input input_;
   std::vector<int> bands_;
-  Trials trials_;
+  Rehearser rehearser_;
   bool has_collar_ = false;
 };
 

@@ -6,7 +6,7 @@
 
 namespace halotile {
 
-struct Trial {
+struct Rehearsal {
   enum class Kind : std::uint8_t { restored, derived, edges, points };
 
   Recipe recipe;  // With the values that the whole job would choose.
@@ -16,14 +16,14 @@ struct Trial {
   std::string approximation;  // How it may differ from the whole job's result, if it may.
 };
 
-class Trials {
+class Rehearser {
  public:
-  Trials(const Input& input, Options options) : input_(input), options_(std::move(options)) {}
+  Rehearser(const Input& input, Options options) : input_(input), options_(std::move(options)) {}
 
   // The input's own pixels, as floats.
   std::shared_ptr<MemoryImage> read(const Rect& window) const;
 
-  Trial run(const Recipe& recipe, const Rect& window) const;
+  Rehearsal run(const Recipe& recipe, const Rect& window) const;
 
   // Calls `use` with a survey that keeps to the job's budgets.
   void survey(const std::function<void(Survey&)>& use) const;

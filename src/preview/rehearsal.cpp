@@ -1,4 +1,4 @@
-#include "src/preview/trial.h"
+#include "src/preview/rehearsal.h"
 
 #include <cmath>
 #include <numeric>
@@ -41,7 +41,7 @@ void round_as(PixelType type, const MemoryImage& image) {
 
 }  // namespace
 
-void Trials::survey(const std::function<void(Survey&)>& use) const {
+void Rehearser::survey(const std::function<void(Survey&)>& use) const {
   const MemoryLimit memory(options_);
   GdalCacheClaim cache(options_.owns_process);
   const auto reserve = [&](size_t bytes, size_t gdal_cache) {
@@ -58,8 +58,8 @@ void Trials::survey(const std::function<void(Survey&)>& use) const {
   use(survey);
 }
 
-MemoryResult Trials::run_on(const Input& input, const Recipe& recipe, const Rect& window,
-                            MemoryTerms terms) const {
+MemoryResult Rehearser::run_on(const Input& input, const Recipe& recipe, const Rect& window,
+                               MemoryTerms terms) const {
   Options options = options_;
   options.window = window;
   if (recipe.steps.empty()) options.device = "cpu";
@@ -67,13 +67,13 @@ MemoryResult Trials::run_on(const Input& input, const Recipe& recipe, const Rect
   return run_in_memory(recipe, input, options, terms);
 }
 
-std::shared_ptr<MemoryImage> Trials::read(const Rect& window) const {
+std::shared_ptr<MemoryImage> Rehearser::read(const Rect& window) const {
   return run_on(input_, {}, window, {Encoding::working(input_.layers.encoding.bands(), false)})
       .image;
 }
 
 // Among the survey's samples.
-float Trials::greatest_peak(const Recipe& recipe) const {
+float Rehearser::greatest_peak(const Recipe& recipe) const {
   float greatest = 0;
   survey([&](Survey& samples) {
     samples.move_past([&](const ImageShape& shape) { return recipe.make_stages(shape); });
@@ -82,30 +82,30 @@ float Trials::greatest_peak(const Recipe& recipe) const {
   return greatest;
 }
 
-Trial Trials::run(const Recipe& recipe, const Rect& window) const {
-  Trial trial;
-  survey([&](Survey& samples) { trial.recipe = recipe.settled(samples); });
+Rehearsal Rehearser::run(const Recipe& recipe, const Rect& window) const {
+  Rehearsal rehearsal;
+  survey([&](Survey& samples) { rehearsal.recipe = recipe.settled(samples); });
   const ImageShape shape = shape_of(input_);
-  const auto chains = make_chains(trial.recipe.make_stages(shape), shape, options_.halo);
+  const auto chains = make_chains(rehearsal.recipe.make_stages(shape), shape, options_.halo);
   const ImageShape& result = chains.back().output();
   if (result.size != shape.size) {
     throw UsageError(
         "preview: the recipe changes the image's size, so before and after would not match; "
         "preview 'sense ! recover' on a scene, or run the job on a --window");
   }
-  using enum Trial::Kind;
+  using enum Rehearsal::Kind;
   const bool is_image = !result.derived || (result.recovered && result.bands == shape.bands &&
                                             result.type == shape.type);
   const bool is_map = chains.size() > 1 && chains.back().links.empty();  // It ends at a junction.
-  trial.kind = is_image ? restored : (is_map ? edges : derived);
-  if (recipe.points()) trial.kind = points;
+  rehearsal.kind = is_image ? restored : (is_map ? edges : derived);
+  if (recipe.points()) rehearsal.kind = points;
 
   MemoryTerms terms{Encoding::working(result.bands, false)};
   const bool whole_image = needs_whole_image(recipe, chains);
   const Rect part = surroundings(window, chains, whole_image);
   MemoryResult made;
   if (part.size() == input_.size || (!whole_image && std::ranges::all_of(chains, &Chain::exact))) {
-    made = run_on(input_, trial.recipe, window, terms);
+    made = run_on(input_, rehearsal.recipe, window, terms);
   } else {
     // The part stands in for the image.
     const auto pixels = run_on(input_, {}, part, {input_.layers.encoding}).image;
@@ -113,21 +113,21 @@ Trial Trials::run(const Recipe& recipe, const Rect& window) const {
     cut.size = part.size();
     cut.layers = pixels->layers();
     cut.to_verify.clear();
-    if (trial.kind == points) terms.least_greatest = greatest_peak(trial.recipe);
-    made = run_on(cut, trial.recipe, window.translated(-part.x, -part.y), terms);
+    if (rehearsal.kind == points) terms.least_greatest = greatest_peak(rehearsal.recipe);
+    made = run_on(cut, rehearsal.recipe, window.translated(-part.x, -part.y), terms);
     for (Point& point : made.points)
       point = {point.row + part.y, point.column + part.x, point.response};
-    trial.approximation = "approximate: made from the window and its margin alone";
+    rehearsal.approximation = "approximate: made from the window and its margin alone";
     if (whole_image) {
-      trial.approximation = trial.kind == points
-                                ? "approximate: the strongest corner is taken from samples"
-                                : "approximate: edges are followed only near the window";
+      rehearsal.approximation = rehearsal.kind == points
+                                    ? "approximate: the strongest corner is taken from samples"
+                                    : "approximate: edges are followed only near the window";
     }
   }
-  trial.points = std::move(made.points);
-  trial.image = made.image;
-  if (trial.image) round_as(result.type, *trial.image);
-  return trial;
+  rehearsal.points = std::move(made.points);
+  rehearsal.image = made.image;
+  if (rehearsal.image) round_as(result.type, *rehearsal.image);
+  return rehearsal;
 }
 
 }  // namespace halotile
