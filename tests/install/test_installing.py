@@ -88,8 +88,12 @@ def test_pack_runs_on_its_own_libraries_and_data():
 
 
 def test_pip_builds_and_installs_from_a_git_url():
-    quickly = "cmake.args=-DHALOTILE_CUDA=OFF;-DCMAKE_CXX_FLAGS_RELEASE=-O0"
-    use_from_new_environment("--config-settings", quickly, f"git+file://{ROOT}")
+    quickly = [
+        "cmake.args=-DHALOTILE_CUDA=OFF;-DCMAKE_CXX_COMPILER=clang++-22",
+        "cmake.build-type=None",
+    ]
+    settings = [f"--config-settings={setting}" for setting in quickly]
+    use_from_new_environment(*settings, f"git+file://{ROOT}")
 
 
 def test_wheel_brings_its_own_gdal_and_lives_beside_that_of_rasterio():
