@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from skimage.draw import circle_perimeter
 from skimage.io import imread
 
+from bench.harness import output_of
 from bench.quality.blind import path_of, photograph
 from bench.quality.cases import NO_BLUR, Halotile, Pixels, Scene, box, damage, gaussian
 
@@ -88,7 +89,17 @@ def draw_sensing(scene: Scene, halotile: Halotile, path: Path) -> None:
     draw(path, {title: pixels[FACE] for title, pixels in panels.items()}, 5, 1)
 
 
+def draw_preview(halotile: Halotile, path: Path) -> None:
+    noisy = halotile.folder / "noisy.tif"
+    colours = ["--bands", "3,2,1", "--co", "PHOTOMETRIC=RGB"]
+    damaged = ["--size", "349x352", "--noise", "8"]
+    output_of(["halotile-mosaic", DATASETS / "L7_ETMs.tif", noisy, *damaged, *colours])
+    sweep = ["--sweep", "weight", "2", "6", "18", "--window", "135,140,200,200", "--overwrite"]
+    halotile.call("preview", "denoise", noisy, path, *sweep)
+
+
 def draw_pictures(halotile: Halotile, folder: Path) -> None:
+    draw_preview(halotile, folder / "preview.png")
     draw_features(halotile, folder / "features.png")
     camera = Scene("camera", imread(DATASETS / "camera.png") / 255)
     draw_sensing(camera, halotile, folder / "sensing.png")
