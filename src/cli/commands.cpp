@@ -4,6 +4,7 @@
 
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <CLI/Version.hpp>
 #include <cstdlib>
 #include <fstream>
 
@@ -186,6 +187,9 @@ class Program final : public CLI::App {
         call_{flags} {
     set_version_flag("--version", describe_version);
     require_subcommand(1);
+#if CLI11_VERSION_MAJOR * 100 + CLI11_VERSION_MINOR >= 206
+    get_formatter()->enable_footer_formatting(false);  // It would wrap the examples.
+#endif
     add_commands(*this, call_);
     footer(
         "Examples:\n  halotile preview denoise scene.tif look.png\n  halotile denoise scene.tif "

@@ -90,7 +90,7 @@ def description(path, with_bands):
             if nodata is not None and band.DataType == gdal.GDT_Float32:
                 nodata = np.float32(nodata)
             found[f"band {number}"] = (
-                band.DataType,
+                gdal.GetDataTypeName(band.DataType).replace("Float16", "Float32"),
                 band.GetMetadataItem("PIXELTYPE", "IMAGE_STRUCTURE"),
                 gdal.GCI_GrayIndex if colour == gdal.GCI_Undefined else colour,
                 band.GetDescription(),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -19,6 +20,10 @@ PROGRAM = BUILD / "halotile"
 SCENE = ROOT / "datasets/L7_ETMs.tif"
 CAMERA = ROOT / "datasets/camera.png"
 GEOTRANSFORM = (500000.0, 30.0, 0.0, 4000000.0, 0.0, -30.0)
+
+# A libtiff inside GDAL prints a failed write itself, through a handler that no program can reach.
+HAS_OWN_LIBTIFF = gdal.GetDriverByName("GTiff").GetMetadataItem("LIBTIFF") == "INTERNAL"
+LIBTIFFS_OWN_LINES = r"(_tiff\w+Proc: .*\n)*" if HAS_OWN_LIBTIFF else ""
 
 # Every operation, with options that change the pixels of any image: those that keep its kind of
 # pixel, those that make another kind, and those that make points.
@@ -58,7 +63,7 @@ def refusal(status, *words, **options):
     assert done.returncode == status, done.stderr
     left = set(Path().iterdir()) ^ before
     assert all(f"waits in ./{path}" in done.stderr for path in left)  # A journal may stay.
-    assert done.stderr.startswith("halotile: ")
+    assert re.match(f"{LIBTIFFS_OWN_LINES}halotile: ", done.stderr), done.stderr
     assert "internal error" not in done.stderr
     return done.stderr
 
@@ -112,8 +117,16 @@ def utm():
     return crs
 
 
+def needs_driver_for(name):
+    """conda-forge has these drivers in packages of their own."""
+    driver = {".jp2": "JP2OpenJPEG", ".nc": "netCDF", ".h5": "HDF5"}.get(Path(name).suffix)
+    if driver and not gdal.GetDriverByName(driver):
+        pytest.skip(f"this GDAL has no {driver} driver")
+
+
 def write(path, pixels, *options, driver="GTiff", nodata=None, mask=None, place=True, edit=None):
     """Writes an image. `edit` may change the dataset first."""
+    needs_driver_for(path)
     kind = gdal_array.NumericTypeCodeToGDALTypeCode(pixels.dtype)
     count, height, width = pixels.shape
     dataset = gdal.GetDriverByName("MEM").Create("", width, height, count, kind)

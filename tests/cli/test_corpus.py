@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from faithful import assert_comes_through
 from osgeo import gdal
-from support import SANITIZED, bands_of, halotile, refusal
+from support import SANITIZED, bands_of, halotile, needs_driver_for, refusal
 
 NOT_IMAGES = {".tsv", ".txt", ".md", ".hdr", ".jgw", ".tfw", ".xml"}
 CORPUS = os.environ.get("HALOTILE_CORPUS")
@@ -20,6 +20,7 @@ FILES = [
 @pytest.mark.skipif(not FILES, reason="HALOTILE_CORPUS names no folder of images")
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_comes_through_or_is_refused_by_name(path):
+    needs_driver_for(path)
     dataset = gdal.Open(str(path))
     if dataset.RasterCount == 0:
         message = refusal(1, "blur", path, "out.tif")

@@ -20,6 +20,7 @@ from support import (
     disc,
     halotile,
     mosaic,
+    needs_driver_for,
     read,
     refusal,
     scene,
@@ -139,6 +140,7 @@ def test_blocks_are_left_out_only_on_request(sparse):
 
 @pytest.mark.parametrize("name", ["out.png", "out.img", "out.jp2", "out.nc", "out.gpkg"])
 def test_other_formats_hold_the_pixels_and_their_place(name):
+    needs_driver_for(name)
     source = write("in.tif", scene(1, "uint16") * 100)
     halotile("blur", source, name, "--sigma", 0)
     np.testing.assert_array_equal(read(name), read(source))

@@ -6,7 +6,17 @@ import numpy as np
 import pytest
 import tifffile
 from osgeo import gdal
-from support import CAMERA, SCENE, creation, halotile, mosaic, needs_true_memory, read, refusal
+from support import (
+    CAMERA,
+    SCENE,
+    creation,
+    halotile,
+    mosaic,
+    needs_driver_for,
+    needs_true_memory,
+    read,
+    refusal,
+)
 
 pytestmark = needs_true_memory
 MIB = 2**20
@@ -168,6 +178,7 @@ def test_vrt_that_shrinks_its_source_stays_within_the_budget():
     ids=" ".join,
 )
 def test_creation_options_count_against_the_budget(output):
+    needs_driver_for(output[0])
     mosaic(SCENE, "in.tif", 5000, "--bands", "1,2,3", *FAST)
     assert run_with_the_least_memory("blur", "in.tif", *output, "--device", "cpu") > 128
 
