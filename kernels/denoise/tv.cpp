@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "kernels/denoise/tv_maths.h"
 #include "kernels/simd_targets.h"
@@ -26,16 +27,15 @@ class State {
       : memory_(reinterpret_cast<float*>(memory)), domain_(domain), stride_(stride(domain.width)) {}
 
   static std::size_t bytes(Size domain) {
-    return ((domain.height + 2) * kFields + int64_t{2} * kDepth) * stride(domain.width) *
-           sizeof(float);
+    return ((domain.height + 2) * kFields + kDepth) * stride(domain.width) * sizeof(float);
   }
 
   // Each of these points at the domain's first column. `y` may lie in the frame.
   float* row(Field field, int64_t y) const {
-    return line(int64_t{2} * kDepth + (y - domain_.y + 1) * kFields + field);
+    return line(kDepth + (y - domain_.y + 1) * kFields + field);
   }
-  // v on row `y`, as the iteration at `level` of the wavefront sees it.
-  float* v(int level, int64_t y) const { return line(int64_t{2} * level + (y - domain_.y) % 2); }
+  // v on the row that the iteration at `level` of the wavefront comes to next.
+  float* v(int level) const { return line(level); }
 
   void fill(float* row, float value) const { std::fill_n(row - kRowSlack, stride_, value); }
 
@@ -73,7 +73,12 @@ HWY_INLINE Vector divergence(const float* along, const float* down, const float*
                  hn::Sub(hn::LoadU(d, down), hn::LoadU(d, down_above)));
 }
 
+// What a tile makes an iteration heed. Each includes the one before, and costs a tenth more.
+enum class Heed : std::uint8_t { nothing, invalid, alpha };
+
+template <Heed kHeed>
 HWY_INLINE Vector add_if_valid(Vector value, Vector difference) {
+  if constexpr (kHeed == Heed::nothing) return hn::Add(value, difference);
   return hn::IfThenElse(hn::Eq(difference, difference), hn::Add(value, difference), value);
 }
 
@@ -103,52 +108,80 @@ struct Columns {
   int64_t last;
 };
 
-// Computes v on row `y`, for `columns` and the one after them.
-HWY_INLINE void compute_v(const State& state, int level, int64_t y, Columns columns, float size) {
-  const Floats d;
-  const float* data = state.row(State::kData, y);
-  const float* rx = state.row(State::kRx, y);
-  const float* ry = state.row(State::kRy, y);
-  const float* ry_above = state.row(State::kRy, y - 1);
-  float* v = state.v(level, y);
-  const Vector step = hn::Set(d, size);
-  for (int64_t i = columns.first; i <= columns.last; i += kLanes) {
-    const Vector div = divergence(rx + i, ry + i, ry_above + i);
-    hn::Store(hn::MulAdd(div, step, hn::Load(d, data + i)), d, v + i);
-  }
-}
+// v along one row.
+class Primal {
+ public:
+  HWY_INLINE Primal(const State& state, int64_t y, float step)
+      : data_(state.row(State::kData, y)),
+        rx_(state.row(State::kRx, y)),
+        ry_(state.row(State::kRy, y)),
+        ry_above_(state.row(State::kRy, y - 1)),
+        step_(step) {}
 
-// Takes row `y` of the dual field through one iteration. The square root and the division are
-// exact, unlike a reciprocal estimate, so processors of different makes give the same bits.
-template <bool kBounded>
-HWY_INLINE void update_dual(const State& state, int level, int64_t y, Columns columns, float beta) {
+  HWY_INLINE Vector at(int64_t i) const {
+    const Floats d;
+    return hn::MulAdd(divergence(rx_ + i, ry_ + i, ry_above_ + i), hn::Set(d, step_),
+                      hn::Load(d, data_ + i));
+  }
+
+ private:
+  const float* data_;
+  const float* rx_;
+  const float* ry_;
+  const float* ry_above_;
+  float step_;
+};
+
+// Takes row `y` of the dual field through one iteration. `v` has that row's values, for `columns`
+// and the one after them, and is left with the next row's.
+template <Heed kHeed>
+HWY_INLINE void update_dual(const State& state, float* v, int64_t y, Columns columns, float step,
+                            float beta) {
   const Floats d;
-  const float* v = state.v(level, y);
-  const float* v_below = state.v(level, y + 1);
+  const Primal below(state, y + 1, step);
   const float* bounds = state.row(State::kBound, y);
   float* rx = state.row(State::kRx, y);
   float* ry = state.row(State::kRy, y);
   float* px = state.row(State::kPx, y);
   float* py = state.row(State::kPy, y);
   const Vector momentum = hn::Set(d, beta);
-  for (int64_t i = columns.first; i < columns.last; i += kLanes) {
+
+  struct Ascent {
+    Vector qx, qy, shrink;
+  };
+  // The square root and the division are exact, unlike a reciprocal estimate, so processors of
+  // different makes give the same bits.
+  const auto ascend = [&](int64_t i) HWY_ATTR {
     const Vector here = hn::Load(d, v + i);
-    const Vector qx = add_if_valid(hn::Load(d, rx + i), hn::Sub(hn::LoadU(d, v + i + 1), here));
-    const Vector qy = add_if_valid(hn::Load(d, ry + i), hn::Sub(hn::Load(d, v_below + i), here));
+    const Vector right = hn::LoadU(d, v + i + 1);
+    const Vector down = below.at(i);
+    const Vector qx = add_if_valid<kHeed>(hn::Load(d, rx + i), hn::Sub(right, here));
+    const Vector qy = add_if_valid<kHeed>(hn::Load(d, ry + i), hn::Sub(down, here));
+    hn::Store(down, d, v + i);
     const Vector length = hn::Sqrt(hn::MulAdd(qx, qx, hn::Mul(qy, qy)));
-    const Vector bound = kBounded ? hn::Load(d, bounds + i) : hn::Set(d, 1);
-    const Vector shrink = hn::Div(bound, hn::Max(length, bound));
-    const Vector new_px = hn::Mul(qx, shrink);
-    const Vector new_py = hn::Mul(qy, shrink);
+    const Vector bound = kHeed == Heed::alpha ? hn::Load(d, bounds + i) : hn::Set(d, 1);
+    return Ascent{qx, qy, hn::Div(bound, hn::Max(length, bound))};
+  };
+  const auto project = [&](const Ascent& ascent, int64_t i) HWY_ATTR {
+    const Vector new_px = hn::Mul(ascent.qx, ascent.shrink);
+    const Vector new_py = hn::Mul(ascent.qy, ascent.shrink);
     hn::Store(hn::MulAdd(momentum, hn::Sub(new_px, hn::Load(d, px + i)), new_px), d, rx + i);
     hn::Store(hn::MulAdd(momentum, hn::Sub(new_py, hn::Load(d, py + i)), new_py), d, ry + i);
     hn::Store(new_px, d, px + i);
     hn::Store(new_py, d, py + i);
+  };
+
+  // The next vector is begun while this one waits for its division.
+  Ascent waiting = ascend(columns.first);
+  for (int64_t i = columns.first + kLanes; i < columns.last; i += kLanes) {
+    project(std::exchange(waiting, ascend(i)), i - kLanes);
   }
+  project(waiting, columns.last - kLanes);
+  hn::Store(below.at(columns.last), d, v + columns.last);
 }
 
 // Runs `depth` iterations, after the `done` that have run.
-template <bool kBounded>
+template <Heed kHeed>
 void sweep(const TvDenoise& task, const State& state, int done, int depth) {
   const Rect& domain = task.input.rect;
   const float step = task.steps->step;
@@ -161,9 +194,14 @@ void sweep(const TvDenoise& task, const State& state, int done, int depth) {
       if (y < needed.y || y >= needed.bottom()) continue;
       const Columns columns{round_down(needed.x - domain.x, kLanes),
                             round_up(needed.right() - domain.x, kLanes)};
-      if (y == needed.y) compute_v(state, level, y, columns, step);
-      compute_v(state, level, y + 1, columns, step);
-      update_dual<kBounded>(state, level, y, columns, task.steps->momentum[done + level]);
+      float* v = state.v(level);
+      if (y == needed.y) {
+        const Primal first(state, y, step);
+        for (int64_t i = columns.first; i <= columns.last; i += kLanes) {
+          hn::Store(first.at(i), Floats(), v + i);
+        }
+      }
+      update_dual<kHeed>(state, v, y, columns, step, task.steps->momentum[done + level]);
     }
   }
 }
@@ -186,13 +224,22 @@ void write_result(const TvDenoise& task, const State& state) {
   }
 }
 
+// Unheeded, the frame's NaNs spread from the right and from below, by a pixel an iteration.
+bool meets_invalid(const TvDenoise& task) {
+  const Rect reached = task.output.rect.grown(task.iterations());
+  return task.holes || reached.right() > task.input.rect.right() ||
+         reached.bottom() > task.input.rect.bottom();
+}
+
 void tv_cpu(const TvDenoise& task) {
+  const auto run = task.alpha            ? sweep<Heed::alpha>
+                   : meets_invalid(task) ? sweep<Heed::invalid>
+                                         : sweep<Heed::nothing>;
   const State state(task.scratch, task.input.rect);
   start_row(task, state, task.input.rect.y - 1);
   start_row(task, state, task.input.rect.y);
   for (int done = 0; done < task.iterations(); done += tv::kDepth) {
-    const int depth = std::min(tv::kDepth, task.iterations() - done);
-    (task.alpha ? sweep<true> : sweep<false>)(task, state, done, depth);
+    run(task, state, done, std::min(tv::kDepth, task.iterations() - done));
   }
   write_result(task, state);
 }

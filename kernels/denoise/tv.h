@@ -37,6 +37,7 @@ struct TvDenoise {
   float weight = 0;
   const DualSteps* steps = nullptr;  // In host memory.
   std::byte* scratch = nullptr;
+  bool holes = true;  // Whether the input may have invalid pixels.
 
   int iterations() const { return static_cast<int>(steps->momentum.size()); }
 };

@@ -24,9 +24,9 @@ double TvStage::cost() const {
 void TvStage::run(const StageCall& call) const {
   for (int band = 0; band < call.input.count; band += together_) {
     if (is_tuned()) {
-      run_tv_denoise(
-          {call.input[band], call.alpha, call.output[band], weights_[band], &steps_, call.scratch},
-          call.queue);
+      run_tv_denoise({call.input[band], call.alpha, call.output[band], weights_[band], &steps_,
+                      call.scratch, call.holes},
+                     call.queue);
       continue;
     }
     const float smoothing =
