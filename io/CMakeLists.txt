@@ -2,6 +2,7 @@ add_library(halotile_io STATIC
   codecs.cpp
   cog_layout.cpp
   cog_writer.cpp
+  deflate_codes.cpp
   description.cpp
   encoded_blocks.cpp
   exif.cpp
@@ -14,6 +15,7 @@ add_library(halotile_io STATIC
   huffman_deflate.cpp
   input.cpp
   journal.cpp
+  literal_inflate.cpp
   matrix_text.cpp
   memory_image.cpp
   name_list.cpp

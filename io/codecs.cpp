@@ -12,6 +12,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "io/huffman_deflate.h"
+#include "io/literal_inflate.h"
 
 namespace halotile {
 namespace {
@@ -71,7 +72,7 @@ class QuickDeflate final : public Compressor {
       const ConstBytes sample =
           from.subspan(from.size() / 3, std::clamp(from.size() / 32, 8_KiB, 64_KiB));
       if (100 * huffman_size(sample) <= 102 * with_matches_.compress(sample, to).size()) {
-        if (const auto size = huffman_deflate(from, to)) return to.first(*size);
+        if (const auto size = without_matches_.deflate(from, to)) return to.first(*size);
       }
     }
     return with_matches_.compress(from, to);
@@ -79,6 +80,7 @@ class QuickDeflate final : public Compressor {
 
  private:
   IsalDeflate with_matches_;
+  HuffmanDeflater without_matches_;
 };
 
 class Deflate final : public Compressor {
@@ -97,9 +99,13 @@ class Deflate final : public Compressor {
   std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> state_;
 };
 
+// Only libdeflate condemns a stream.
 class Inflate final : public Decompressor {
  public:
   std::optional<size_t> decompress(ConstBytes from, Bytes to) override {
+    if (literals_.suits(from, to.size())) {
+      if (const auto size = literals_.inflate(from, to)) return size;
+    }
     size_t size = 0;
     const libdeflate_result result = libdeflate_zlib_decompress(
         state_.get(), from.data(), from.size(), to.data(), to.size(), &size);
@@ -107,6 +113,7 @@ class Inflate final : public Decompressor {
   }
 
  private:
+  LiteralInflater literals_;
   std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> state_ =
       own(libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
 };

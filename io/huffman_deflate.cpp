@@ -9,13 +9,14 @@
 #include <numeric>
 
 #include "core/bytes.h"
+#include "io/fast_shifts.h"
 
 namespace halotile {
 namespace {
 
 constexpr int kSymbols = 257;              // The bytes, and the end of a block.
-constexpr int kLongestCode = 14;           // Four of them, and seven bits left over, fit a word.
-constexpr size_t kSegmentBytes = 128_KiB;  // Each has a code of its own.
+constexpr int kLongestCode = 13;           // Two of them, and their length, fit 32 bits.
+constexpr size_t kSegmentBytes = 512_KiB;  // Each has a code of its own.
 constexpr size_t kLineBytes = 64;
 constexpr size_t kHeaderBytes = 160;
 
@@ -40,7 +41,7 @@ Lengths lengths_for(const Counts& counts) {
   std::array<std::uint32_t, kSymbols> sorted{};
   for (int i = 0; i < kSymbols; ++i) sorted[i] = counts[i] << 9U | i;
   std::ranges::sort(sorted);
-  for (std::uint32_t least = std::reduce(counts.begin(), counts.end()) / 8192 + 1;; least *= 2) {
+  for (std::uint32_t least = std::reduce(counts.begin(), counts.end()) / 4096 + 1;; least *= 2) {
     std::array<std::uint32_t, 2 * kSymbols> weights{};
     std::array<int, 2 * kSymbols> parents{};
     for (int i = 0; i < kSymbols; ++i) weights[i] = std::max(sorted[i] >> 9U, least);
@@ -82,8 +83,18 @@ struct Code {
     }
   }
 
-  std::array<std::uint64_t, kSymbols> bits{};
-  std::array<std::uint64_t, kSymbols> lengths{};
+  // By two bytes as one number: their length in the lowest six bits, and their codes above it.
+  void list_pairs(std::uint32_t* __restrict pairs) const {
+    for (int second = 0; second < 256; ++second) {
+      for (int first = 0; first < 256; ++first) {
+        *pairs++ =
+            (bits[first] | bits[second] << lengths[first]) * 64 + lengths[first] + lengths[second];
+      }
+    }
+  }
+
+  std::array<std::uint32_t, kSymbols> bits{};
+  std::array<std::uint32_t, kSymbols> lengths{};
 };
 
 // It stores whole words, and so writes up to eight bytes beyond its end.
@@ -92,7 +103,7 @@ struct BitWriter {
   std::uint64_t waiting = 0;
   std::uint64_t count = 0;
 
-  [[gnu::always_inline]] void put(std::uint64_t bits, std::uint64_t length) {
+  void put(std::uint64_t bits, std::uint64_t length) {
     waiting |= bits << count;
     count += length;
     std::memcpy(end, &waiting, sizeof waiting);
@@ -102,34 +113,22 @@ struct BitWriter {
   }
 };
 
-[[gnu::always_inline]] inline BitWriter put_bytes(BitWriter writer, const Code& code,
-                                                  std::span<const std::byte> bytes) {
+void put_bytes(BitWriter& writer, const Code& code, const std::uint32_t* pairs,
+               std::span<const std::byte> bytes) {
   const auto* at = reinterpret_cast<const std::uint8_t*>(bytes.data());
   const auto* const last = at + bytes.size() / 4 * 4;
-#pragma GCC unroll 2
+  const auto pair_at = [pairs](const std::uint8_t* two) -> std::uint64_t {
+    std::uint16_t index = 0;
+    std::memcpy(&index, two, sizeof index);
+    return pairs[index];
+  };
+#pragma GCC unroll 4
   for (; at != last; at += 4) {
-    const std::uint64_t first = code.lengths[at[0]] + code.lengths[at[1]];
-    writer.put(code.bits[at[0]] | code.bits[at[1]] << code.lengths[at[0]] |
-                   (code.bits[at[2]] | code.bits[at[3]] << code.lengths[at[2]]) << first,
-               first + code.lengths[at[2]] + code.lengths[at[3]]);
+    const std::uint64_t first = pair_at(at);
+    const std::uint64_t second = pair_at(at + 2);
+    writer.put(first / 64 | second / 64 << first % 64, (first + second) % 64);
   }
   for (; at != last + bytes.size() % 4; ++at) writer.put(code.bits[*at], code.lengths[*at]);
-  return writer;
-}
-
-#ifdef __x86_64__
-// Without BMI2, a shift by a variable takes three instructions.
-[[gnu::target("bmi2")]] BitWriter put_bytes_bmi2(BitWriter writer, const Code& code,
-                                                 std::span<const std::byte> bytes) {
-  return put_bytes(writer, code, bytes);
-}
-#endif
-
-BitWriter put_quickly(BitWriter writer, const Code& code, std::span<const std::byte> bytes) {
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("bmi2")) return put_bytes_bmi2(writer, code, bytes);
-#endif
-  return put_bytes(writer, code, bytes);
 }
 
 // RFC 1951, 3.2.7. Each length is spelled in four bits, and two distances that are never used make
@@ -144,9 +143,8 @@ void put_header(BitWriter& writer, const Lengths& lengths, bool is_last) {
   for (int distance = 0; distance < 2; ++distance) writer.put(reversed(1, 4), 4);
 }
 
-}  // namespace
-
-std::optional<size_t> huffman_deflate(std::span<const std::byte> from, std::span<std::byte> to) {
+std::optional<size_t> put_stream(std::span<const std::byte> from, std::span<std::byte> to,
+                                 std::uint32_t* pairs) {
   constexpr size_t kRunBytes = 4_KiB;  // There is room for the worst of so many, or it gives up.
   BitWriter writer{to.data()};
   const auto has_room = [&](size_t bytes) {
@@ -158,18 +156,27 @@ std::optional<size_t> huffman_deflate(std::span<const std::byte> from, std::span
     const auto segment = from.subspan(start, std::min(kSegmentBytes, from.size() - start));
     const Lengths lengths = lengths_for(count_bytes(segment, 7));
     const Code code(lengths);
+    code.list_pairs(pairs);
     if (!has_room(0)) return std::nullopt;
     put_header(writer, lengths, start + segment.size() == from.size());
     for (size_t done = 0; done < segment.size(); done += kRunBytes) {
       const auto run = segment.subspan(done, std::min(kRunBytes, segment.size() - done));
       if (!has_room(run.size())) return std::nullopt;
-      writer = put_quickly(writer, code, run);
+      put_bytes(writer, code, pairs, run);
     }
     writer.put(code.bits.back(), code.lengths.back());
   }
   writer.put(0, -writer.count % 8);
   writer.put(__builtin_bswap32(libdeflate_adler32(1, from.data(), from.size())), 32);
   return writer.end - to.data();
+}
+
+}  // namespace
+
+std::optional<size_t> HuffmanDeflater::deflate(std::span<const std::byte> from,
+                                               std::span<std::byte> to) {
+  pairs_.resize(size_t{256} * 256);
+  return with_fast_shifts([&] { return put_stream(from, to, pairs_.data()); });
 }
 
 size_t huffman_size(std::span<const std::byte> bytes) {

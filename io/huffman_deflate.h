@@ -3,14 +3,22 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <span>
+#include <vector>
 
 namespace halotile {
 
-// Makes a zlib stream, and returns its size. Nothing if `to` is too small for it.
-std::optional<std::size_t> huffman_deflate(std::span<const std::byte> from,
-                                           std::span<std::byte> to);
+// Serves one thread at a time.
+class HuffmanDeflater {
+ public:
+  // Makes a zlib stream, and returns its size. Nothing if `to` is too small for it.
+  std::optional<std::size_t> deflate(std::span<const std::byte> from, std::span<std::byte> to);
+
+ private:
+  std::vector<std::uint32_t> pairs_;  // The code of every two bytes.
+};
 
 // About the size that it would give.
 std::size_t huffman_size(std::span<const std::byte> bytes);
