@@ -4,12 +4,14 @@ import dataclasses
 import importlib.util
 import json
 import math
+import os
 import shutil
 import sys
+import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.harness import Command, Row, Setup, output_of, time_process
+from bench.harness import Command, Row, Setup, output_of, time_disk, time_process
 
 SIGMA = 2
 RADIUS = 8
@@ -90,18 +92,38 @@ def blur_peers(setup: Setup, source: Path, output: Path) -> Iterator[tuple[str, 
 
 
 def gdal_times(setup: Setup, source: Path, driver: str) -> list[tuple[str, float, int]]:
-    """As it is usually told to use all cores, and then with the settings that suit it best."""
+    """On all cores. A small cache speeds a copy up, and starves a COG's overviews."""
     if not shutil.which("gdal_translate"):
         return []
     options = f"{GDAL_OPTIONS[driver]} COMPRESS=DEFLATE BIGTIFF=IF_SAFER NUM_THREADS=ALL_CPUS"
     output = setup.folder / "theirs.tif"
-    usual: Command = ["gdal_translate", "-q", "-of", driver, source, output]
-    usual = [*usual, *(word for option in options.split() for word in ("-co", option))]
-    tuned = [*usual, "--config", "GDAL_NUM_THREADS", "ALL_CPUS", "--config", "GDAL_CACHEMAX", 256]
-    return [
-        (name, *time_process(command, output, setup.runs))
-        for name, command in [("gdal_translate", usual), ("gdal_translate, tuned", tuned)]
+    command: Command = [
+        *["gdal_translate", "-q", "-of", driver, source, output],
+        *(word for option in options.split() for word in ("-co", option)),
+        *["--config", "GDAL_NUM_THREADS", "ALL_CPUS"],
     ]
+    commands = {"gdal_translate": command}
+    if driver != "COG":
+        commands["gdal_translate, small cache"] = [*command, "--config", "GDAL_CACHEMAX", 256]
+    return [(name, *time_process(each, output, setup.runs)) for name, each in commands.items()]
+
+
+def where_seconds_go(setup: Setup, workload: str, recipe: str, source: Path) -> Iterator[Row]:
+    """The parts of the median run, and what the disk alone needs for its output."""
+    output = setup.folder / "ours.tif"
+    runs = []
+    for _ in range(setup.runs):
+        output.unlink()
+        os.sync()
+        start = time.perf_counter()
+        report = output_of(halotile(setup, recipe, source, output, "--json"))
+        runs.append((time.perf_counter() - start, json.loads(report)["seconds"]))
+    whole, seconds = sorted(runs, key=lambda run: run[0])[len(runs) // 2]
+    stages = ", ".join(f"{name} {value:.2f}" for name, value in seconds["stages"].items())
+    yield Row(workload, "  loading and exiting", whole - seconds["total"])
+    yield Row(workload, "  opening and committing", seconds["total"] - seconds["passes"])
+    yield Row(workload, "  the pass", seconds["passes"], remark=f"over all threads: {stages}")
+    yield Row(workload, "the disk alone", time_disk(setup, output.stat().st_size))
 
 
 def checked(setup: Setup, workload: str, recipe: str, source: Path, *options: str) -> Row:
@@ -151,6 +173,12 @@ def time_files(setup: Setup) -> Iterator[Row]:
     for workload, recipe in recipes(setup).items():
         yield checked(setup, workload, recipe, source)
         yield from (Row(workload, *copy, "a mere copy") for copy in copies)
+        if workload == "denoise" and setup.device == "gpu":
+            yield from where_seconds_go(setup, workload, recipe, source)
+    if setup.device == "gpu":
+        on_cpu = dataclasses.replace(setup, device="cpu")
+        command = halotile(on_cpu, recipes(setup)["blur"], source, ours)
+        yield Row("blur", "halotile, on the CPU", *time_process(command, ours, setup.runs))
 
     for name, command, tolerance in blur_peers(setup, source, theirs):
         timing = time_process(command, theirs, setup.runs)

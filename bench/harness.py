@@ -1,5 +1,6 @@
 """Timing whole processes, and the table of results."""
 
+import ctypes
 import os
 import shutil
 import statistics
@@ -59,6 +60,27 @@ def time_process(command: Command, output: Path, runs: int) -> tuple[float, int]
             sys.exit(f"bench: {command[0]} failed")
         peak = max(peak, usage.ru_maxrss * 1024)
     return statistics.median(seconds), peak
+
+
+def time_disk(setup: Setup, size: int) -> float:
+    """The median seconds to write and sync `size` bytes, with the disk busy from the start."""
+    sync_file_range, start_writing = ctypes.CDLL(None).sync_file_range, 2
+    whole_file = ctypes.c_int64(0), ctypes.c_int64(0)
+    piece = os.urandom(2**24)
+    path = setup.folder / "disk"
+    seconds = []
+    for _ in range(setup.runs):
+        os.sync()
+        start = time.perf_counter()
+        with path.open("wb") as file:
+            for done in range(0, size, len(piece)):
+                file.write(piece[: size - done])
+                sync_file_range(file.fileno(), *whole_file, start_writing)
+            file.flush()
+            os.fsync(file.fileno())
+        seconds.append(time.perf_counter() - start)
+        path.unlink()
+    return statistics.median(seconds)
 
 
 def print_table(rows: Iterable[Row]) -> bool:
