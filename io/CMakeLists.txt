@@ -40,10 +40,12 @@ add_library(halotile_io STATIC
   tiff_options.cpp
   tiff_reader.cpp
   tiff_samples.cpp
+  tiff_tape.cpp
   tiff_writer.cpp
   verify.cpp
   vrt_sources.cpp
-  work_folder.cpp)
+  work_folder.cpp
+  write_behind.cpp)
 target_link_libraries(halotile_io
   PUBLIC halotile_core
   PRIVATE ${CMAKE_DL_LIBS} GDAL::GDAL TIFF::TIFF TBB::tbb PkgConfig::Deflate PkgConfig::Isal

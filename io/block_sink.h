@@ -16,6 +16,7 @@ struct BlockLayout {
   size_t buffer_bytes = 0;  // Room for a block, both before and after it is encoded.
   size_t thread_bytes = 0;  // What each thread that is encoding needs besides.
   size_t fixed_bytes = 0;
+  size_t ring_bytes = 0;      // What it can put to use besides, if the budget has that to spare.
   bool best_by_rows = false;  // It has less to do if the blocks come in order.
 };
 

@@ -1,8 +1,10 @@
 #include "io/file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -58,6 +60,16 @@ void File::write(std::uint64_t offset, std::span<const std::byte> bytes) const {
     bytes = bytes.subspan(count);
     offset += count;
   }
+}
+
+std::unique_ptr<File> File::past_the_cache() const try {
+  struct statfs system{};
+  if (fstatfs(descriptor_, &system) != 0) return nullptr;
+  if (system.f_type != EXT4_SUPER_MAGIC && system.f_type != XFS_SUPER_MAGIC) return nullptr;
+  return std::make_unique<File>(fmt::format("/proc/self/fd/{}", descriptor_), O_WRONLY | O_DIRECT,
+                                label_);
+} catch (const JobError&) {
+  return nullptr;
 }
 
 void File::append_whole(std::string_view text) const {

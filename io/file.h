@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -31,6 +32,10 @@ class File {
   void write(std::uint64_t offset, std::string_view text) const {
     write(offset, std::as_bytes(std::span(text)));
   }
+
+  // The same file, for writing whole pages straight to the disk. Null but on ext4 and XFS: a
+  // network file system needs its cache to hide each write's round trip.
+  std::unique_ptr<File> past_the_cache() const;
 
   // If it fails, no part of the text stays.
   void append_whole(std::string_view text) const;

@@ -34,11 +34,11 @@ void check_last_pixel(const std::string& path, const std::string& label) {
 
 }  // namespace
 
-Output::Output(Target target, const WorkFolder& folder, Receipts& kept)
+Output::Output(Target target, const WorkFolder& folder, Receipts& kept, size_t ring_bytes)
     : target_(std::move(target)), folder_(folder) {
   prepare_staging(kept);
   writer_ = std::make_unique<TiffWriter>(folder_.staging(), target_.blocks, target_.tiff,
-                                         !target_.copy_options, kept, target_.path);
+                                         !target_.copy_options, ring_bytes, kept, target_.path);
   if (target_.cog) cog_.emplace(*writer_, folder_.staging());
 }
 

@@ -14,8 +14,8 @@ namespace halotile {
 class Output {
  public:
   // It goes on from the blocks that an earlier run of the same job has `kept`, and removes from
-  // that list those which it cannot find.
-  Output(Target target, const WorkFolder& folder, Receipts& kept);
+  // that list those which it cannot find. `ring_bytes` is the target's, if there is room for it.
+  Output(Target target, const WorkFolder& folder, Receipts& kept, size_t ring_bytes = 0);
 
   BlockSink& sink() { return cog_ ? static_cast<BlockSink&>(*cog_) : *writer_; }
 

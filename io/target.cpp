@@ -98,6 +98,7 @@ void stage(Target& target, const Rect& region, const Encoding& encoding, Creatio
       region.size(), encoding, target.description);
   target.tiff = TiffOptions::from(staging, region.size()).value_or(TiffOptions{});
   target.blocks = TiffWriter::layout_for(region, encoding, target.tiff);
+  target.blocks.ring_bytes = 0;  // It is to be read again at once.
 
   options = with_copy_defaults(std::move(options), target);
   check_format_holds(target, options);

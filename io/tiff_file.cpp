@@ -120,27 +120,27 @@ std::unique_ptr<TiffFile> TiffFile::on_tape(TiffTape& tape, int image, const std
   };
   const auto read = [](thandle_t handle, void* data, tmsize_t count) -> tmsize_t {
     TiffFile& self = kSelf(handle);
-    count = pread(self.tape_->file.descriptor(), data, count, static_cast<off_t>(self.position_));
+    count = pread(self.tape_->file().descriptor(), data, count, static_cast<off_t>(self.position_));
     self.position_ += std::max<tmsize_t>(count, 0);
     return count;
   };
   const auto write = [](thandle_t handle, void* data, tmsize_t count) -> tmsize_t {
     TiffFile& self = kSelf(handle);
-    TiffTape& to = *self.tape_;
     try {
-      if (!to.miming) to.file.write(self.position_, {static_cast<char*>(data), size_t(count)});
-    } catch (const JobError&) {
-      return -1;  // errno says why.
+      self.tape_->write(self.position_, {static_cast<std::byte*>(data), size_t(count)});
+    } catch (...) {
+      self.thrown_ = std::current_exception();
+      return -1;
     }
-    to.end = std::max(to.end, self.position_ += count);
+    self.position_ += count;
     return count;
   };
   const auto seek = [](thandle_t handle, toff_t offset, int whence) -> toff_t {
     TiffFile& self = kSelf(handle);
-    if (whence != SEEK_SET) offset += whence == SEEK_END ? self.tape_->end : self.position_;
+    if (whence != SEEK_SET) offset += whence == SEEK_END ? self.tape_->end() : self.position_;
     return self.position_ = offset;
   };
-  const auto size = [](thandle_t handle) -> toff_t { return kSelf(handle).tape_->end; };
+  const auto size = [](thandle_t handle) -> toff_t { return kSelf(handle).tape_->end(); };
 
   std::unique_ptr<TiffFile> file(new TiffFile(label));
   file->tape_ = &tape;
@@ -248,6 +248,7 @@ void TiffFile::flush() {
 }
 
 void TiffFile::check(bool succeeded, const char* action) const {
+  if (thrown_) std::rethrow_exception(thrown_);
   if (succeeded) return;
   const bool outgrown = failure_.find("Maximum TIFF file size") != std::string::npos;
   throw JobError("{}: cannot be {}: {}", name_, action,

@@ -1,6 +1,7 @@
 // The owner of a libtiff handle: one image of a TIFF file, seen as raw blocks.
 #pragma once
 
+#include <exception>
 #include <filesystem>
 #include <memory>
 #include <optional>
@@ -92,6 +93,7 @@ class TiffFile {
 
   std::string name_;
   std::string failure_;
+  std::exception_ptr thrown_;  // By the tape. It cannot pass through libtiff.
   std::optional<VsiFile> source_;
   TiffTape* tape_ = nullptr;
   std::uint64_t position_ = 0;  // On the tape.

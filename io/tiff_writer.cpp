@@ -14,6 +14,9 @@
 namespace halotile {
 namespace {
 
+// A quarter is written at a time. On an H100's host, smaller writes leave the disk idle.
+constexpr size_t kRingBytes = 64_MiB;
+
 size_t value_bytes(const Encoding& encoding, Size block) {
   return block.area() * encoding.planes() * size_of(encoding.type);
 }
@@ -70,6 +73,7 @@ BlockLayout TiffWriter::layout_for(const Rect& region, const Encoding& encoding,
           .thread_bytes =
               values + mask + Compressor::memory(options.codec, options.level, values / parts),
           .fixed_bytes = grid.count() * (parts + encoding.masks) * kTableEntryBytes,
+          .ring_bytes = encoding.bytes(region.size()) > TiffTape::kCachedBytes ? kRingBytes : 0,
           .best_by_rows = options.framed};
 }
 
@@ -105,11 +109,12 @@ void TiffWriter::take_up(const std::filesystem::path& empty, const std::filesyst
 }
 
 TiffWriter::TiffWriter(const std::filesystem::path& path, BlockLayout layout, TiffOptions options,
-                       bool durable, const Receipts& kept, const std::string& label)
+                       bool durable, size_t ring_bytes, const Receipts& kept,
+                       const std::string& label)
     : layout_(std::move(layout)),
       options_(std::move(options)),
       durable_(durable),
-      tape_{File(path, O_RDWR, label)},
+      tape_(path, label),
       image_(TiffFile::on_tape(tape_, 0, label)),
       encoders_([this] {
         const Encoding& encoding = layout_.encoding;
@@ -132,20 +137,23 @@ TiffWriter::TiffWriter(const std::filesystem::path& path, BlockLayout layout, Ti
            "GDAL makes a mask of deflated bits, in the image's blocks");
   }
 
-  // libtiff learns where the kept blocks lie by going through the motions of writing them.
-  if (kept.empty()) return;
+  if (!kept.empty()) replay(kept);
+  if (durable_ && ring_bytes > 0) tape_.stream(ring_bytes);
+}
+
+// libtiff learns where the kept blocks lie by going through the motions of writing them.
+void TiffWriter::replay(const Receipts& kept) {
   const HostBuffer unread(layout_.buffer_bytes);
-  tape_.end = start_of(kept.front());
-  tape_.miming = true;
-  for (const auto& [cell, place] : kept) {
-    for (int part = 0; part + 1 < std::ssize(place); ++part) {
-      write_part(cell, part,
-                 {unread.data(), static_cast<size_t>(place[part + 1] - frames_bytes())});
+  tape_.mime(start_of(kept.front()), [&] {
+    for (const auto& [cell, place] : kept) {
+      for (int part = 0; part + 1 < std::ssize(place); ++part) {
+        write_part(cell, part,
+                   {unread.data(), static_cast<size_t>(place[part + 1] - frames_bytes())});
+      }
     }
-  }
-  tape_.miming = false;
+  });
   blocks_written_ = std::ssize(kept);
-  ensure(tape_.end == tape_.file.size(), "libtiff appends blocks and nothing else");
+  ensure(tape_.end() == tape_.file().size(), "libtiff appends blocks and nothing else");
 }
 
 TiffWriter::~TiffWriter() = default;
@@ -206,19 +214,18 @@ void TiffWriter::write_part(int64_t cell, int part, std::span<const std::byte> b
 
 void TiffWriter::write(const Block& block) {
   const int64_t cell = layout_.grid.index_of(block.pixels.rect);
+  const std::uint64_t before = tape_.cached_end();
   for (int part = 0; part < std::ssize(block.parts); ++part) {
     write_part(cell, part, block.parts[part]);
-    unsynced_bytes_ += block.parts[part].size();
   }
   ++blocks_written_;
-  if (durable_ && unsynced_bytes_ >= kWriteBehindBytes) {
-    tape_.file.start_sync();
-    unsynced_bytes_ = 0;
+  if (durable_ && tape_.cached_end() / kWriteBehindBytes > before / kWriteBehindBytes) {
+    tape_.file().start_sync();
   }
 }
 
 std::vector<int64_t> TiffWriter::place_of(const Block& block) const {
-  std::vector<int64_t> place = {static_cast<int64_t>(tape_.end)};
+  std::vector<int64_t> place = {static_cast<int64_t>(tape_.end())};
   for (const auto& part : block.parts) place.push_back(std::ssize(part) + frames_bytes());
   return place;
 }
@@ -226,17 +233,18 @@ std::vector<int64_t> TiffWriter::place_of(const Block& block) const {
 // Pages that are given back serve the blocks still to come, and do not push the input out of the
 // cache. A small file stays for its reader, and so does one that is to be copied.
 void TiffWriter::sync() {
-  tape_.file.sync();
-  if (durable_ && !options_.framed && tape_.file.size() > 4 * kWriteBehindBytes)
-    tape_.file.uncache();
+  tape_.sync();
+  const File& file = tape_.file();
+  if (durable_ && !options_.framed && file.size() > TiffTape::kCachedBytes) file.uncache();
 }
 
 void TiffWriter::finish() {
   ensure(blocks_written_ == layout_.grid.count(), "every block is written once");
+  tape_.settle();
   image_->flush();
   if (mask_) mask_->flush();
   // A write error is reported to the descriptors that were open when it happened.
-  if (durable_) tape_.file.sync();
+  if (durable_) tape_.sync();
 }
 
 }  // namespace halotile

@@ -33,9 +33,9 @@ class TiffWriter final : public BlockSink {
                       Receipts& kept, const std::string& label);
 
   // `path` is a TIFF made with `options`, as take_up() has left it. If `durable`, blocks start for
-  // the disk at once.
+  // the disk at once. `ring_bytes` is the layout's, or zero.
   TiffWriter(const std::filesystem::path& path, BlockLayout layout, TiffOptions options,
-             bool durable, const Receipts& kept, const std::string& label);
+             bool durable, size_t ring_bytes, const Receipts& kept, const std::string& label);
   ~TiffWriter() override;
 
   const BlockLayout& layout() const override { return layout_; }
@@ -50,6 +50,7 @@ class TiffWriter final : public BlockSink {
 
  private:
   struct Encoder;
+  void replay(const Receipts& kept);
   void write_part(int64_t cell, int part, std::span<const std::byte> bytes);
   int64_t frames_bytes() const { return options_.framed ? 2 * kFrameBytes : 0; }
   bool is_blank(const StoredTile& pixels) const;
@@ -62,7 +63,6 @@ class TiffWriter final : public BlockSink {
   std::unique_ptr<TiffFile> mask_;  // A second handle, since one is in one directory at a time.
   Pool<Encoder> encoders_;
   int64_t blocks_written_ = 0;
-  size_t unsynced_bytes_ = 0;
 };
 
 }  // namespace halotile

@@ -37,7 +37,8 @@ class ImageDestination final : public Destination {
     target.description.set_item(kJobRecordItem, record);
     Checkpoints& checkpoints = *control.checkpoints;
     Receipts& kept = checkpoints.kept(checkpoints.last_pass());
-    return output_.emplace(std::move(target), checkpoints.folder(), kept).sink();
+    return output_.emplace(std::move(target), checkpoints.folder(), kept, control.ring_bytes)
+        .sink();
   }
 
   void finish(const Control& control) override {

@@ -263,6 +263,7 @@ class Job {
     if (folder_) {
       control_.checkpoints = &checkpoints_.emplace(*folder_, std::move(journal), chains_.size());
     }
+    control_.ring_bytes = summary_.plan.ring_bytes;
     BlockSink& sink = destination_->begin(beginning_.record, control_);
     summary_.open_seconds += watch_.lap();
 

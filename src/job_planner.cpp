@@ -17,7 +17,9 @@ void JobPlanner::plan(const std::vector<Chain>& chains, const Devices& devices,
   const Destination::Needs& needs = terms_.needs;
   Budget budget = budget_for(devices, grids);
   JobPlan& plan = summary.plan = plan_job(input.layers, chains, needs.blocks, budget);
-  const auto buffers = [&] { return std::max({plan.memory, needs.commit_memory, survey_memory_}); };
+  const auto buffers = [&] {
+    return std::max({plan.memory + plan.ring_bytes, needs.commit_memory, survey_memory_});
+  };
   const char* smaller_tile = terms_.options.tile ? " or a smaller --tile" : "";
   if (plan.gpu_memory > budget.gpu_memory) {
     const std::string needed = format_bytes_option(plan.gpu_memory);
@@ -33,6 +35,7 @@ void JobPlanner::plan(const std::vector<Chain>& chains, const Devices& devices,
     plan = plan_job(input.layers, chains, needs.blocks, budget);
     if (buffers() > share()) throw ShareTooSmall(buffers());
   }
+  if (plan.memory + needs.blocks.ring_bytes <= share()) plan.ring_bytes = needs.blocks.ring_bytes;
   summary.devices = devices;
   summary.planned_memory = terms_.memory.total_with(buffers());
   plan_disks(summary);

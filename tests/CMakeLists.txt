@@ -22,7 +22,8 @@ add_executable(halotile-tests
   psf_test.cpp
   recipe_test.cpp
   sensing_test.cpp
-  survey_test.cpp)
+  survey_test.cpp
+  write_behind_test.cpp)
 target_link_libraries(halotile-tests PRIVATE halotile_jobs GDAL::GDAL GTest::gtest_main PkgConfig::Deflate)
 target_compile_options(halotile-tests PRIVATE ${HALOTILE_GLUE})
 halotile_precompile(halotile-tests <gtest/gtest.h>)

@@ -33,6 +33,7 @@ struct Control {
   std::stop_token stop;
   std::function<void(const Progress&)> on_progress;  // Called by one thread at a time.
   std::filesystem::path scratch;                     // The folder for stores that spill.
+  size_t ring_bytes = 0;                             // The output's, if the budget has room for it.
 
   // These are for passes, and may be left out.
   Dispatcher* dispatcher = nullptr;

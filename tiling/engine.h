@@ -22,6 +22,7 @@ struct JobPlan {
   std::vector<PlannedPass> passes;
   Rect reads;  // Of the input.
   size_t memory = 0;
+  size_t ring_bytes = 0;  // The output's, if the budget has room for it besides.
   size_t gdal_cache = 0;
   size_t gpu_memory = 0;
   std::uint64_t scratch_disk = 0;

@@ -125,6 +125,27 @@ def test_full_disk_keeps_all_that_is_done(long_job):
     expect_as_undisturbed(words)
 
 
+def test_file_written_past_the_cache_goes_on_after_a_kill_and_a_full_disk():
+    """That begins at 64 MiB, and the file has 200."""
+    mosaic(CAMERA, "in.tif", 5120, "--bands", 1, "--co", "COMPRESS=NONE")
+    words = ["median", "in.tif", "out.tif", "--size=7", "--type=float64", "--co=COMPRESS=NONE"]
+    staging = JOURNAL.with_name("staging.tif")
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (150_000_001, 150_000_001))
+
+    job = start(*words, *SLOWLY)
+    while not (JOURNAL.exists() and staging.stat().st_size > 100e6):
+        assert job.poll() is None, "it ended before it could be killed"
+        time.sleep(0.002)
+    job.kill()
+    job.communicate()
+    done = call(*words, *SLOWLY, preexec_fn=limit)
+    assert (done.returncode, "out.tif: cannot be written: File too large" in done.stderr) == (1, True)
+    assert resumed_tiles(halotile(*words))[0] > 0
+    expect_as_undisturbed(words)
+
+
 def tear(path, keep):
     data = Path(path).read_bytes()
     Path(path).write_bytes(data[: int(len(data) * keep)])
