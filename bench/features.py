@@ -50,11 +50,11 @@ def on_cpu(setup: Setup, image: Pixels) -> Iterator[Row]:
     def ours() -> Pixels:
         return np.asarray(edges(pixels, sigma=SIGMA, low=LOW, high=HIGH, device="cpu"))
 
-    runs = max(setup.runs, 11)
+    runs = max(setup.runs, 21)
     found = ours()
     remark = f"{(found > 0).mean():.1%} are edges"
-    yield Row("edges", "halotile", median_seconds(ours, runs), remark=remark)
     if not importlib.util.find_spec("cv2"):
+        yield Row("edges", "halotile", median_seconds(ours, runs), remark=remark)
         return
     import cv2
 
@@ -63,9 +63,12 @@ def on_cpu(setup: Setup, image: Pixels) -> Iterator[Row]:
         smooth = cv2.GaussianBlur(pixels, (side, side), SIGMA)
         return np.asarray(cv2.Canny(smooth, LOW, HIGH, L2gradient=True))
 
+    # They take turns, since a shared machine's speed drifts by more than they differ.
+    turns = [(median_seconds(ours, 1), median_seconds(theirs, 1)) for _ in range(runs)]
+    our_seconds, their_seconds = np.median(turns, axis=0)
+    yield Row("edges", "halotile", our_seconds, remark=remark)
     # It rounds the smoothed image to bytes, and the gradient's direction to 45 degrees.
-    timed = median_seconds(theirs, runs), theirs()
-    yield edges_row(f"OpenCV {cv2.__version__}", timed, found, 0.9)
+    yield edges_row(f"OpenCV {cv2.__version__}", (their_seconds, theirs()), found, 0.9)
 
 
 def time_features(setup: Setup) -> Iterator[Row]:

@@ -97,11 +97,9 @@ def gdal_times(setup: Setup, source: Path, driver: str) -> list[tuple[str, float
         return []
     options = f"{GDAL_OPTIONS[driver]} COMPRESS=DEFLATE BIGTIFF=IF_SAFER NUM_THREADS=ALL_CPUS"
     output = setup.folder / "theirs.tif"
-    command: Command = [
-        *["gdal_translate", "-q", "-of", driver, source, output],
-        *(word for option in options.split() for word in ("-co", option)),
-        *["--config", "GDAL_NUM_THREADS", "ALL_CPUS"],
-    ]
+    words = f"-q -of {driver} --config GDAL_NUM_THREADS ALL_CPUS".split()
+    words += [word for option in options.split() for word in ("-co", option)]
+    command: Command = ["gdal_translate", source, output, *words]
     commands = {"gdal_translate": command}
     if driver != "COG":
         commands["gdal_translate, small cache"] = [*command, "--config", "GDAL_CACHEMAX", 256]
