@@ -141,7 +141,8 @@ def test_file_written_past_the_cache_goes_on_after_a_kill_and_a_full_disk():
     job.kill()
     job.communicate()
     done = call(*words, *SLOWLY, preexec_fn=limit)
-    assert (done.returncode, "out.tif: cannot be written: File too large" in done.stderr) == (1, True)
+    assert done.returncode == 1
+    assert "out.tif: cannot be written: File too large" in done.stderr
     assert resumed_tiles(halotile(*words))[0] > 0
     expect_as_undisturbed(words)
 

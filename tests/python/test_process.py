@@ -42,7 +42,8 @@ def test_other_threads_run_meanwhile_and_a_callbacks_error_stops_the_job():
 
 def test_ctrl_c_is_a_keyboard_interrupt_and_leaves_no_output():
     program = f"""
-import halotile
+import signal, halotile
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background jobs ignore it.
 try:
     halotile.denoise({str(SCENE)!r}, "out.tif", progress=lambda *_: print(flush=True), **{ENDLESS})
 except KeyboardInterrupt:
