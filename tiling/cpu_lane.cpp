@@ -5,6 +5,16 @@
 namespace halotile {
 namespace {
 
+// Whether valid pixels would come out of it as they went in, as in an edge map's last pass.
+bool is_mere_copy(const TileProgram& program) {
+  const auto is_bytes = [](const Encoding& encoding) {
+    return encoding.type == PixelType::uint8 && !encoding.alpha && encoding.masks == 0;
+  };
+  const Encoding& to = program.output();
+  return program.chain().links.empty() && is_bytes(program.input()) && is_bytes(to) &&
+         to.bits == 0 && !to.has_nodata();
+}
+
 class CpuLane final : public Lane {
  public:
   explicit CpuLane(const TileNeeds& needs)
@@ -15,7 +25,11 @@ class CpuLane final : public Lane {
 
   GpuSpan run(const TileProgram& program, const StoredTile& from, const Census& census,
               const StoredTile& to) override {
-    program.run(from, census, to, work_.data(), Queue{});
+    if (!census.holes && is_mere_copy(program)) {
+      copy_overlap(from.values(), to.values());
+    } else {
+      program.run(from, census, to, work_.data(), Queue{});
+    }
     return {};
   }
 

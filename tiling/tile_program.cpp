@@ -17,14 +17,6 @@ void pad_input(const Plane<float>& plane, const Link& link, const Link::Extents&
   }
 }
 
-// Whether valid pixels would come out of float32 as they went in.
-bool is_mere_copy(const Encoding& from, const Encoding& to) {
-  const auto is_bytes = [](const Encoding& encoding) {
-    return encoding.type == PixelType::uint8 && !encoding.alpha && encoding.masks == 0;
-  };
-  return is_bytes(from) && is_bytes(to) && to.bits == 0 && !to.has_nodata();
-}
-
 }  // namespace
 
 struct TileProgram::Workspace {
@@ -112,9 +104,6 @@ Planes<float> TileProgram::produce(const Workspace& space, size_t links, const R
 
 void TileProgram::run(const StoredTile& from, const Census& census, const StoredTile& to,
                       std::byte* work, Queue queue) const {
-  if (chain_.links.empty() && !census.holes && !queue.on_gpu() && is_mere_copy(input_, output_)) {
-    return copy_overlap(from.values(), to.values());
-  }
   auto* floats = reinterpret_cast<float*>(work);
   float* alpha = floats + 2 * buffer_floats_;
   const Workspace space{from,
