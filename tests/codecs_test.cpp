@@ -47,6 +47,9 @@ std::optional<Bytes> by_stretches(std::span<const std::byte> stream, size_t room
 }
 
 void expect_to_hold(std::span<std::byte> stream, const Bytes& expected) {
+  Bytes back(expected.size());
+  EXPECT_EQ(Decompressor::make(Codec::deflate)->decompress(stream, back), expected.size());
+  EXPECT_TRUE(back == expected);
   EXPECT_TRUE(by_libdeflate(stream, expected.size()) == expected);
   EXPECT_TRUE(by_stretches(stream, expected.size()) == expected);
   EXPECT_TRUE(is_sound_deflate([&] { return std::exchange(stream, {}); }));
