@@ -11,7 +11,7 @@
 namespace halotile {
 namespace rfc1951 {
 
-// Tuned on Landsat pixels, on a Zen 3 and on a Sapphire Rapids.
+// Tuned on Landsat pixels, on a Zen 3 and on the Xeon of an H100's host.
 constexpr size_t kStretches = 4;
 constexpr size_t kStretchBits = 16384;
 constexpr size_t kRunUpBits = 448;  // After so many, 99 stretches in 100 are in step.

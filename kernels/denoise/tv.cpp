@@ -73,7 +73,7 @@ HWY_INLINE Vector divergence(const float* along, const float* down, const float*
                  hn::Sub(hn::LoadU(d, down), hn::LoadU(d, down_above)));
 }
 
-// What a tile makes an iteration heed. Each includes the one before, and costs a tenth more.
+// What a tile makes an iteration heed. Each includes the one before, and costs more.
 enum class Heed : std::uint8_t { nothing, invalid, alpha };
 
 template <Heed kHeed>
