@@ -32,16 +32,19 @@ def log_error(result: Tensor, clean: Tensor, valid: Tensor, floor: float) -> Ten
 
 def measured_loss(net: UNet, pictures: Tensor) -> Tensor:
     """The band to denoise is a picture's brightness, or a colour component guided by that."""
-    pictures = blurred(pictures, chance(0.25) * uniform(0.3, 1.5))
+    pictures = blurred(pictures, chance(0.28) * (0.3 + 3 * uniform() ** 3))
     main = uniform(0.05, 1, 3)
     main = main / main.norm(dim=1, keepdim=True)
     minor = normal(1, 3)
     minor = minor - (minor * main).sum(1, keepdim=True) * main * uniform(0.8, 1.1)
-    minor = minor / minor.norm(dim=1, keepdim=True) * log_uniform(0.3, 5) * chance(0.88)
+    minor = minor / minor.norm(dim=1, keepdim=True) * log_uniform(0.15, 5) * chance(0.88)
     guided = chance(0.3)
     first, second = ((pictures * weights).sum(1, keepdim=True) for weights in (main, minor))
     level = 1.6 * 17 / 255 * normal(1.05).clamp(-3.5, 2).exp() * torch.where(guided, 0.6, 1)
-    clean = torch.cat([torch.where(guided, second, first), first], 1) / level
+    # A good sensor's noise is far below its range, and so is that of the sum of many bands.
+    level = level * torch.where(chance(0.07), log_uniform(0.005, 0.3), 1)
+    guide = first * torch.where(chance(0.3), log_uniform(1, 20), 1)
+    clean = torch.cat([torch.where(guided, second, first), guide], 1) / level
 
     # The true noise is only roughly what the network is told, as it is after a survey.
     grain = chance(0.4) * uniform(0.3, 2)
@@ -51,7 +54,7 @@ def measured_loss(net: UNet, pictures: Tensor) -> Tensor:
     noisy = clean + noise * normal(0.025).exp()
     noisy = torch.cat([noisy[:, :1], noisy[:, 1:] * guided], 1)
     valid = validity()
-    return log_error(denoise_measured(net, noisy, valid, grain), clean[:, :1], valid, 0.05)
+    return log_error(denoise_measured(net, noisy, valid, grain), clean[:, :1], valid, 0.03)
 
 
 def sensor_noise(linear: Tensor) -> Tensor:
@@ -110,7 +113,7 @@ def oversmoothed(clean: Tensor, extra: Tensor) -> Tensor:
 
 def photo_loss(net: UNet, pictures: Tensor) -> Tensor:
     kind = uniform()
-    is_clean, is_only_compressed, is_film = kind < 0.13, kind < 0.21, kind < 0.48
+    is_clean, is_only_compressed, is_film = kind < 0.16, kind < 0.23, kind < 0.5
 
     # At a camera's full size a photo is seldom sharp to the pixel, and a noisy one is often dark.
     softness = torch.where(is_film, chance(0.5), chance(0.85)) * uniform(0.35, 1.6)
@@ -121,7 +124,7 @@ def photo_loss(net: UNet, pictures: Tensor) -> Tensor:
 
     noise = torch.where(is_film, log_uniform(0.012, 0.11) * grain, camera_noise(clean))
     noisy = (clean + ~is_only_compressed * noise).clamp(0, 1)
-    grey = chance(0.12)
+    grey = chance(0.15)
     clean, noisy = (torch.where(grey, x.mean(1, keepdim=True), x) for x in (clean, noisy))
 
     scale = torch.where(chance(0.8), log_uniform(0.03, 0.25), log_uniform(0.25, 1.5))

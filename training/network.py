@@ -16,6 +16,7 @@ WIDTHS = (32, 64, 128)
 FEATURES = 16
 MEAN_SIGMA, MEAN_RADIUS = 4.0, 8
 PHOTO_UNIT = 0.02
+LARGEST_DETAIL = 2000  # Keeps every feature within float16's range.
 
 
 def residual_pair(width: int) -> nn.Sequential:
@@ -97,6 +98,7 @@ def cells(planes: Tensor) -> Tensor:
 
 def compressed(detail: Tensor) -> Tensor:
     """Nearly linear for noise, and a square root for edges that are far above it."""
+    detail = detail.clamp(-LARGEST_DETAIL, LARGEST_DETAIL)
     return detail / 3 * torch.rsqrt(1 + detail.abs() / 12)
 
 
