@@ -58,6 +58,13 @@ def mixed(matrix: Tensor, pictures: Tensor) -> Tensor:
     return (matrix @ pictures.flatten(2)).unflatten(2, pictures.shape[2:])
 
 
+def paper() -> Tensor:
+    """True in some pictures beyond a straight edge, where a scan's margin would lie."""
+    angle = (uniform(0, 4).floor() + chance(0.4) * normal(0.03)) * math.pi / 2
+    along = (STEPS[:, None] - SIDE / 2) * angle.cos() + (STEPS - SIDE / 2) * angle.sin()
+    return chance(0.06) & (along > uniform(0, 50))
+
+
 def validity() -> Tensor:
     """Ones, with zeros in some pictures for a collar, gaps between scan lines, or lone pixels."""
     angle = uniform(0, 2 * math.pi)

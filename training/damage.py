@@ -12,6 +12,7 @@ from batches import (
     log_uniform,
     mixed,
     normal,
+    paper,
     uniform,
     validity,
     white,
@@ -24,21 +25,21 @@ BAYER[0, ::2, ::2] = BAYER[1, ::2, 1::2] = BAYER[1, 1::2, ::2] = BAYER[2, 1::2, 
 BAYER_SHARES = BAYER.mean((1, 2), keepdim=True)
 
 
-def log_error(result: Tensor, clean: Tensor, valid: Tensor, floor: float) -> Tensor:
+def log_error(result: Tensor, clean: Tensor, valid: Tensor, floor: float | Tensor) -> Tensor:
     """Minimising this maximises the mean PSNR. Errors below `floor` count for little."""
-    errors = ((result - clean) ** 2 * valid).mean((1, 2, 3))
+    errors = ((result - clean) ** 2 * valid).mean((1, 2, 3), keepdim=True)
     return (errors + floor).log().mean()
 
 
 def measured_loss(net: UNet, pictures: Tensor) -> Tensor:
     """The band to denoise is a picture's brightness, or a colour component guided by that."""
-    pictures = blurred(pictures, chance(0.28) * (0.3 + 3 * uniform() ** 3))
+    pictures = blurred(pictures, chance(0.2) * (0.3 + 3 * uniform() ** 3))
     main = uniform(0.05, 1, 3)
     main = main / main.norm(dim=1, keepdim=True)
     minor = normal(1, 3)
     minor = minor - (minor * main).sum(1, keepdim=True) * main * uniform(0.8, 1.1)
     minor = minor / minor.norm(dim=1, keepdim=True) * log_uniform(0.15, 5) * chance(0.88)
-    guided = chance(0.3)
+    guided = chance(0.25)
     first, second = ((pictures * weights).sum(1, keepdim=True) for weights in (main, minor))
     level = 1.6 * 17 / 255 * normal(1.05).clamp(-3.5, 2).exp() * torch.where(guided, 0.6, 1)
     # A good sensor's noise is far below its range, and so is that of the sum of many bands.
@@ -47,14 +48,19 @@ def measured_loss(net: UNet, pictures: Tensor) -> Tensor:
     clean = torch.cat([torch.where(guided, second, first), guide], 1) / level
 
     # The true noise is only roughly what the network is told, as it is after a survey.
-    grain = chance(0.4) * uniform(0.3, 2)
+    grain = chance(0.3) * uniform(0.3, 2)
     noise = coarsened(white(2), grain * normal(0.04).exp(), grain * normal(0.04).exp())
     floor = chance(0.5) * 0.4 * uniform() ** 2
     noise = noise * (1 - floor**2).sqrt() + floor * white(2)
-    noisy = clean + noise * normal(0.025).exp()
+    margin = paper()
+    clean = torch.where(margin, uniform(0, 1.7, 2) / level, clean)
+    noisy = clean + noise * torch.where(margin, uniform(0, 0.15), normal(0.025).exp())
     noisy = torch.cat([noisy[:, :1], noisy[:, 1:] * guided], 1)
     valid = validity()
-    return log_error(denoise_measured(net, noisy, valid, grain), clean[:, :1], valid, 0.03)
+    result = denoise_measured(net, noisy, valid, grain)
+    # Most of a whole picture's error lies in its textured crops. Minor components have little else
+    # than noise.
+    return log_error(result, clean[:, :1], valid, torch.where(guided, 0.04, 0.15))
 
 
 def sensor_noise(linear: Tensor) -> Tensor:
@@ -113,7 +119,7 @@ def oversmoothed(clean: Tensor, extra: Tensor) -> Tensor:
 
 def photo_loss(net: UNet, pictures: Tensor) -> Tensor:
     kind = uniform()
-    is_clean, is_only_compressed, is_film = kind < 0.16, kind < 0.23, kind < 0.5
+    is_clean, is_only_compressed, is_film = kind < 0.15, kind < 0.22, kind < 0.49
 
     # At a camera's full size a photo is seldom sharp to the pixel, and a noisy one is often dark.
     softness = torch.where(is_film, chance(0.5), chance(0.85)) * uniform(0.35, 1.6)
@@ -123,7 +129,9 @@ def photo_loss(net: UNet, pictures: Tensor) -> Tensor:
     clean = (clean + is_clean * uniform(0, 0.008) * grain).clamp(0, 1)
 
     noise = torch.where(is_film, log_uniform(0.012, 0.11) * grain, camera_noise(clean))
-    noisy = (clean + ~is_only_compressed * noise).clamp(0, 1)
+    margin = paper()
+    clean = torch.where(margin, uniform(0.6, 1) + normal(0.03, 3), clean).clamp(0, 1)
+    noisy = (clean + ~is_only_compressed * ~margin * noise).clamp(0, 1)
     grey = chance(0.15)
     clean, noisy = (torch.where(grey, x.mean(1, keepdim=True), x) for x in (clean, noisy))
 
@@ -133,7 +141,13 @@ def photo_loss(net: UNet, pictures: Tensor) -> Tensor:
     noisy = torch.where(is_compressed, jpeg.compressed(noisy, scale), noisy).clamp(0, 1)
     noisy = (noisy * 255).round() / 255
     clean = torch.where(is_clean, noisy, clean)
-    extra = chance(0.06) * uniform(0, 2)
+
+    # The level that the first look finds is rough, and is that of the whole photo, not of this crop.
+    level = (noisy - clean).square().mean((1, 2, 3), keepdim=True).sqrt()
+    level = level * torch.where(is_only_compressed, 0.6, 0.9)
+    level = level * (normal() * torch.where(chance(0.1), 0.9, 0.35)).exp()
+    level = torch.where(is_clean, log_uniform(0.0004, 0.0055), level) * chance(0.78)
+    extra = chance(0.08) * uniform(0, 2) * (level > 0)
     clean = oversmoothed(clean, extra)
 
     # A cropped JPEG's blocks are not aligned with the image's corner.
@@ -144,4 +158,4 @@ def photo_loss(net: UNet, pictures: Tensor) -> Tensor:
         both = both.gather(axis, (order.mT if axis == 2 else order).expand_as(both))
     clean, noisy = both.split(3, 1)
     valid = validity()
-    return log_error(denoise_photo(net, noisy, valid, extra), clean, valid, 1.2e-5)
+    return log_error(denoise_photo(net, noisy, valid, level, extra), clean, valid, 1.2e-5)

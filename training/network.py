@@ -15,7 +15,7 @@ from torch.nn import functional
 WIDTHS = (32, 64, 128)
 FEATURES = 16
 MEAN_SIGMA, MEAN_RADIUS = 4.0, 8
-PHOTO_UNIT = 0.02
+PHOTO_UNIT, TYPICAL_LEVEL = 0.02, 0.012
 LARGEST_DETAIL = 2000  # Keeps every feature within float16's range.
 
 
@@ -113,12 +113,18 @@ def denoise_measured(net: UNet, noisy: Tensor, valid: Tensor, grain: Tensor) -> 
     return noisy[:, :1] - noise
 
 
-def denoise_photo(net: UNet, noisy: Tensor, valid: Tensor, extra: Tensor) -> Tensor:
-    """Denoises RGB between 0 and 1. `extra` is how far the strength is above 1."""
+def denoise_photo(net: UNet, noisy: Tensor, valid: Tensor, level: Tensor, extra: Tensor) -> Tensor:
+    """Denoises RGB between 0 and 1. `extra` is how far the strength is above 1.
+
+    A mesh or a lawn can look like noise from close by. So the network first looks at the whole
+    photo with a `level` of 0, and is then reminded of how much noise it typically found.
+    """
     mean = local_mean(noisy, valid)
     detail = compressed((noisy - mean) / PHOTO_UNIT) * valid
-    light = torch.cat([mean.mean(1, keepdim=True), mean.amax(1, keepdim=True)], 1) * 2 - 1
-    wide = torch.cat([light, torch.ones_like(valid), extra.expand_as(valid)], 1) * valid
+    light = mean.mean(1, keepdim=True) + mean.amax(1, keepdim=True) - 1
+    hint = torch.where(level > 0, ((level / TYPICAL_LEVEL).log() / 1.5).clamp(-2, 2), 0)
+    constants = [hint, torch.ones_like(hint), torch.where(level > 0, extra, -1)]
+    wide = torch.cat([light, *(each.expand_as(valid) for each in constants)], 1) * valid
     features = [cells(detail), functional.avg_pool2d(wide, 2)]
     noise = functional.pixel_shuffle(net(torch.cat(features, 1))[:, :12].float(), 2)
     return noisy - PHOTO_UNIT * noise

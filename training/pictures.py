@@ -15,7 +15,7 @@ from torch import Tensor
 from torch.nn import functional
 
 SQUARE = 256
-PHOTO_SHARE = 0.7
+PHOTO_SHARE = 0.75
 
 
 def read(path: Path | BinaryIO) -> Tensor:
@@ -24,7 +24,7 @@ def read(path: Path | BinaryIO) -> Tensor:
 
 
 def painted(shape_at: Tensor) -> Tensor:
-    """Gives each shape a colour, a shading, and perhaps stripes or a fractal texture."""
+    """Gives each shape a colour, a shading, and perhaps stripes, a mesh or a fractal texture."""
     side = len(shape_at)
 
     def each(power: float = 1) -> Tensor:
@@ -39,12 +39,16 @@ def painted(shape_at: Tensor) -> Tensor:
     fields /= fields.std((1, 2), keepdim=True)
 
     angle = math.pi * each()
-    phase = (0.08 + 1.2 * each(2)) * (angle.cos() * steps + angle.sin() * steps[:, None])
-    stripes = torch.tanh((1 + 4 * each(3)) * torch.sin(phase + 5 * each(2) * fields[3]))
+    pitch, bend = 0.08 + 1.2 * each(2), 5 * each(2) * fields[3]
+    warp, weft = (
+        torch.sin(pitch * (turn.cos() * steps + turn.sin() * steps[:, None]) + bend)
+        for turn in (angle, angle + 1 + 0.6 * each())
+    )
+    stripes = torch.tanh((1 + 4 * each(3)) * (warp + (each() < 0.5) * (weft - each())))
     texture = fields.gather(0, (3 * each()).long()[None])[0]
     contrast = 0.3 + 0.7 * torch.rand(1, device=DEVICE)
     light = 0.8 * (each() - 0.5) + 0.12 * fields[3] * (each() - 0.3)
-    light += 0.25 * each() * (each() < 0.25) * stripes + 0.16 * each(3) * texture
+    light += (0.25 + 0.5 * each(3)) * each() * (each() < 0.25) * stripes + 0.16 * each(3) * texture
     tint = torch.stack([each() - 0.5 for _ in range(3)]) * torch.rand(1, device=DEVICE)
     colour = (0.45 + contrast * light) * (1 + tint + 0.15 * torch.randn(3, 1, 1, device=DEVICE))
     reduced = functional.interpolate(colour[None], (SQUARE, SQUARE), mode="bicubic", antialias=True)
@@ -52,7 +56,7 @@ def painted(shape_at: Tensor) -> Tensor:
 
 
 def squares_of(photo: Tensor) -> Iterator[Tensor]:
-    for factor in (1, 1.3, 1.7, 2.2):
+    for factor in (1, 1.3, 1.6, 2, 2.4, 2.8):
         height, width = (int(side / factor) for side in photo.shape[2:])
         if min(height, width) < SQUARE:
             return
@@ -81,7 +85,7 @@ class Pool:
         )
 
         # Empty sky teaches little, so a photo's squares are drawn by how much detail they have.
-        detail = photos.diff().abs().mean((1, 2, 3)).clamp(max=0.03) + 0.002
+        detail = photos.diff().abs().mean((1, 2, 3)).clamp(max=0.06) + 0.002
         weights = [PHOTO_SHARE * detail / detail.sum()]
         weights.append(torch.full((len(made),), (1 - PHOTO_SHARE) / len(made), device=DEVICE))
         self.cumulative = torch.cat(weights).cumsum(0)[:-1]

@@ -13,6 +13,8 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional
 
+LEVEL_OVER_REMOVED = 1.3
+
 
 def psnr(a: Tensor, b: Tensor) -> float:
     return float(-10 * ((a - b) ** 2).mean().clamp(min=1e-8).log10())
@@ -57,8 +59,10 @@ def photo_scores(
     net: UNet, clean: list[Tensor], pairs: list[tuple[Tensor, Tensor]]
 ) -> dict[str, float]:
     def restored(noisy: Tensor) -> Tensor:
-        valid = torch.ones_like(noisy[:, :1])
-        return denoise_photo(net, noisy, valid, torch.zeros(1, device=DEVICE)).clamp(0, 1)
+        valid, zero = torch.ones_like(noisy[:, :1]), torch.zeros(1, device=DEVICE)
+        removed = noisy - denoise_photo(net, noisy, valid, zero, zero)
+        typical = functional.avg_pool2d(removed.square().mean(1), 16).median().sqrt()
+        return denoise_photo(net, noisy, valid, LEVEL_OVER_REMOVED * typical, zero).clamp(0, 1)
 
     def gain(cases: list[tuple[Tensor, Tensor]]) -> float:
         return float(np.mean([psnr(restored(noisy), x) - psnr(noisy, x) for noisy, x in cases]))

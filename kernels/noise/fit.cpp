@@ -4,232 +4,227 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/denoise/dct8.h"
+#include "kernels/noise/growth.h"
+#include "kernels/noise/margin.h"
 
 namespace halotile {
 namespace {
 
-using dct8::kSide;
-
-constexpr int64_t kMostBlocks = 60'000;
-constexpr int64_t kFewestFlat = 16;
-constexpr int64_t kOneFlatIn = 20;
-
-// Coefficient (i, j) is a low frequency if i + j is below this.
-constexpr int kHigh = 4;
+constexpr int64_t kFewestBlocks = 24;
+constexpr int kTop = kRings - 1;
 
 // The smallest non-zero grain that is tried. A narrower Gaussian leaves noise white to within a
 // percent.
 constexpr double kLeastGrain = 0.3;
 
-// In a clean drawing, the only blocks that are not constant lie on edges, and resemble strong noise
-// with a wide grain. Unlike such noise, they hold over kMostlyLow times more energy at low
-// frequencies than at high ones. In that case the level is estimated from the very highest
-// frequency alone.
-constexpr double kSuspectGrain = 0.8;
-constexpr double kMostlyLow = 6;
+// A ring's `rise` is below kCertainRise only if it is nearly all noise. A uniform
+// texture, such as grass or gravel, rises by more than kLevelRise.
+constexpr double kCertainRise = 1.15;
+constexpr double kLevelRise = 1.3;
+constexpr double kQuiteLevelRise = 1.1;
 
-struct Block {
-  float energy;
-  std::uint32_t patch;
-  std::int32_t x;  // The block's offset from the patch's corner.
-  std::int32_t y;
-};
+constexpr double kLargestFloor = 0.25;  // Above this share of the variance, noise counts as white.
+constexpr double kLargestMisfit = 6;
 
-using Square = std::array<std::array<double, kSide>, kSide>;
-
-template <typename Visit>
-void for_each_high(const Visit& visit) {
-  for (int i = 0; i < kSide; ++i) {
-    for (int j = std::max(kHigh - i, 0); j < kSide; ++j) visit(i, j);
+// The fallback for when holes leave few whole blocks. Estimates the level from the median size of
+// the checkerboard component of 2 x 2 pixels, assuming white noise.
+double level_between_holes(const BandSamples& samples) {
+  constexpr double kMedianOfNormal = 0.6745;
+  constexpr int64_t kMostSizes = 60'000;
+  std::vector<float> sizes;
+  for (const auto& patch : samples.patches) {
+    const Plane<const float> f = patch[samples.band];
+    const int64_t step = 1 + f.rect.area() * std::ssize(samples.patches) / kMostSizes;
+    const int64_t cells = (f.rect.width - 1) * (f.rect.height - 1);
+    for (int64_t i = 0; i < cells; i += step) {
+      const float* a = f.data + i / (f.rect.width - 1) * f.stride + i % (f.rect.width - 1);
+      const float size = std::abs((a[0] - a[1]) - (a[f.stride] - a[f.stride + 1])) / 2;
+      if (std::isfinite(size)) sizes.push_back(size);
+    }
   }
+  if (sizes.empty()) return 0;
+  const auto median = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, median);
+  return *median / kMedianOfNormal;
 }
 
-// Returns a block's DCT, in units of `unit`. Only the first `columns` horizontal frequencies are
-// computed.
-Square transform(const float* corner, int64_t stride, float unit, int columns) {
-  dct8::Run rows[kSide];
-  const float scale = 1 / unit;
-  for (int i = 0; i < kSide; ++i) {
-    for (int j = 0; j < kSide; ++j) rows[i][j] = corner[i * stride + j] * scale;
-    dct8::forward(rows[i]);
+struct Ring {
+  double energy;  // In the flattest tenth of the blocks, or more of them if they are few.
+  double rise;    // How many times more the next two tenths have.
+  double early_rise;  // The same within the flattest tenth.
+};
+using Rings = std::array<Ring, kRings>;
+
+Rings rings_of(const Ranking& ranking) {
+  const double share = std::clamp(300 / static_cast<double>(ranking.size()), 0.3, 1.0);
+  Rings rings{};
+  for (int ring = 0; ring < kRings; ++ring) {
+    std::vector<Ranking::Entry> entries = ranking.entries({ring, ring});
+    const auto flat = flattest(entries, share);
+    const auto flatter = flattest(flat, 1.0 / 3);
+    const auto first = flattest(flatter, 1.0 / 3);
+    const double energy = mean_energy(flatter);
+    rings[ring] = {energy, mean_energy(flat.subspan(flatter.size())) / energy,
+                   mean_energy(flatter.subspan(first.size())) / mean_energy(first)};
   }
-  Square square;
-  for (int j = 0; j < columns; ++j) {
-    dct8::Run column;
-    for (int i = 0; i < kSide; ++i) column[i] = rows[i][j];
-    dct8::forward(column);
-    for (int i = 0; i < kSide; ++i) square[i][j] = column[i];
-  }
-  return square;
+  return rings;
 }
 
-class Fitter {
- public:
-  explicit Fitter(const FitNoise& task)
-      : task_(task), unit_(std::max({std::abs(task.least), std::abs(task.most), 1e-30F})) {}
-
-  NoiseFit run() const {
-    const std::span<const Block> flat = flattest_blocks();
-    if (std::ssize(flat) < kFewestFlat) return {{level_between_holes(), task_.grain.value_or(0)}};
-    Square variances{};
-    for (const Block& block : flat) {
-      const Square square = coefficients(block, task_.band, kSide);
-      for_each_high([&](int i, int j) {
-        variances[i][j] += square[i][j] * square[i][j] / static_cast<double>(flat.size());
-      });
-    }
-    Noise noise = best_fit(variances);
-    if (!task_.grain && noise.grain > kSuspectGrain && is_structure(flat, variances)) {
-      noise = {unit_ * std::sqrt(variances.back().back()), 0};
-    }
-    return {noise, task_.correlate ? correlation(flat) : 0};
+// Returns the variance of white noise: that of the highest rings, as far down as they agree.
+double white_variance(const Rings& rings) {
+  double sum = rings[kTop].energy;
+  double count = 1;
+  for (int ring = kTop - 1; ring > 2 && rings[ring].energy < 1.04 * sum / count; --ring) {
+    sum += rings[ring].energy;
+    count += 1;
   }
+  return sum / count;
+}
 
- private:
-  const float* corner(const Block& block, int band) const {
-    const Plane<const float> plane = task_.patches[block.patch][band];
-    return plane.at(plane.rect.x + block.x, plane.rect.y + block.y);
-  }
-  int64_t stride(const Block& block) const { return task_.patches[block.patch].first.stride; }
-  Square coefficients(const Block& block, int band, int columns) const {
-    return transform(corner(block, band), stride(block), unit_, columns);
-  }
-
-  // Returns whether a block's pixels are all valid, unclipped, and not all equal.
-  bool is_usable(const Block& block) const {
-    const float* first = corner(block, task_.band);
-    int inside = 0;
-    int same = 0;
-    for (int i = 0; i < kSide; ++i) {
-      for (const float value : std::span(first + i * stride(block), kSide)) {
-        inside += (value > task_.least) & (value < task_.most) ? 1 : 0;
-        same += value == *first ? 1 : 0;
-      }
-    }
-    return inside == kSide * kSide && same < inside;
-  }
-
-  std::span<const Block> flattest_blocks() const {
-    int64_t area = 0;
-    for (const auto& patch : task_.patches) area += patch.rect().area();
-    // An odd step samples a JPEG's own 8 x 8 grid at every offset.
-    std::int32_t step = 3;
-    while (area > kMostBlocks * step * step) step += 2;
-
-    auto* blocks = reinterpret_cast<Block*>(task_.scratch);
-    int64_t count = 0;
-    for (std::uint32_t patch = 0; patch < task_.patches.size(); ++patch) {
-      const Size size = task_.patches[patch].rect().size();
-      for (std::int32_t y = 0; y + kSide <= size.height; y += step) {
-        for (std::int32_t x = 0; x + kSide <= size.width && count < kMostBlocks; x += step) {
-          Block block{0, patch, x, y};
-          if (!is_usable(block)) continue;
-          const Square square = coefficients(block, task_.band, kHigh);
-          for (int i = 0; i < kHigh; ++i) {
-            for (int j = i == 0 ? 1 : 0; i + j < kHigh; ++j) {
-              block.energy += static_cast<float>(square[i][j] * square[i][j]);
-            }
-          }
-          blocks[count++] = block;
-        }
-      }
-    }
-    const int64_t flat = std::min(count, std::max(count / kOneFlatIn, kFewestFlat));
-    std::nth_element(blocks, blocks + flat, blocks + count,
-                     [](const Block& a, const Block& b) { return a.energy < b.energy; });
-    return {blocks, static_cast<size_t>(flat)};
-  }
-
-  static bool is_structure(std::span<const Block> flat, const Square& variances) {
-    double low = 0;
-    double high = 0;
-    for (const Block& block : flat) low += block.energy / static_cast<double>(flat.size());
-    for_each_high([&](int i, int j) { high += variances[i][j]; });
-    return low > kMostlyLow * high;
-  }
-
-  // The fallback for when holes leave few whole blocks. Estimates the level from the median size of
-  // the checkerboard component of 2 x 2 pixels, assuming white noise.
-  double level_between_holes() const {
-    constexpr double kMedianOfNormal = 0.6745;
-    auto* sizes = reinterpret_cast<float*>(task_.scratch);
-    int64_t count = 0;
-    for (const auto& patch : task_.patches) {
-      const Plane<const float> f = patch[task_.band];
-      const int64_t step = 1 + f.rect.area() * std::ssize(task_.patches) / kMostBlocks;
-      const int64_t cells = (f.rect.width - 1) * (f.rect.height - 1);
-      for (int64_t i = 0; i < cells && count < kMostBlocks; i += step) {
-        const float* a = f.data + i / (f.rect.width - 1) * f.stride + i % (f.rect.width - 1);
-        const float size = std::abs((a[0] - a[1]) - (a[f.stride] - a[f.stride + 1])) / 2;
-        if (std::isfinite(size)) sizes[count++] = size;
-      }
-    }
-    std::nth_element(sizes, sizes + count / 2, sizes + count);
-    return count > 0 ? sizes[count / 2] / kMedianOfNormal : 0;
-  }
-
-  // Fits the level and the grain to the variances, by least squares on their logarithms.
-  Noise best_fit(const Square& variances) const {
-    std::vector<double> grains = {task_.grain.value_or(0)};
-    for (int hundredths = std::lround(100 * kLeastGrain);
-         !task_.grain && hundredths <= 100 * kMaxGrain; ++hundredths) {
-      grains.push_back(hundredths / 100.0);
-    }
-    Noise best;
-    double least_misfit = INFINITY;
-    for (const double grain : grains) {
-      const std::array<double, kSide> profile = noise_profile(grain);
-      double count = 0;
-      double sum = 0;
-      double squares = 0;
-      for_each_high([&](int i, int j) {
-        const double excess =
-            std::log(std::max(variances[i][j], 1e-30) / (profile[i] * profile[j]));
-        count += 1;
-        sum += excess;
-        squares += excess * excess;
-      });
-      const double misfit = squares - sum * sum / count;
-      if (misfit >= least_misfit) continue;
-      least_misfit = misfit;
-      best = {unit_ * std::exp(sum / count / 2), grain};
-    }
-    return best;
-  }
-
-  double correlation(std::span<const Block> flat) const {
-    const int bands = task_.patches.front().count;
-    double total = 0;
-    for (int other = 0; other < bands; ++other) {
-      if (other == task_.band) continue;
-      double product = 0;
-      double own_squares = 0;
-      double other_squares = 0;
-      for (const Block& block : flat) {
-        const Square a = coefficients(block, task_.band, kSide);
-        const Square b = coefficients(block, other, kSide);
-        if (!std::isfinite(b[0][0])) continue;
-        for_each_high([&](int i, int j) {
-          product += a[i][j] * b[i][j];
-          own_squares += a[i][j] * a[i][j];
-          other_squares += b[i][j] * b[i][j];
-        });
-      }
-      const double found = product / std::sqrt(own_squares * other_squares);
-      if (std::isfinite(found)) total += found / (bands - 1);
-    }
-    return total;
-  }
-
-  const FitNoise& task_;
-  float unit_;  // Values are divided by this, so that their squares stay finite.
+// Noise of some grain, over a white floor such as rounding leaves.
+struct Model {
+  double variance = 0;
+  double grain = 0;
+  double floor = 0;
+  double misfit = INFINITY;  // With allowance for texture in the rings that rise.
 };
+
+Model model_with(const Rings& rings, const std::array<double, kRings>& profile, double floor) {
+  constexpr std::array<double, kRings> kSay{0.3, 0.7, 1, 1, 1, 1};
+  // Texture only adds energy, so a ring may lie above the model by more the more it rises.
+  const auto slack = [&](int ring, double error) {
+    return 0.06 + (error > 0 ? 0.7 * std::max(rings[ring].rise - 1.05, 0.0) : 0);
+  };
+  Model model{.variance = INFINITY, .floor = floor};
+  for (int ring = 1; ring < 4; ++ring) {
+    model.variance = std::min(model.variance, rings[ring].energy / profile[ring]);
+  }
+  for (int round = 0; round < 4; ++round) {
+    double pull = 0;
+    double stiffness = 0;
+    model.misfit = 0;
+    for (int ring = 0; ring < kRings; ++ring) {
+      const double own = model.variance * profile[ring];
+      const double error = std::log(rings[ring].energy / (own + floor));
+      const double weight = kSay[ring] / std::pow(slack(ring, error), 2);
+      pull += weight * error * own / (own + floor);
+      stiffness += weight * std::pow(own / (own + floor), 2);
+      model.misfit += weight * error * error;
+    }
+    model.variance *= std::exp(std::clamp(pull / stiffness, -1.0, 1.0));
+  }
+  return model;
+}
+
+Model best_model(const Rings& rings, std::optional<double> known_grain) {
+  using Profiles = std::vector<std::pair<double, std::array<double, kRings>>>;
+  static const Profiles kAll = [] {
+    Profiles all;
+    for (auto i = std::lround(50 * kLeastGrain); i <= std::lround(50 * kMaxGrain); ++i) {
+      all.emplace_back(static_cast<double>(i) / 50, ring_profile(static_cast<double>(i) / 50));
+    }
+    return all;
+  }();
+  Model best;
+  for (const auto& [grain, profile] :
+       known_grain ? Profiles{{*known_grain, ring_profile(*known_grain)}} : kAll) {
+    for (const double share : {0.0, 0.25, 0.5, 0.75, 0.9, 0.98}) {
+      // Fine grain over a floor is hardly different from still finer grain.
+      if (share > 0 && grain < 0.6) break;
+      Model model = model_with(rings, profile, share * rings[kTop].energy);
+      model.grain = grain;
+      if (model.misfit < best.misfit) best = model;
+    }
+  }
+  return best;
+}
+
+// Returns whether the energy that a coarse model explains is noise, and not the scene's texture.
+// It must level off in two adjacent rings where it exceeds white. It must also have the model's
+// spectrum, unless it is quite level: resampling gives noise other spectra.
+bool is_credible(const Model& model, const Rings& rings, bool is_wary) {
+  if (model.floor > kLargestFloor * model.variance) return false;
+  const double white = white_variance(rings);
+  for (int ring = 1; ring + 1 < kTop; ++ring) {
+    const Ring& own = rings[ring];
+    const Ring& next = rings[ring + 1];
+    const double rise = std::sqrt(own.rise * next.rise);
+    const double early_rise = std::sqrt(own.early_rise * next.early_rise);
+    if (model.misfit > kLargestMisfit && (is_wary || rise > kQuiteLevelRise)) continue;
+    // The more the rings rise, the more of their excess over white may be texture.
+    const double excess = std::sqrt(own.energy * next.energy) / white;
+    if (rise < kLevelRise && excess > 1.2 + 3 * std::max(rise - 1, 0.0)) return true;
+    if (early_rise < kLevelRise - 0.05 && excess > 2) return true;
+  }
+  return false;
+}
+
+NoiseFit judge(const Rings& rings, std::optional<double> known_grain, bool is_wary) {
+  if (known_grain != 0.0) {
+    const Model model = best_model(rings, known_grain);
+    if (known_grain || is_credible(model, rings, is_wary)) {
+      // Coarse noise reaches a block's neighbours, so the flattest blocks do have a little less.
+      const double selection = 1 + 0.1 * std::max(model.grain - 0.8, 0.0);
+      return {{selection * std::sqrt(model.variance), model.grain},
+              rings[telling_rings(model.grain).first].rise < kCertainRise};
+    }
+  }
+  // If the energy falls all the way to the very flattest blocks, it has no floor, and is texture.
+  const double rise = std::sqrt(rings[kTop].rise * rings[kTop - 1].rise);
+  const double early_rise = std::sqrt(rings[kTop].early_rise * rings[kTop - 1].early_rise);
+  const bool is_white = rings[kTop - 2].energy < 2 * rings[kTop].energy;
+  const double share = std::clamp(std::max(2 * (1.85 - rise), 4 * (1.55 - early_rise)), 0.1, 1.0);
+  return {{std::sqrt(share * white_variance(rings)), 0}, is_white && rings[kTop].rise < kCertainRise};
+}
+
+std::optional<NoiseFit> fit_above(const Blocks& blocks, float least_activity,
+                                  std::optional<double> grain, bool is_wary) {
+  const Ranking ranking(blocks, least_activity, {});
+  if (ranking.size() < kFewestBlocks) return std::nullopt;
+  NoiseFit fit = judge(rings_of(ranking), grain, is_wary);
+  const Growth growth = fit_growth(blocks, least_activity, telling_rings(fit.noise.grain));
+  if (growth.slope != 0) {
+    NoiseFit growing = judge(rings_of(Ranking(blocks, least_activity, growth)), grain, true);
+    growing.noise.shot = growth.slope * growing.noise.level * growing.noise.level;
+    growing.noise.brightness = growth.brightness;
+    // Texture grows with brightness too.
+    if (growing.is_certain) fit = growing;
+  }
+  fit.least_activity = least_activity;
+  return fit;
+}
 
 }  // namespace
 
-std::size_t noise_fit_scratch_bytes() { return kMostBlocks * sizeof(Block); }
+std::array<double, kRings> ring_profile(double grain) {
+  const std::array<double, kBlockSide> along = noise_profile(grain);
+  std::array<double, kRings> sums{};
+  std::array<double, kRings> counts{};
+  for (int i = 1; i < kBlockSide; ++i) {
+    for (int j = 1; j < kBlockSide; ++j) {
+      sums[group_of(i, j)] += along[i] * along[j];
+      counts[group_of(i, j)] += 1;
+    }
+  }
+  for (int ring = 0; ring < kRings; ++ring) sums[ring] /= counts[ring];
+  return sums;
+}
 
-NoiseFit fit_noise(const FitNoise& task) { return Fitter(task).run(); }
+NoiseFit fit_noise(const FitNoise& task) {
+  const Blocks blocks = measure_blocks(task.samples, task.scratch);
+  std::optional<NoiseFit> fit;
+  if (const std::optional<Margin> margin = find_margin(task.samples, blocks)) {
+    // Smooth blocks that are no frame may be the sky over a lawn, or a lake in a forest.
+    fit = fit_above(blocks, margin->activity, task.grain, !margin->is_frame);
+    if (fit && !margin->is_frame && !fit->is_certain) fit.reset();
+  }
+  if (!fit) fit = fit_above(blocks, 0, task.grain, false);
+  if (!fit) return {{level_between_holes(task.samples), task.grain.value_or(0)}};
+  const double unit = task.samples.unit();
+  fit->noise.level *= unit;
+  fit->noise.shot *= unit;
+  fit->noise.brightness *= unit;
+  return *fit;
+}
 
 }  // namespace halotile

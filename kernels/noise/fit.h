@@ -1,35 +1,35 @@
-// Estimates a band's noise from its flattest 8 x 8 blocks. Blocks are selected by their energy at
-// the lowest frequencies, while the level and grain are fitted to the variances at the other
-// frequencies, so the selection does not bias the estimate.
+// Estimates one band's noise from its flattest blocks. Where they hold texture that cannot be told
+// from noise, the estimate errs low, so that a clean scene is left alone.
 #pragma once
 
-#include <cstddef>
 #include <optional>
-#include <span>
 
+#include "kernels/noise/flattest.h"
 #include "kernels/noise/noise.h"
 
 namespace halotile {
 
 struct FitNoise {
-  std::span<const Planes<const float>> patches;
-  int band = 0;
-  // A block with a pixel that reaches `least` or `most` may be clipped, and is left out.
-  float least = 0;
-  float most = 0;
+  BandSamples samples;
   std::optional<double> grain;  // The grain, if it is known. Otherwise it is estimated.
-  bool correlate = false;
-  std::byte* scratch = nullptr;
+  std::byte* scratch = nullptr;  // Holds block_analysis_bytes().
 };
 
 struct NoiseFit {
   Noise noise;
-  // The mean correlation of this band's noise with the other bands', if `correlate` is set.
-  double correlation = 0;
+  // Whether many blocks hold this noise and nothing else, so that it cannot be texture.
+  bool is_certain = false;
+  float least_activity = 0;  // Smoother blocks than this were left out as a margin.
 };
 
-std::size_t noise_fit_scratch_bytes();
-
 NoiseFit fit_noise(const FitNoise& task);
+
+// Returns the rings in which noise of this grain stands out most from a picture.
+constexpr RingRange telling_rings(double grain) {
+  return grain < 0.7 ? RingRange{4, 5} : grain < 1.2 ? RingRange{2, 3} : RingRange{1, 2};
+}
+
+// Returns the energy in each ring for noise of level one.
+std::array<double, kRings> ring_profile(double grain);
 
 }  // namespace halotile

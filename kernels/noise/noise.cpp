@@ -32,6 +32,30 @@ std::uint64_t scramble(std::uint64_t bits) {
 
 }  // namespace
 
+double least_level(const Noise& noise) {
+  return std::max(noise.level / 5, std::sqrt(3.0 / 8) * std::abs(noise.shot));
+}
+
+double level_at(const Noise& noise, double value) {
+  if (noise.shot == 0) return noise.level;
+  const double variance = noise.level * noise.level + noise.shot * (value - noise.brightness);
+  return std::max(std::sqrt(std::max(variance, 0.0)), least_level(noise));
+}
+
+std::vector<BandGroup> band_groups(int bands) {
+  const auto count = static_cast<int>(ceil_div(bands, kLargestBandGroup));
+  std::vector<BandGroup> groups;
+  for (int i = 0, first = 0; i < count; first += groups[i++].count) {
+    groups.push_back({first, (bands + i) / count});
+  }
+  return groups;
+}
+
+std::size_t band_analysis_bytes(int bands) {
+  const std::size_t side = std::min(bands, kLargestBandGroup);
+  return 8 * side * (side + 64) * sizeof(double);
+}
+
 std::array<double, 8> noise_profile(double grain) {
   // Each pixel of white noise contributes a shifted copy of the taps, and the variances of these
   // independent contributions add up.

@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include "core/plane.h"
 
@@ -15,7 +16,28 @@ inline constexpr double kMaxGrain = 2;
 struct Noise {
   double level = 0;  // The noise's standard deviation, in pixel values.
   double grain = 0;  // The sigma of the smoothing Gaussian, in pixels. Zero means white noise.
+  // `level` holds where the pixel value is `brightness`. The variance grows by `shot` for each unit
+  // above that, as it does when photons are counted.
+  double shot = 0;
+  double brightness = 0;
 };
+
+// Returns the noise's standard deviation at a pixel value. It has a floor, because the line that
+// `shot` draws reaches zero, and even a count of zero photons is uncertain.
+double level_at(const Noise& noise, double value);
+double least_level(const Noise& noise);
+
+// Bands are analysed and mixed in groups of adjacent ones, so that the work grows only in
+// proportion to their number.
+inline constexpr int kLargestBandGroup = 256;
+struct BandGroup {
+  int first;
+  int count;
+};
+std::vector<BandGroup> band_groups(int bands);
+
+// Returns the bytes that the analysis of one such group allocates.
+std::size_t band_analysis_bytes(int bands);
 
 // Returns the variance of each coefficient of an 8-point DCT along a row, for noise of level one.
 // The variance of a block's coefficient (i, j) is the product of entries i and j.

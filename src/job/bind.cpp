@@ -134,6 +134,7 @@ ImageShape shape_of(const Input& input) {
       .rgb = input.description.is_rgb(),
       .photo = integers && !input.description.georeferenced() &&
                (format_of(input.driver).reading.is_photo || input.description.has_colour_profile()),
+      .placed = input.description.georeferenced(),
       .may_have_holes = encoding.has_nodata() || encoding.alpha || encoding.masks > 0,
       .name = input.path,
       .items = own_items(input.description),

@@ -46,7 +46,8 @@ size_t step_to_tune(const Recipe& recipe) {
     if (!step.operation->strength) continue;
     with_strength.push_back(i);
     const Arguments arguments = step.arguments();
-    if (arguments.is_auto(step.operation->strength(arguments).parameter)) open.push_back(i);
+    const std::string name = step.operation->strength(arguments).parameter;
+    if (!step.given.contains(name) || arguments.is_auto(name)) open.push_back(i);
   }
   if (with_strength.empty()) throw UsageError("tune: no step of the recipe has a weight to tune");
   if (with_strength.size() == 1) return with_strength[0];
@@ -91,9 +92,12 @@ class Tuner {
     const Arguments arguments = step.arguments();
     const Strength strength = step.operation->strength(arguments);
     tuning_.parameter = strength.parameter;
-    const size_t bands = tuning_.input.band_errors.size();
+    const Parameter& parameter =
+        *std::ranges::find(step.operation->parameters, strength.parameter, &Parameter::name);
+    const bool is_per_band = parameter.kind == Parameter::Kind::per_band;
+    const size_t bands = is_per_band ? tuning_.input.band_errors.size() : 1;
     std::vector<double> start = arguments.per_band(tuning_.parameter, static_cast<int>(bands));
-    std::ranges::replace(start, 0, rounded(std::max(tuning_.input.rmse, 1e-30)));
+    std::ranges::replace(start, 0, is_per_band ? rounded(std::max(tuning_.input.rmse, 1e-30)) : 1);
 
     // Each search looks for a factor on the starting value. Bands that are restored separately have
     // a search each, and every attempt advances all the searches.
@@ -106,7 +110,7 @@ class Tuner {
       for (size_t band = 0; band < bands; ++band) {
         const LineSearch& search = searches[coupled ? 0 : band];
         scaled[band] = rounded(std::min(
-            kLargestValue, scaled[band] * (search.done() ? search.best_tried() : search.value())));
+            parameter.highest, scaled[band] * (search.done() ? search.best_tried() : search.value())));
       }
       return scaled;
     };

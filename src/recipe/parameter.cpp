@@ -65,7 +65,7 @@ Value Parameter::parse(const std::string& text, const std::string& operation) co
 std::optional<double> Parameter::size_of(const Value& value) const {
   if (size_of_object && value.object() != nullptr) return size_of_object(*value.object());
   const std::vector<double>* numbers = value.numbers();
-  if (numbers == nullptr || highest < kLargestValue) return std::nullopt;
+  if (numbers == nullptr || highest < kLargestValue || lowest != 0) return std::nullopt;
   return std::reduce(numbers->begin(), numbers->end()) / static_cast<double>(numbers->size());
 }
 

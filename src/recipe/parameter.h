@@ -42,6 +42,8 @@ struct Parameter {
   // The default, as the user would type it. A parameter with no default is required, unless it is
   // `optional`.
   std::string default_text;
+  // A value that replaces the default if the user gives a parameter that applies only with it.
+  std::string implied;
   // When you add a parameter to a released operation, set this to the value that reproduces the
   // earlier result. Stored recipes that lack the parameter get this value, and fingerprints leave
   // the parameter out when it has this value.
@@ -52,6 +54,8 @@ struct Parameter {
   std::optional<Condition> only_with;
   // Names an optional parameter that excludes this one. Giving both is an error.
   std::string not_with;
+  // A summary leaves the value out unless the user gave it. The record still has it.
+  bool is_detail = false;
 
   // These three fields are for Kind::matrix. `forms` lists the accepted forms for the help, and
   // `parse_object` parses a value. `size_of_object` reduces a value to one number, by which a batch

@@ -98,6 +98,8 @@ std::string Recipe::for_fingerprint() const { return spell(*this, identifying_va
 
 std::string Recipe::brief() const {
   return spell(*this, [](const Step& step, const Parameter& parameter) {
+    if (parameter.is_detail && !step.given.contains(parameter.name))
+      return std::optional<std::string>();
     return step.files.contains(parameter.name) ? step.files.at(parameter.name)
                                                : full_value(step, parameter);
   });

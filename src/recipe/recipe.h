@@ -40,7 +40,8 @@ struct Recipe {
   // Returns the recipe as text with every value spelled out, including matrices that came from
   // files (except a sensing matrix, which is too large).
   std::string resolved() const;
-  // Like resolved(), but a value that came from a file appears as the file's name.
+  // Like resolved(), but a value that came from a file appears as the file's name, and details
+  // are left out.
   std::string brief() const;
   // Like resolved(), but the text is the same in every release that computes the same result.
   std::string for_fingerprint() const;

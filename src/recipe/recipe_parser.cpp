@@ -140,6 +140,14 @@ const Parameter& parameter_named(const Operation& operation, const std::string& 
                    other_names(name, operation.parameters, "--"));
 }
 
+// Returns whether the parameter `name` applies only if `chooser` has its implied value.
+bool needs_implied(const Operation& operation, const std::string& name, const Parameter& chooser) {
+  const auto& condition = parameter_named(operation, name).only_with;
+  if (!condition) return false;
+  if (condition->name == chooser.name) return condition->values == Words{chooser.implied};
+  return needs_implied(operation, condition->name, chooser);
+}
+
 Recipe recipe_of(const std::vector<Typed>& steps) {
   Recipe recipe;
   for (const auto& [operation, values, is_stored] : steps) {
@@ -195,7 +203,11 @@ Step make_step(const Operation& operation, const Texts& texts) {
   }
   for (const Parameter& parameter : operation.parameters) {
     if (texts.contains(parameter.name) || parameter.default_text.empty()) continue;
-    step.values[parameter.name] = parameter.parse(parameter.default_text, operation.name);
+    const bool is_implied = std::ranges::any_of(texts, [&](const auto& given) {
+      return needs_implied(operation, given.first, parameter);
+    });
+    step.values[parameter.name] =
+        parameter.parse(is_implied ? parameter.implied : parameter.default_text, operation.name);
   }
 
   const Arguments arguments = step.arguments();

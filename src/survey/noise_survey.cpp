@@ -2,9 +2,92 @@
 
 #include <cmath>
 
-#include "kernels/noise/fit.h"
+#include "core/error.h"
+#include "kernels/noise/bands.h"
 
 namespace halotile {
+namespace {
+
+// Up to this many bands may share their noise, as those of a demosaicked photo do. A weaker
+// correlation than kLeastCorrelation is more likely faint texture.
+constexpr int kMostSharing = 4;
+constexpr double kLeastCorrelation = 0.3;
+
+std::vector<BandSamples> samples_of(Survey& survey) {
+  std::vector<BandSamples> samples;
+  for (const Spread& spread : survey.spreads()) {
+    samples.push_back({survey.patches(), static_cast<int>(samples.size()), spread.least, spread.most});
+  }
+  return samples;
+}
+
+struct Estimate {
+  std::vector<NoiseFit> fits;
+  double correlation = 0;
+};
+
+Estimate estimate_noise(Survey& survey, const std::vector<double>& grains) {
+  const std::vector<BandSamples> samples = samples_of(survey);
+  const int bands = survey.shape().bands;
+  Estimate alone;
+  if (bands <= kMostSharing) {
+    alone.fits = fit_bands(survey, grains, {});
+    if (bands == 1) return alone;
+    if (2 * std::ranges::count(alone.fits, true, &NoiseFit::is_certain) > bands) {
+      survey.in_parallel(1, block_analysis_bytes(), [&](size_t /*index*/, std::byte* scratch) {
+        alone.correlation = std::min(noise_correlation(samples, alone.fits[0], scratch), 0.99);
+      });
+      if (alone.correlation >= kLeastCorrelation) return alone;
+    }
+  }
+  std::vector<std::vector<Predictor>> predictors(bands);
+  survey.in_parallel(1, band_analysis_bytes(bands), [&](size_t /*index*/, std::byte* /*scratch*/) {
+    predictors = predictors_of(samples);
+  });
+  std::vector<NoiseFit> fits = fit_bands(survey, grains, predictors);
+  remove_predictors_noise(predictors, fits);
+  for (size_t band = 0; band < alone.fits.size(); ++band) {
+    const NoiseFit& own = alone.fits[band];
+    const bool is_alike = std::abs(own.noise.grain - fits[band].noise.grain) < 0.1;
+    if (own.is_certain && is_alike && own.noise.level < fits[band].noise.level) fits[band] = own;
+  }
+  return {fits};
+}
+
+std::vector<double> each(const std::vector<NoiseFit>& fits, double Noise::*member) {
+  std::vector<double> values;
+  for (const NoiseFit& fit : fits) values.push_back(fit.noise.*member);
+  return values;
+}
+
+// Chooses `shot` and `brightness`. A user who gives the level or the growth describes the sensor,
+// and that is not mixed with an estimate of the other.
+void settle_growth(Arguments& arguments, const std::vector<NoiseFit>& fits,
+                   const ImageShape& shape) {
+  if (arguments.has("noise") || arguments.has("shot")) {
+    for (const char* name : {"noise", "shot", "brightness"}) arguments.choose(name, 0);
+    return;
+  }
+  if (arguments.has("brightness")) {
+    throw UsageError("{}: --brightness has a meaning only with --shot", arguments.operation());
+  }
+  std::vector<double> brightness(fits.size());
+  for (int band = 0; band < shape.bands; ++band) {
+    const Noise& noise = fits[band].noise;
+    if (noise.shot == 0) continue;
+    // Three digits would be too few for a faint signal on a large offset.
+    const double step = std::pow(10, std::floor(std::log10(noise.level)) - 1);
+    const double value = noise.brightness + shape.origin(band);
+    brightness[band] = step < 1 ? std::round(value * std::round(1 / step)) / std::round(1 / step)
+                                : std::round(value / step) * step;
+    brightness[band] = std::clamp(brightness[band], -kLargestValue, kLargestValue);
+  }
+  if (std::ranges::count(brightness, 0) == shape.bands) brightness.resize(1);
+  arguments.choose("shot", each(fits, &Noise::shot));
+  arguments.choose("brightness", Value(brightness));
+}
+
+}  // namespace
 
 Parameter noise_parameter() {
   return {.name = "noise",
@@ -34,41 +117,48 @@ Parameter correlation_parameter() {
           .only_with = {{"joint", {"yes", kAuto}}}};
 }
 
-void settle_noise(Arguments& arguments, Survey& survey) {
-  const bool wants_correlation = arguments.is_auto("correlation") && arguments.flag("joint");
-  if (!arguments.is_auto("noise") && !arguments.is_auto("grain") && !wants_correlation) return;
-
-  const int bands = survey.shape().bands;
-  const std::vector<Spread>& spreads = survey.spreads();
-  const bool has_grain = arguments.has("grain");
-  std::vector<double> levels(bands);
-  std::vector<double> grains = has_grain ? arguments.per_band("grain", bands) : levels;
-  std::vector<double> correlations(bands);
-  survey.in_parallel(bands, noise_fit_scratch_bytes(), [&](size_t band, std::byte* scratch) {
-    const NoiseFit fit = fit_noise({.patches = survey.patches(),
-                                    .band = static_cast<int>(band),
-                                    .least = spreads[band].least,
-                                    .most = spreads[band].most,
-                                    .grain = has_grain ? std::optional(grains[band]) : std::nullopt,
-                                    .correlate = wants_correlation,
-                                    .scratch = scratch});
-    levels[band] = fit.noise.level;
-    grains[band] = fit.noise.grain;
-    correlations[band] = fit.correlation;
+std::vector<NoiseFit> fit_bands(Survey& survey, const std::vector<double>& grains,
+                                const std::vector<std::vector<Predictor>>& predictors) {
+  std::vector<BandSamples> samples = samples_of(survey);
+  std::vector<NoiseFit> fits(samples.size());
+  survey.in_parallel(fits.size(), block_analysis_bytes(), [&](size_t band, std::byte* scratch) {
+    if (!predictors.empty()) samples[band].predictors = predictors[band];
+    fits[band] = fit_noise(
+        {samples[band], grains.empty() ? std::nullopt : std::optional(grains[band]), scratch});
   });
-  arguments.choose("noise", levels);
-  arguments.choose("grain", grains);
-  if (!wants_correlation) return;
-  double mean = 0;
-  for (const double correlation : correlations) mean += correlation / bands;
-  arguments.choose("correlation", std::vector{std::round(100 * std::clamp(mean, 0.0, 0.99)) / 100});
+  return fits;
 }
 
-std::vector<Noise> noise_in(const Arguments& arguments, int bands) {
-  const std::vector<double> levels = arguments.per_band("noise", bands);
-  const std::vector<double> grains = arguments.per_band("grain", bands);
-  std::vector<Noise> noise(bands);
-  for (int band = 0; band < bands; ++band) noise[band] = {levels[band], grains[band]};
+void settle_noise(Arguments& arguments, Survey& survey) {
+  const int bands = survey.shape().bands;
+  const bool wants_correlation =
+      arguments.is_auto("correlation") && (arguments.flag("joint") || arguments.is_auto("joint"));
+  Estimate estimate{std::vector<NoiseFit>(bands)};
+  if (arguments.is_auto("noise") || arguments.is_auto("grain") || wants_correlation) {
+    estimate = estimate_noise(survey, arguments.has("grain") ? arguments.per_band("grain", bands)
+                                                             : std::vector<double>{});
+  }
+  const auto& [fits, correlation] = estimate;
+  if (arguments.values().contains("shot")) settle_growth(arguments, fits, survey.shape());
+  arguments.choose("noise", each(fits, &Noise::level));
+  arguments.choose("grain", each(fits, &Noise::grain));
+  if (wants_correlation) arguments.choose("correlation", std::round(100 * correlation) / 100);
+}
+
+std::vector<Noise> noise_in(const Arguments& arguments, const ImageShape& shape) {
+  const auto values = [&](const char* name) {
+    return arguments.has(name) ? arguments.per_band(name, shape.bands)
+                               : std::vector<double>(shape.bands);
+  };
+  const std::vector<double> levels = values("noise");
+  const std::vector<double> grains = values("grain");
+  const std::vector<double> shots = values("shot");
+  const std::vector<double> brightness = values("brightness");
+  std::vector<Noise> noise;
+  for (int band = 0; band < shape.bands; ++band) {
+    const double own = shots[band] != 0 ? brightness[band] - shape.origin(band) : 0;
+    noise.push_back({levels[band], grains[band], shots[band], own});
+  }
   return noise;
 }
 

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "kernels/noise/noise.h"
+#include "kernels/noise/fit.h"
 #include "src/recipe/arguments.h"
 #include "src/recipe/parameter.h"
 #include "src/survey/survey.h"
@@ -15,11 +15,16 @@ Parameter noise_parameter();
 Parameter grain_parameter();
 Parameter correlation_parameter();
 
-// Estimates whichever of `noise`, `grain` and `correlation` are automatic.
+// Fits each band's noise. `grains` and `predictors` are empty, or have an entry for each band.
+std::vector<NoiseFit> fit_bands(Survey& survey, const std::vector<double>& grains,
+ const std::vector<std::vector<Predictor>>& predictors);
+
+// Estimates whichever of `noise`, `grain`, `correlation`, `shot` and `brightness` the step has, and
+// leaves automatic.
 void settle_noise(Arguments& arguments, Survey& survey);
 
 // These two functions read the parameters, which must already be settled.
-std::vector<Noise> noise_in(const Arguments& arguments, int bands);
+std::vector<Noise> noise_in(const Arguments& arguments, const ImageShape& shape);
 double correlation_in(const Arguments& arguments);
 
 }  // namespace halotile

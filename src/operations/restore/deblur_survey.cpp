@@ -106,7 +106,7 @@ class Settler {
   std::vector<Noise> measure_noise() const {
     Arguments measured = arguments_;
     settle_noise(measured, survey_);
-    std::vector<Noise> noise = noise_in(measured, bands_);
+    std::vector<Noise> noise = noise_in(measured, survey_.shape());
     const double least =
         survey_.patches().empty() ? 0.01 : (arguments_.has("noise") ? 1e-5 : kLeastNoise);
     for (int band = 0; band < bands_; ++band)

@@ -1,7 +1,8 @@
-// The `denoise` operation: total variation or a sliding DCT. By default, its strength is chosen
-// from the image's noise.
+// The `denoise` operation: a network, total variation or a sliding DCT. By default, its strength is
+// chosen from the image's noise.
 #include "core/error.h"
 #include "src/operations/restore/denoise_stages.h"
+#include "src/operations/restore/learned_denoise.h"
 #include "src/recipe/operation.h"
 #include "src/survey/noise_survey.h"
 #include "src/survey/trials.h"
@@ -19,8 +20,11 @@ constexpr double kEpsilonOverWeight = 0.1;
 constexpr double kImperceptible = 1e-3;
 
 bool uses_dct(const Arguments& arguments) { return arguments.text("method") == "dct"; }
-std::string strength(const Arguments& arguments) {
-  return uses_dct(arguments) ? "noise" : "weight";
+bool is_learned(const Arguments& arguments) { return arguments.text("method") == "learned"; }
+
+// Returns the parameter that says, in pixel values, how much is removed.
+std::string amount(const Arguments& arguments) {
+  return arguments.text("method") == "tv" ? "weight" : "noise";
 }
 
 std::vector<double> scaled(std::vector<double> values, double factor) {
@@ -47,13 +51,13 @@ std::vector<double> choose_weights(const Arguments& arguments, Survey& survey) {
                       }});
   }
   const std::vector<Finding> factors =
-      least_risk(survey, kWindows, trials, noise_in(arguments, bands), correlation_in(arguments));
+      least_risk(survey, kWindows, trials, noise_in(arguments, survey.shape()), correlation_in(arguments));
   for (int band = 0; band < bands; ++band) weights[band] *= factors[band / together].strength;
   return weights;
 }
 
 void warn_if_imperceptible(const Arguments& arguments, Survey& survey) {
-  const std::vector<double> chosen = arguments.per_band(strength(arguments), survey.shape().bands);
+  const std::vector<double> chosen = arguments.per_band(amount(arguments), survey.shape().bands);
   double range = 0;
   for (size_t band = 0; band < chosen.size(); ++band) {
     if (chosen[band] > kImperceptible * survey.spreads()[band].range) return;
@@ -62,10 +66,16 @@ void warn_if_imperceptible(const Arguments& arguments, Survey& survey) {
   survey.warn(
       {"no-noise",
        "denoise found next to no noise, and changes little; to smooth all the same, try --{} {}",
-       strength(arguments), rounded(range / 64)});
+       amount(arguments), rounded(range / 64)});
 }
 
 void settle_denoise(Arguments& arguments, Survey& survey) {
+  const bool automatic = arguments.is_auto(amount(arguments)) && arguments.is_auto("noise");
+  if (is_learned(arguments)) {
+    settle_learned(arguments, survey);
+    if (automatic && arguments.number("strength") == 1) warn_if_imperceptible(arguments, survey);
+    return;
+  }
   const int bands = survey.shape().bands;
   const bool dct = uses_dct(arguments);
   arguments.choose("joint", dct && survey.shape().rgb && bands <= 4);
@@ -73,7 +83,6 @@ void settle_denoise(Arguments& arguments, Survey& survey) {
     throw UsageError("denoise: --method dct --joint takes up to {} bands, and the image has {}",
                      kMaxDctBands, bands);
   }
-  const bool automatic = arguments.is_auto(strength(arguments)) && arguments.is_auto("noise");
   if (dct || arguments.is_auto("weight")) settle_noise(arguments, survey);
   if (arguments.is_auto("weight")) arguments.choose("weight", choose_weights(arguments, survey));
   if (automatic) warn_if_imperceptible(arguments, survey);
@@ -84,9 +93,10 @@ void settle_denoise(Arguments& arguments, Survey& survey) {
 }
 
 Stages denoise_stages(const Arguments& arguments, const ImageShape& input) {
+  if (is_learned(arguments)) return learned_stages(arguments, input);
   const bool joint = arguments.flag("joint");
   if (uses_dct(arguments)) {
-    return {std::make_shared<DctStage>(noise_in(arguments, input.bands), joint,
+    return {std::make_shared<DctStage>(noise_in(arguments, input), joint,
                                        correlation_in(arguments))};
   }
   const std::vector<double> weights = arguments.per_band("weight", input.bands);
@@ -105,17 +115,17 @@ Stages denoise_stages(const Arguments& arguments, const ImageShape& input) {
 Operation denoise_operation() {
   using Kind = Parameter::Kind;
   const Parameter::Condition with_tv{"method", {"tv"}};
-  return {
+  Operation operation{
       .name = "denoise",
       .summary = "Remove noise and keep edges",
       .example = "--weight 15",
       .parameters =
           {{.name = "method",
             .help =
-                "The denoising method: total variation, or a sliding DCT, which keeps more texture",
+                "A small neural network, total variation, or a sliding DCT; an option that only tv has selects tv",
             .kind = Kind::choice,
-            .choices = {"tv", "dct"},
-            .default_text = "tv"},
+            .choices = {"learned", "tv", "dct"},
+            .default_text = "learned", .implied = "tv"},
            {.name = "weight",
             .help = "How strongly to smooth",
             .kind = Kind::per_band,
@@ -126,7 +136,7 @@ Operation denoise_operation() {
            noise_parameter(),
            grain_parameter(),
            {.name = "joint",
-            .help = "Denoise the bands together; auto does so only for RGB with dct",
+            .help = "Denoise the bands together; auto does so for related bands with learned, and for RGB with dct",
             .kind = Kind::flag,
             .default_text = kAuto},
            correlation_parameter(),
@@ -155,8 +165,11 @@ Operation denoise_operation() {
       .settle = settle_denoise,
       .make_stages = denoise_stages,
       .strength = [](const Arguments& arguments) {
-        return Strength{strength(arguments), arguments.flag("joint")};
+        if (is_learned(arguments)) return Strength{"strength", true};
+        return Strength{amount(arguments), arguments.flag("joint")};
       }};
+  std::ranges::copy(learned_parameters(), std::back_inserter(operation.parameters));
+  return operation;
 }
 
 }  // namespace halotile

@@ -3,10 +3,13 @@
 #pragma once
 
 #include "kernels/denoise/dct.h"
+#include "kernels/denoise/learned.h"
 #include "kernels/denoise/tv_general.h"
 #include "tiling/stage.h"
 
 namespace halotile {
+
+inline constexpr double kNetworkCost = 450;  // See Stage::cost().
 
 class TvStage final : public Stage {
  public:
@@ -42,6 +45,56 @@ class DctStage final : public Stage {
  private:
   int together_;
   std::vector<DctComponent> components_;
+};
+
+class MeasuredStage final : public Stage {
+ public:
+  MeasuredStage(std::vector<Noise> noise, const std::vector<std::vector<double>>& components,
+                double correlation, double strength)
+      : noise_(std::move(noise)),
+        mixes_(band_mixes(noise_, components, correlation)),
+        strength_(static_cast<float>(strength)) {}
+
+  Footprint footprint() const override { return {.reach = kLearnedReach}; }
+  size_t scratch_bytes(Size input, Size /*output*/, bool on_gpu) const override {
+    return measured_scratch_bytes(input, mixes_, on_gpu);
+  }
+  double cost() const override { return kNetworkCost; }
+  void run(const StageCall& call) const override {
+    run_measured_denoise({call.input, call.output, noise_, mixes_, strength_, call.scratch},
+                         call.queue);
+  }
+
+ private:
+  std::vector<Noise> noise_;
+  std::vector<BandMix> mixes_;
+  float strength_;
+};
+
+class PhotoStage final : public Stage {
+ public:
+  PhotoStage(int bands, double white, double level, double strength)
+      : bands_(bands),
+        white_(static_cast<float>(white)),
+        level_(static_cast<float>(level)),
+        strength_(static_cast<float>(strength)) {}
+
+  Footprint footprint() const override { return {.reach = kLearnedReach}; }
+  size_t scratch_bytes(Size input, Size /*output*/, bool on_gpu) const override {
+    return photo_scratch_bytes(input, bands_, on_gpu);
+  }
+  double cost() const override { return kNetworkCost / photo_bands(bands_); }
+  bool needs_true_values() const override { return true; }
+  void run(const StageCall& call) const override {
+    run_photo_denoise({call.input, call.output, white_, level_, strength_, call.scratch},
+                      call.queue);
+  }
+
+ private:
+  int bands_;
+  float white_;
+  float level_;
+  float strength_;
 };
 
 }  // namespace halotile
