@@ -10,6 +10,7 @@ from pathlib import Path
 
 from bench.batches import time_batches, time_restarts
 from bench.deblurring import time_deblurring
+from bench.denoising import time_mosaic, time_network, time_photo
 from bench.features import time_features
 from bench.files import time_files
 from bench.harness import Setup, output_of, print_table
@@ -28,7 +29,10 @@ SUITES = {
     "previews": time_previews,
     "batches": time_batches,
     "restarts": time_restarts,
+    "mosaic": time_mosaic,
+    "photo": time_photo,
     "kernels": time_kernels,
+    "network": time_network,
     "deblurring": time_deblurring,
     "features": time_features,
     "sensing": time_sensing,

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 import numpy as np
 import torch
-from batches import BATCH, DEVICE, ON_GPU, SIDE, STEPS, blurred, chance, mixed, normal, uniform
+from batches import BATCH, DEVICE, ON_GPU, SIDE, STEPS, blurred, chance, log_uniform, mixed, normal, uniform, white
 from PIL import Image
 from shapes import SHAPES, covering_shapes
 from torch import Tensor
@@ -103,6 +103,9 @@ class Pool:
         crops = torch.where(chance(0.5), crops, crops.mT).contiguous()
         crops = torch.where(chance(0.3), crops.flip(1), crops)
         crops = mixed(self.identity + normal(0.07, 9).view(BATCH, 3, 3), crops)
+        # Stars, ships and glints may cover a single pixel, and are no noise.
+        points = chance(0.15) * (white() > uniform(2.5, 3.6)) * (white() + 0.4 * white(3) + 0.7)
+        crops = crops + log_uniform(0.05, 0.6) * blurred(points, chance(0.5) * uniform(0.3, 0.8))
         sharpening = chance(0.3) * uniform(0, 1)
         crops = crops + sharpening * (crops - blurred(crops, uniform(0.6, 1.3)))
         return crops.clamp(1e-5, 1) ** normal(0.2).exp()

@@ -36,10 +36,8 @@ struct Workspace {
 };
 
 inline NoiseUnits units_of(const Noise& noise) {
-  // The origin must lie where the noise is above its floor.
   const double level = level_at(noise, noise.brightness);
-  const double shift = noise.shot != 0 ? (level * level - noise.level * noise.level) / noise.shot : 0;
-  return {static_cast<float>(std::clamp<double>(noise.brightness + shift, -FLT_MAX, FLT_MAX)),
+  return {static_cast<float>(noise.brightness),
           static_cast<float>(std::min<double>(1 / level, FLT_MAX)),
           static_cast<float>(noise.shot / level),
           static_cast<float>(std::pow(least_level(noise) / level, 2))};

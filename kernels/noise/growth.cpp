@@ -13,7 +13,7 @@ constexpr int64_t kFewestInBin = 60;
 // A bin holds only noise if its second quarter has at most this much more energy than its first.
 constexpr double kLevelRise = 1.22;
 constexpr int kFewestLevelBins = 4;
-constexpr double kLeastSpan = 1.4;  // The ratio of the line's variances at its two ends.
+constexpr double kLeastSpan = 1.8;  // The ratio of the line's variances at its two ends.
 constexpr double kLargestMiss = 0.2;
 
 struct Bin {

@@ -38,7 +38,8 @@ double least_level(const Noise& noise) {
 
 double level_at(const Noise& noise, double value) {
   if (noise.shot == 0) return noise.level;
-  const double variance = noise.level * noise.level + noise.shot * (value - noise.brightness);
+  const double variance =
+      noise.level * noise.level + noise.shot * (value - noise.brightness + 3.0 / 8 * noise.shot);
   return std::max(std::sqrt(std::max(variance, 0.0)), least_level(noise));
 }
 

@@ -22,8 +22,8 @@ struct Noise {
   double brightness = 0;
 };
 
-// Returns the noise's standard deviation at a pixel value. It has a floor, because the line that
-// `shot` draws reaches zero, and even a count of zero photons is uncertain.
+// Returns the noise's standard deviation at a pixel value. Shot noise gets Anscombe's extra 3/8 of
+// a photon, and a floor, because the line that `shot` draws reaches zero.
 double level_at(const Noise& noise, double value);
 double least_level(const Noise& noise);
 

@@ -38,6 +38,8 @@ std::vector<std::string> example_recipes() {
       "denoise --joint --weight 15 --iterations 12",
       "denoise --solver descent --weight 15 --iterations 12",
       "denoise --method dct --joint --noise 8",
+      "denoise --noise 8 --shot 0.3 --grain 0 --correlation 0",
+      "denoise --network photo --white 255 --noise 8",
       "deblur --psf box:3 --fidelity l1 --weight 0.3 --iterations 8",
       "deblur --psf motion:4,30 --weight 2 --solver nesterov --iterations 4"};
   for (const Operation& operation : operations()) {
@@ -154,7 +156,11 @@ TEST_P(VectorPromise, DevicesDifferByRoundingAlone) {
   const Image here = run_stages(stages, image, on_device()).image;
   use_instruction_set("");
   const Image best = run_stages(stages, image, {}).image;
-  if (stages.back()->footprint().blends) {
+  if (recipe().starts_with("denoise --n") && !on_device().devices.gpus.empty()) {
+    // A GPU runs the networks in float16. docs/denoising.md states this limit.
+    EXPECT_LT(largest_difference(here, best), 1e-3 * 255);
+    RecordProperty("difference", std::to_string(largest_difference(here, best)));
+  } else if (stages.back()->footprint().blends) {
     EXPECT_LT(largest_difference(here, best), 1e-5 * 255);
   } else {
     // Rounding may tip a pixel over a threshold, or settle a near tie the other way.

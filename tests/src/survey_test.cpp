@@ -1,14 +1,13 @@
-// Sampling, the noise's measurement, and the line search.
+// Sampling and the line search.
 #include <fmt/format.h>
 
 #include <atomic>
 #include <cmath>
-#include <random>
 
 #include "src/survey/line_search.h"
 #include "src/survey/survey.h"
 #include "tests/support/in_memory.h"
-#include "tests/support/references.h"
+#include "tests/support/noise.h"
 
 namespace halotile::test {
 namespace {
@@ -57,56 +56,7 @@ TEST(Survey, LooksFurtherWhereMostOfTheImageIsEmpty) {
   EXPECT_LE(ramp->reads, 8 * 64);
 }
 
-// Gaussian noise of that level and grain in each band, of which `shared` of the variance is common.
-Image with_noise(const Image& clean, int bands, double level, double grain, double shared = 0) {
-  std::mt19937 random(1);
-  const auto draw = [&] {
-    Image white(clean.size(), 1);
-    white.fill(0, [&](int64_t, int64_t) { return std::normal_distribution()(random); });
-    const Image smooth = grain > 0 ? reference_gaussian(white, grain, Border::reflect) : white;
-    const double rms = rms_difference(smooth, Image(clean.size(), 1));
-    white.fill(0, [&](int64_t x, int64_t y) { return smooth.at(0, x, y) * level / rms; });
-    return white;
-  };
-  const Image common = draw();
-  Image noisy(clean.size(), bands);
-  for (int band = 0; band < bands; ++band) {
-    const Image own = draw();
-    noisy.fill(band, [&](int64_t x, int64_t y) {
-      return clean.at(0, x, y) + std::sqrt(shared) * common.at(0, x, y) +
-             std::sqrt(1 - shared) * own.at(0, x, y);
-    });
-  }
-  return noisy;
-}
-
 Image photo() { return sample("camera.png").cropped({100, 0, 300, 256}); }
-
-TEST(Survey, MeasuresTheLevelGrainAndCorrelationOfNoise) {
-  for (const auto& [grain, shared] : {std::pair{0.0, 0.0}, {0.6, 0.7}}) {
-    const Arguments found =
-        settled("denoise --method dct --joint", with_noise(photo(), 2, 8, grain, shared))
-            .steps[0]
-            .arguments();
-    EXPECT_NEAR(found.number("noise"), 8, 0.5);
-    EXPECT_NEAR(std::max(found.number("grain"), 0.33), std::max(grain, 0.33), 0.03);
-    EXPECT_NEAR(found.number("correlation"), shared, 0.05);
-  }
-}
-
-TEST(Survey, LeavesClippedAndConstantPixelsOutOfTheNoise) {
-  Image image = with_noise(photo(), 1, 20, 0);
-  image.fill(0, [&](int64_t x, int64_t y) {
-    return x < 60 ? 77 : std::clamp(image.at(0, x, y), 15.0, 300.0);
-  });
-  EXPECT_NEAR(settled("denoise --method dct", image).steps[0].arguments().number("noise"), 20, 2);
-}
-
-TEST(Survey, MeasuresNoiseBetweenStripesThatLeaveNoBlockWhole) {
-  Image image = with_noise(photo(), 1, 8, 0);
-  image.fill(0, [&](int64_t x, int64_t y) { return y % 8 == 0 ? NAN : image.at(0, x, y); });
-  EXPECT_NEAR(settled("denoise --method dct", image).steps[0].arguments().number("noise"), 8, 1.2);
-}
 
 TEST(Survey, SeesWhatTheStepsBeforeItMake) {
   const Image noisy = with_noise(photo(), 1, 8, 0);
