@@ -33,7 +33,7 @@ struct ImageShape {
   double largest = 0;  // The largest value that the integer pixels can hold. Zero for floats.
   bool rgb = false;
   bool photo = false;           // The values are encoded for display, not in linear light.
-  bool placed = false;  // The image is georeferenced.
+  bool placed = false;          // The image is georeferenced.
   bool may_have_holes = false;  // The image has nodata, a mask or alpha.
 
   std::string name;  // The input's name, for messages.

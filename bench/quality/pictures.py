@@ -39,7 +39,7 @@ def draw_synthetic(scene: Scene, halotile: Halotile, path: Path) -> None:
     panels = {
         "Noise of 25 grey levels": noisy.damaged,
         "denoise": halotile.restore("denoise", noisy),
-        "denoise --method dct": halotile.restore("denoise --method dct", noisy),
+        "denoise --method tv": halotile.restore("denoise --method tv", noisy),
         "Motion, 1% noise": moved.damaged,
         "deblur --psf motion:auto": halotile.restore("deblur --psf motion:auto", moved),
         "Blurred, with clipped lamps": lamps.damaged,
@@ -98,7 +98,18 @@ def draw_preview(halotile: Halotile, path: Path) -> None:
     halotile.call("preview", "denoise", noisy, path, *sweep)
 
 
+def draw_denoised(halotile: Halotile, path: Path) -> None:
+    noisy, clean = halotile.folder / "landsat.tif", halotile.folder / "denoised.tif"
+    plain = ["--co", "COMPRESS=NONE", "--co", "INTERLEAVE=PIXEL"]
+    damaged = ["--size", "349x352", "--noise", "15"]
+    output_of(["halotile-mosaic", DATASETS / "L7_ETMs.tif", noisy, *damaged, *plain])
+    halotile.call("denoise", noisy, clean, *plain)
+    panels = {"Noisy": tifffile.imread(noisy), "halotile denoise": tifffile.imread(clean)}
+    draw(path, {title: (x[100:320, 110:, 2::-1] - 25.0) / 115 for title, x in panels.items()}, 2, 2)
+
+
 def draw_pictures(halotile: Halotile, folder: Path) -> None:
+    draw_denoised(halotile, folder / "denoise.png")
     draw_preview(halotile, folder / "preview.png")
     draw_features(halotile, folder / "features.png")
     camera = Scene("camera", imread(DATASETS / "camera.png") / 255)

@@ -42,7 +42,7 @@ def deblurring(trial: Trial) -> Table:
 
 def denoising(trial: Trial) -> Table:
     """PSNR / SSIM under white noise of 25/255."""
-    ours = ["`denoise`", "`denoise`, best weight", "`--method dct`"]
+    ours = ["`denoise`", "`--method tv`", "`tv`, best weight", "`--method dct`"]
     yield ["Image", "Input", "TV", "Wavelets", "Non-local means", *ours]
     for scene in trial.scenes:
         case = damage(scene, NO_BLUR, STRONG_NOISE)
@@ -50,7 +50,8 @@ def denoising(trial: Trial) -> Table:
             case.damaged,
             *peers.denoisers(case, STRONG_NOISE).values(),
             trial.halotile.restore("denoise", case),
-            trial.halotile.best("denoise", case),
+            trial.halotile.restore("denoise --method tv", case),
+            trial.halotile.best("denoise --method tv", case),
             trial.halotile.restore("denoise --method dct", case),
         ]
         yield [scene.name, *map(case.score, results)]
@@ -71,7 +72,7 @@ def weights(trial: Trial) -> Table:
     """The most decibels that the automatic weight loses to the best one, over images and blurs."""
     grains = [0, 0.6, 1]
     yield ["Operation", "Noise", *(f"Grain {grain}" for grain in grains)]
-    jobs = [("denoise", noise, [NO_BLUR]) for noise in (0.02, 0.05, STRONG_NOISE)]
+    jobs = [("denoise --method tv", noise, [NO_BLUR]) for noise in (0.02, 0.05, STRONG_NOISE)]
     jobs += [("deblur", noise, list(trial.psfs[:3])) for noise in (BLUR_NOISE, 0.03)]
     for operation, noise, psfs in jobs:
         worst = dict.fromkeys(grains, 0.0)

@@ -49,7 +49,10 @@ class Tile {
  public:
   Tile(const Device& device, const Planes<const float>& input, const Planes<float>& output,
        std::byte* memory, int details, int means)
-      : device_(device), input_(input), output_(output), scratch_(memory),
+      : device_(device),
+        input_(input),
+        output_(output),
+        scratch_(memory),
         space_(Workspace<typename Device::Stored>::in(scratch_, input.rect(), details, means)),
         regions_(output.rect(), space_.network.domain),
         seen_(unet::doubled(regions_.features)) {}
@@ -140,16 +143,18 @@ class Tile {
     constexpr int kColumns = Device::Loop::kColumns;
     const float* first = mix.mirrors.on(device_.loop.queue);
     const Rect& rect = planes.rect();
-    device_.loop({0, rect.y, ceil_div(rect.width, kColumns), rect.height},
-                 Reflect<kColumns>{planes, first + (back ? (mix.mirror_count - 1) * planes.count : 0),
-                                   back ? -planes.count : planes.count, mix.mirror_count});
+    device_.loop(
+        {0, rect.y, ceil_div(rect.width, kColumns), rect.height},
+        Reflect<kColumns>{planes, first + (back ? (mix.mirror_count - 1) * planes.count : 0),
+                          back ? -planes.count : planes.count, mix.mirror_count});
   }
 
   void take_noise(const TakeNoise<Number>& step) const {
     device_.loop(unet::cells_over(output_.rect(), 0), step);
   }
 
-  void subtract(int band, const NoiseUnits& units, const Plane<float>& noise, float strength) const {
+  void subtract(int band, const NoiseUnits& units, const Plane<float>& noise,
+                float strength) const {
     device_.loop(pad(band, output_.rect(), Unchanged{}),
                  RangeOfRows{space_.padded.view(), space_.rows[0], space_.rows[1]});
     device_.loop(output_.rect(),

@@ -245,8 +245,8 @@ struct TakeNoise {
     for (int i = 0; i < 4; ++i) {
       float sum = 0;
       for (int band = first; band < first + count; ++band) {
- sum += static_cast<float>(found[4 * band + i]);
-}
+        sum += static_cast<float>(found[4 * band + i]);
+      }
       *noise.at(2 * x + i % 2, 2 * y + i / 2) =
           scale * limited(or_zero(sum) / static_cast<float>(count), limit);
     }

@@ -54,7 +54,8 @@ std::vector<BandMix> band_mixes(std::span<const Noise> noise,
     for (int k = 0; k < basis.cols(); ++k) {
       for (int i = 0; i < basis.rows(); ++i) basis(i, k) = components[k][joined[i]];
     }
-    mixes.push_back(mix_of(joined, grains / static_cast<double>(joined.size()), basis, correlation));
+    mixes.push_back(
+        mix_of(joined, grains / static_cast<double>(joined.size()), basis, correlation));
   }
   return mixes;
 }

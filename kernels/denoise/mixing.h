@@ -14,9 +14,9 @@ namespace halotile {
 struct BandMix {
   std::vector<int> bands;
   double grain = 0;
-  // Reflecting a pixel's values in each of these mirrors in turn gives its components. A mirror is a
-  // vector u with an entry for each band, and takes x to x - u (u . x). No component is dropped, so
-  // a rare material that the survey never saw keeps its spectrum.
+  // Reflecting a pixel's values in each of these mirrors in turn gives its components. A mirror is
+  // a vector u with an entry for each band, and takes x to x - u (u . x). No component is dropped,
+  // so a rare material that the survey never saw keeps its spectrum.
   int mirror_count = 0;
   Constant mirrors;
   std::vector<float> levels;  // Each component's noise. A negative level also undoes a reflection.

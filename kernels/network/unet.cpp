@@ -1,7 +1,7 @@
 // The CPU schedule of the networks. Each layer gathers a batch of cells, multiplies it by its
-// matrices, and scatters the products. A 3 x 3 layer uses Winograd's F(2 x 2, 3 x 3), which takes 16
-// products for 2 x 2 cells in place of 36. Those blocks begin at even cells of the image, and each
-// of a block's results uses only the 3 x 3 cells around it, so tiles agree to the bit.
+// matrices, and scatters the products. A 3 x 3 layer uses Winograd's F(2 x 2, 3 x 3), which takes
+// 16 products for 2 x 2 cells in place of 36. Those blocks begin at even cells of the image, and
+// each of a block's results uses only the 3 x 3 cells around it, so tiles agree to the bit.
 #include "kernels/network/unet.h"
 
 #include <cstring>
@@ -103,9 +103,11 @@ class LayerRun {
       const int64_t within = output & (panel - 1);
       const float* weights = weights_ + (matrix * outputs_ + output - within) * inputs_ + within;
       for (int64_t row = 0; row < count; row += kRows) {
-        (pairs ? multiply_rows<2> : multiply_rows<1>)(
-            gathered_ + matrix * spacing(inputs_) + row * inputs_, inputs_, weights, panel,
-            products_ + matrix * spacing(outputs_) + row * outputs_ + output, outputs_);
+        (pairs ? multiply_rows<2>
+               : multiply_rows<1>)(gathered_ + matrix * spacing(inputs_) + row * inputs_, inputs_,
+                                   weights, panel,
+                                   products_ + matrix * spacing(outputs_) + row * outputs_ + output,
+                                   outputs_);
       }
     }
   }

@@ -1,4 +1,5 @@
-// Runs a network on one tile. The CPU computes in float32. A GPU stores float16 and sums in float32.
+// Runs a network on one tile. The CPU computes in float32. A GPU stores float16 and sums in
+// float32.
 #pragma once
 
 #include "kernels/network/layers.h"

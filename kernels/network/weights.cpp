@@ -11,7 +11,8 @@
 // A file holds each layer's weights in turn, as little-endian float16 in the order (output, row,
 // column, input).
 #define HALOTILE_EMBED(name)                                                   \
-  asm(".pushsection .rodata\n.balign 2\nhalotile_" #name "_weights:\n"         \
+  asm(".pushsection .rodata\n.balign 2\nhalotile_" #name                       \
+      "_weights:\n"                                                            \
       ".incbin \"" HALOTILE_WEIGHTS_FOLDER "/" #name ".f16\"\n.popsection\n"); \
   extern "C" __attribute__((visibility("hidden"))) const std::uint16_t halotile_##name##_weights[]
 

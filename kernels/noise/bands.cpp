@@ -9,6 +9,8 @@ namespace {
 
 constexpr int kMostPredictors = 16;
 
+double range_of(const BandSamples& band) { return std::max(double{band.most} - band.least, 1e-30); }
+
 // Returns the covariance of the checkerboard part of four nearby pixels. Every place counts about
 // the same, so that a few strong edges do not decide.
 Covariance among_checks(std::span<const BandSamples> all, const std::vector<int>& bands) {
@@ -19,7 +21,7 @@ Covariance among_checks(std::span<const BandSamples> all, const std::vector<int>
     const int64_t down = right * patch.first.stride;
     for (int k = 0; k < sample.size(); ++k) {
       const float* at = patch[bands[k]].at(x, y);
-      sample[k] = (double{*at} - at[right] - at[down] + at[down + right]) / all[bands[k]].unit();
+      sample[k] = (double{*at} - at[right] - at[down] + at[down + right]) / range_of(all[bands[k]]);
     }
     covariance.add(sample / std::sqrt(sample.norm()));
   });
@@ -48,7 +50,7 @@ std::vector<std::vector<Predictor>> predictors_of(std::span<const BandSamples> b
       const Eigen::VectorXd weights = among.llt().solve(covariance(others, k));
       for (int i = 0; i < weights.size(); ++i) {
         const int other = used[others[i]];
-        const double weight = weights[i] * bands[used[k]].unit() / bands[other].unit();
+        const double weight = weights[i] * range_of(bands[used[k]]) / range_of(bands[other]);
         predictors[used[k]].push_back({other, static_cast<float>(weight)});
       }
     }
@@ -61,12 +63,15 @@ void remove_predictors_noise(std::span<const std::vector<Predictor>> predictors,
   // With few bands these equations are nearly singular. Scaling the variances a few times solves
   // them as far as they are determined, and keeps them positive.
   std::vector<double> shares(fits.size(), 1);
-  const auto variance = [&](size_t band) { return shares[band] * std::pow(fits[band].noise.level, 2); };
+  const auto variance = [&](size_t band) {
+    return shares[band] * std::pow(fits[band].noise.level, 2);
+  };
   for (int round = 0; round < 3; ++round) {
     std::vector<double> next = shares;
     for (size_t band = 0; band < fits.size(); ++band) {
       double total = variance(band);
-      for (const auto& [other, weight] : predictors[band]) total += variance(other) * weight * weight;
+      for (const auto& [other, weight] : predictors[band])
+        total += variance(other) * weight * weight;
       if (total > 0) next[band] = variance(band) / total;
     }
     shares = next;
@@ -91,7 +96,8 @@ double noise_correlation(std::span<const BandSamples> bands, const NoiseFit& fir
     for (int at = 1; at < kBlockSide * kBlockSide; ++at) {
       const int ring = group_of(at / kBlockSide, at % kBlockSide);
       if (ring < rings.first || ring > rings.last) continue;
-      for (int k = 0; k < sample.size(); ++k) sample[k] = spectra[k][at / kBlockSide][at % kBlockSide];
+      for (int k = 0; k < sample.size(); ++k)
+        sample[k] = spectra[k][at / kBlockSide][at % kBlockSide];
       sums.add(sample);
     }
   }

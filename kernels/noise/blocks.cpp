@@ -70,7 +70,8 @@ BlockSpectrum spectrum_of(const BandSamples& samples, const Block& block) {
   const auto add = [&](int band, float weight) {
     const Plane<const float> pixels = pixels_of(samples, block, band);
     for (int i = 0; i < kBlockSide; ++i) {
-      for (int j = 0; j < kBlockSide; ++j) left[i][j] += weight * pixels.data[i * pixels.stride + j];
+      for (int j = 0; j < kBlockSide; ++j)
+        left[i][j] += weight * pixels.data[i * pixels.stride + j];
     }
   };
   add(samples.band, 1 / samples.unit());
@@ -102,7 +103,8 @@ Blocks measure_blocks(const BandSamples& samples, std::byte* scratch) {
   const auto count_at = [&](int step) {
     int64_t count = 0;
     for (const auto& patch : samples.patches) {
-      count += int64_t{count_along(patch.rect().width, step)} * count_along(patch.rect().height, step);
+      count +=
+          int64_t{count_along(patch.rect().width, step)} * count_along(patch.rect().height, step);
     }
     return count;
   };

@@ -65,7 +65,8 @@ std::size_t block_analysis_bytes();
 // The blocks lie at the same places in every band.
 Blocks measure_blocks(const BandSamples& samples, std::byte* scratch);
 
-// Returns the DCT of what the predictors leave of a block, in the band's unit. Invalid pixels make it NaN.
+// Returns the DCT of what the predictors leave of a block, in the band's unit. Invalid pixels make
+// it NaN.
 BlockSpectrum spectrum_of(const BandSamples& samples, const Block& block);
 
 }  // namespace halotile

@@ -49,8 +49,8 @@ double level_between_holes(const BandSamples& samples) {
 }
 
 struct Ring {
-  double energy;  // In the flattest tenth of the blocks, or more of them if they are few.
-  double rise;    // How many times more the next two tenths have.
+  double energy;      // In the flattest tenth of the blocks, or more of them if they are few.
+  double rise;        // How many times more the next two tenths have.
   double early_rise;  // The same within the flattest tenth.
 };
 using Rings = std::array<Ring, kRings>;
@@ -174,7 +174,8 @@ NoiseFit judge(const Rings& rings, std::optional<double> known_grain, bool is_wa
   const double early_rise = std::sqrt(rings[kTop].early_rise * rings[kTop - 1].early_rise);
   const bool is_white = rings[kTop - 2].energy < 2 * rings[kTop].energy;
   const double share = std::clamp(std::max(2 * (1.85 - rise), 4 * (1.55 - early_rise)), 0.1, 1.0);
-  return {{std::sqrt(share * white_variance(rings)), 0}, is_white && rings[kTop].rise < kCertainRise};
+  return {{std::sqrt(share * white_variance(rings)), 0},
+          is_white && rings[kTop].rise < kCertainRise};
 }
 
 std::optional<NoiseFit> fit_above(const Blocks& blocks, float least_activity,

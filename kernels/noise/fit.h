@@ -11,7 +11,7 @@ namespace halotile {
 
 struct FitNoise {
   BandSamples samples;
-  std::optional<double> grain;  // The grain, if it is known. Otherwise it is estimated.
+  std::optional<double> grain;   // The grain, if it is known. Otherwise it is estimated.
   std::byte* scratch = nullptr;  // Holds block_analysis_bytes().
 };
 

@@ -23,11 +23,12 @@ struct Spot {
 
 // Leaves out the outermost spots, which may be dust or writing on the paper.
 Rect bounds_of(std::span<const Spot> spots) {
-  const auto range_of = [&](int64_t Spot::*coordinate) {
+  const auto range_of = [&](int64_t Spot::* coordinate) {
     std::vector<int64_t> values;
     for (const Spot& spot : spots) values.push_back(spot.*coordinate);
     std::ranges::sort(values);
-    return std::pair{values[values.size() / 50], values[values.size() - 1 - values.size() / 50] + 1};
+    return std::pair{values[values.size() / 50],
+                     values[values.size() - 1 - values.size() / 50] + 1};
   };
   const auto [left, right] = range_of(&Spot::x);
   const auto [top, bottom] = range_of(&Spot::y);
@@ -75,7 +76,9 @@ std::optional<Margin> find_margin(const BandSamples& samples, const Blocks& bloc
   std::ranges::sort(spots, {}, &Spot::activity);
   const auto count = static_cast<double>(spots.size());
   const auto width = static_cast<size_t>(kGapShare * count);
-  const auto is_gap = [&](size_t i) { return spots[i + width].activity > kGap * spots[i].activity; };
+  const auto is_gap = [&](size_t i) {
+    return spots[i + width].activity > kGap * spots[i].activity;
+  };
 
   // The smoothest blocks are tried first, since the picture may have a gap of its own.
   std::optional<Margin> found;

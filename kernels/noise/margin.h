@@ -11,7 +11,7 @@ namespace halotile {
 struct Margin {
   float activity;  // The blocks whose activity_of() is below this are the smooth ones.
   Rect picture;    // Bounds the other blocks, in the image's coordinates.
-  bool is_frame;  // The smooth blocks lie on opposite sides of `picture`, and hardly any in it.
+  bool is_frame;   // The smooth blocks lie on opposite sides of `picture`, and hardly any in it.
 };
 
 float activity_of(const Block& block);

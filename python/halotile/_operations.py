@@ -340,7 +340,7 @@ def denoise(
     src: Name,
     dst: Name,
     *,
-    method: Literal["tv", "dct"] | None = None,
+    method: Literal["learned", "tv", "dct"] | None = None,
     weight: PerBand | None = None,
     noise: PerBand | None = None,
     grain: PerBand | None = None,
@@ -349,6 +349,13 @@ def denoise(
     solver: Literal["fgp", "dual", "descent"] | None = None,
     iterations: int | None = None,
     epsilon: PerBand | None = None,
+    strength: float | None = None,
+    network: Literal["photo", "measured"] | None = None,
+    white: float | None = None,
+    shot: PerBand | None = None,
+    brightness: PerBand | None = None,
+    components: Matrix | None = None,
+    model: Matrix | None = None,
     **options: Unpack[FileOptions],
 ) -> Summary: ...
 @overload
@@ -356,7 +363,7 @@ def denoise(
     src: Array,
     dst: None = None,
     *,
-    method: Literal["tv", "dct"] | None = None,
+    method: Literal["learned", "tv", "dct"] | None = None,
     weight: PerBand | None = None,
     noise: PerBand | None = None,
     grain: PerBand | None = None,
@@ -365,13 +372,20 @@ def denoise(
     solver: Literal["fgp", "dual", "descent"] | None = None,
     iterations: int | None = None,
     epsilon: PerBand | None = None,
+    strength: float | None = None,
+    network: Literal["photo", "measured"] | None = None,
+    white: float | None = None,
+    shot: PerBand | None = None,
+    brightness: PerBand | None = None,
+    components: Matrix | None = None,
+    model: Matrix | None = None,
     **options: Unpack[ArrayOptions],
 ) -> Array: ...
 def denoise(
     src: Name | Array,
     dst: Name | None = None,
     *,
-    method: Literal["tv", "dct"] | None = None,
+    method: Literal["learned", "tv", "dct"] | None = None,
     weight: PerBand | None = None,
     noise: PerBand | None = None,
     grain: PerBand | None = None,
@@ -380,6 +394,13 @@ def denoise(
     solver: Literal["fgp", "dual", "descent"] | None = None,
     iterations: int | None = None,
     epsilon: PerBand | None = None,
+    strength: float | None = None,
+    network: Literal["photo", "measured"] | None = None,
+    white: float | None = None,
+    shot: PerBand | None = None,
+    brightness: PerBand | None = None,
+    components: Matrix | None = None,
+    model: Matrix | None = None,
     **options: Any,
 ) -> Summary | Array:
     """Remove noise and keep edges.
@@ -390,8 +411,8 @@ def denoise(
         Two paths, for a job out of core that returns its summary. Or one array, for one that
         returns an array.
     method
-        The denoising method: total variation, or a sliding DCT, which keeps more texture. Give
-        one of tv, dct. Default: tv.
+        A small neural network, total variation, or a sliding DCT; an option that only tv has
+        selects tv. Give one of learned, tv, dct. Default: learned.
     weight
         How strongly to smooth. Only with method tv. Give a number from 0 to 1e+30, or one per
         band, in pixel values. Default: auto.
@@ -402,7 +423,8 @@ def denoise(
         How coarse the noise is, as the sigma of a Gaussian that has smoothed it; 0 is white
         noise. Give a number from 0 to 2, or one per band, in pixels. Default: auto.
     joint
-        Denoise the bands together; auto does so only for RGB with dct. Default: auto.
+        Denoise the bands together; auto does so for related bands with learned, and for RGB
+        with dct. Default: auto.
     correlation
         The correlation of the noise between bands. Only with joint yes or auto. Give a number
         from 0 to 1. Default: auto.
@@ -416,6 +438,32 @@ def denoise(
         Gradients below this size are smoothed and not flattened; auto is a tenth of the weight.
         Only with solver descent. Give a number from 0 to 1e+30, or one per band, in pixel
         values. Default: auto.
+    strength
+        How much to remove: 0 is nothing, 1 is the noise, and more takes faint detail too. Only
+        with method learned. Give a number from 0 to 3. Default: 1.
+    network
+        The network for photos, which finds the noise by itself, or the one for measurements,
+        which is told it; auto chooses by the kind of image. Only with method learned. Give one
+        of photo, measured. Default: auto.
+    white
+        The value of white; auto is the largest that the pixel type holds, or for floats 1, 255
+        or 65535. Only with network photo or auto. Give a number from 9.999999999999999e-31 to
+        1e+30, in pixel values. Default: auto.
+    shot
+        How much the noise's variance grows for each unit of brightness; for a photon counter,
+        this is the value of one photon. Only with network measured or auto. Give a number from
+        -1e+30 to 1e+30, or one per band, in pixel values. Default: auto.
+    brightness
+        The pixel value at which the noise is noise; auto is 0 if you give shot. Only with
+        network measured or auto. Give a number from -1e+30 to 1e+30, or one per band, in pixel
+        values. Default: auto.
+    components
+        The mixtures of bands that hold the scene, strongest first, when each band is in units
+        of its noise. Only with network measured or auto. Give none, or a matrix with a row for
+        each mixture and a column for each band. Or give an array. Default: auto.
+    model
+        The digest of the networks' weights, by which a record names them. Only with method
+        learned. Give a digest. Or give an array. Default: 848cd94444f4.
     **options
         As `run` takes them.
     """
@@ -433,6 +481,13 @@ def denoise(
         solver=solver,
         iterations=iterations,
         epsilon=epsilon,
+        strength=strength,
+        network=network,
+        white=white,
+        shot=shot,
+        brightness=brightness,
+        components=components,
+        model=model,
     )
 
 

@@ -109,8 +109,9 @@ class Tuner {
       std::vector<double> scaled = start;
       for (size_t band = 0; band < bands; ++band) {
         const LineSearch& search = searches[coupled ? 0 : band];
-        scaled[band] = rounded(std::min(
-            parameter.highest, scaled[band] * (search.done() ? search.best_tried() : search.value())));
+        scaled[band] =
+            rounded(std::min(parameter.highest, scaled[band] * (search.done() ? search.best_tried()
+                                                                              : search.value())));
       }
       return scaled;
     };

@@ -14,8 +14,9 @@ void Arguments::choose(const std::string& name, const Value& value) {
 
 void Arguments::choose(const std::string& name, const std::vector<double>& numbers) {
   std::vector<double> values(numbers.size());
-  std::ranges::transform(numbers, values.begin(),
-                         [](double value) { return rounded(std::clamp(value, -kLargestValue, kLargestValue)); });
+  std::ranges::transform(numbers, values.begin(), [](double value) {
+    return rounded(std::clamp(value, -kLargestValue, kLargestValue));
+  });
   if (std::ranges::count(values, values.front()) == std::ssize(values)) values.resize(1);
   choose(name, Value(values));
 }

@@ -47,6 +47,10 @@ struct Operation {
 
   std::function<Strength(const Arguments&)> strength;
 
+  // Names the way in which a step computes, if devices differ in speed at it unlike at the others.
+  // A machine's history of timings keeps each apart.
+  std::function<std::string(const Arguments&)> variant;
+
   // Set if the result is points and not an image. Such an operation must be a recipe's last step.
   std::function<PointRule(const Arguments&)> points;
 

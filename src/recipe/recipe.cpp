@@ -107,8 +107,10 @@ std::string Recipe::brief() const {
 
 std::string Recipe::operations() const {
   Words names;
-  for (const Step& step : std::span(steps).subspan(applied_steps))
-    names.push_back(step.operation->name);
+  for (const Step& step : std::span(steps).subspan(applied_steps)) {
+    const auto& variant = step.operation->variant;
+    names.push_back(step.operation->name + (variant ? variant(step.arguments()) : ""));
+  }
   return fmt::format("{}", fmt::join(names, " ! "));
 }
 

@@ -203,9 +203,8 @@ Step make_step(const Operation& operation, const Texts& texts) {
   }
   for (const Parameter& parameter : operation.parameters) {
     if (texts.contains(parameter.name) || parameter.default_text.empty()) continue;
-    const bool is_implied = std::ranges::any_of(texts, [&](const auto& given) {
-      return needs_implied(operation, given.first, parameter);
-    });
+    const bool is_implied = std::ranges::any_of(
+        texts, [&](const auto& given) { return needs_implied(operation, given.first, parameter); });
     step.values[parameter.name] =
         parameter.parse(is_implied ? parameter.implied : parameter.default_text, operation.name);
   }

@@ -16,7 +16,8 @@ constexpr double kLeastCorrelation = 0.3;
 std::vector<BandSamples> samples_of(Survey& survey) {
   std::vector<BandSamples> samples;
   for (const Spread& spread : survey.spreads()) {
-    samples.push_back({survey.patches(), static_cast<int>(samples.size()), spread.least, spread.most});
+    samples.push_back(
+        {survey.patches(), static_cast<int>(samples.size()), spread.least, spread.most});
   }
   return samples;
 }
@@ -54,7 +55,7 @@ Estimate estimate_noise(Survey& survey, const std::vector<double>& grains) {
   return {fits};
 }
 
-std::vector<double> each(const std::vector<NoiseFit>& fits, double Noise::*member) {
+std::vector<double> each(const std::vector<NoiseFit>& fits, double Noise::* member) {
   std::vector<double> values;
   for (const NoiseFit& fit : fits) values.push_back(fit.noise.*member);
   return values;
@@ -64,12 +65,12 @@ std::vector<double> each(const std::vector<NoiseFit>& fits, double Noise::*membe
 // and that is not mixed with an estimate of the other.
 void settle_growth(Arguments& arguments, const std::vector<NoiseFit>& fits,
                    const ImageShape& shape) {
+  if (arguments.has("brightness") && !arguments.has("shot")) {
+    throw UsageError("{}: --brightness has a meaning only with --shot", arguments.operation());
+  }
   if (arguments.has("noise") || arguments.has("shot")) {
     for (const char* name : {"noise", "shot", "brightness"}) arguments.choose(name, 0);
     return;
-  }
-  if (arguments.has("brightness")) {
-    throw UsageError("{}: --brightness has a meaning only with --shot", arguments.operation());
   }
   std::vector<double> brightness(fits.size());
   for (int band = 0; band < shape.bands; ++band) {

@@ -15,6 +15,8 @@ constexpr int64_t kSquareSide = 16;
 
 // The network leaves some noise behind, most of all in texture.
 constexpr double kLevelOverRemoved = 1.3;
+// A photo with less noise than this share of white is clean. Rounding to 8 bits adds more.
+constexpr double kCleanLevel = 1e-3;
 
 // Returns the samples without the smooth margin that may surround the picture.
 std::vector<Planes<const float>> picture_in(Survey& survey) {
@@ -55,7 +57,8 @@ std::vector<Planes<const float>> windows_in(const std::vector<Planes<const float
 
 // Returns the mean square change in each square of a window that changed at all. The others are
 // blown out, blank or invalid.
-std::vector<double> changes_in(const Planes<const float>& before, const Planes<const float>& after) {
+std::vector<double> changes_in(const Planes<const float>& before,
+                               const Planes<const float>& after) {
   std::vector<double> changes;
   const Grid squares{before.rect(), {kSquareSide, kSquareSide}};
   for (int64_t index = 0; index < squares.count(); ++index) {
@@ -84,24 +87,24 @@ double typical_photo_noise(Survey& survey, double white) {
   constexpr Size kLargest{kWindowSide, kWindowSide};
   const size_t result_bytes = Planes<float>::padded_elements(kLargest, bands) * sizeof(float);
   std::vector<std::vector<double>> changes(windows.size());
-  survey.in_parallel(
-      windows.size(), result_bytes + photo_scratch_bytes(kLargest, bands, false),
-      [&](size_t i, std::byte* scratch) {
-        const auto result =
-            Planes<float>::padded(reinterpret_cast<float*>(scratch), windows[i].rect(), bands);
-        run_photo_denoise({.input = windows[i],
-                           .output = result,
-                           .white = static_cast<float>(white),
-                           .scratch = scratch + result_bytes},
-                          {});
-        changes[i] = changes_in(windows[i], result.view());
-      });
+  survey.in_parallel(windows.size(), result_bytes + photo_scratch_bytes(kLargest, bands, false),
+                     [&](size_t i, std::byte* scratch) {
+                       const auto result = Planes<float>::padded(reinterpret_cast<float*>(scratch),
+                                                                 windows[i].rect(), bands);
+                       run_photo_denoise({.input = windows[i],
+                                          .output = result,
+                                          .white = static_cast<float>(white),
+                                          .scratch = scratch + result_bytes},
+                                         {});
+                       changes[i] = changes_in(windows[i], result.view());
+                     });
   std::vector<double> all;
   for (const std::vector<double>& own : changes) all.insert(all.end(), own.begin(), own.end());
   if (all.empty()) return 0;
   const auto median = all.begin() + std::ssize(all) / 2;
   std::ranges::nth_element(all, median);
-  return kLevelOverRemoved * std::sqrt(*median);
+  const double level = kLevelOverRemoved * std::sqrt(*median);
+  return level > kCleanLevel * white ? level : 0;
 }
 
 }  // namespace halotile

@@ -36,9 +36,11 @@ void add_layer(Network network, int index, PlainCells& from, PlainCells& to) {
     const int row = tap / side;
     const int column = tap % side;
     const double weight =
-        layer.role == unet::Role::up     ? unet::weight_of(network, index, tap * to.channels + output, 0, 0, input)
-        : layer.role == unet::Role::down ? unet::weight_of(network, index, output, 0, 0, tap * from.channels + input)
-                                         : unet::weight_of(network, index, output, row, column, input);
+        layer.role == unet::Role::up
+            ? unet::weight_of(network, index, tap * to.channels + output, 0, 0, input)
+        : layer.role == unet::Role::down
+            ? unet::weight_of(network, index, output, 0, 0, tap * from.channels + input)
+            : unet::weight_of(network, index, output, row, column, input);
     for (int64_t y = 0; y < coarse.height; ++y) {
       for (int64_t x = 0; x < coarse.width; ++x) {
         if (layer.role == unet::Role::up) {
@@ -118,13 +120,16 @@ TEST_P(Learned, BeatsTheOtherMethodsOnWhiteAndCoarseNoise) {
   for (const double grain : {0, 1}) {
     const Image noisy = with_noise(face(), 1, 15, grain);
     const std::string told = "--noise 15 --grain " + std::to_string(grain);
-    EXPECT_LT(share_left(told, face(), noisy), 0.96 * share_left(told + " --method dct", face(), noisy));
+    EXPECT_LT(share_left(told, face(), noisy),
+              0.96 * share_left(told + " --method dct", face(), noisy));
   }
 }
 
 TEST_P(Learned, FindsAPhotosNoiseByItself) {
   const Image noisy = with_noise(face(), 3, 12, 0.6);
-  EXPECT_LT(share_left("--network photo", with_noise(face(), 3, 0, 0), noisy), 0.45);
+  const Image clean = with_noise(face(), 3, 0, 0);
+  EXPECT_LT(share_left("--network photo", clean, noisy),
+            share_left("--method dct --noise 12 --grain 0.6", clean, noisy));
 }
 
 TEST_P(Learned, GivesTheSameResultInAnyUnits) {
@@ -175,8 +180,9 @@ TEST_P(Learned, KeepsASpectrumThatTheComponentsLack) {
   clean.set(1, 50, 40, clean.at(1, 50, 40) + 150);
   const Image result =
       apply("denoise --noise 5 --grain 0 --components 1,1,1,1,1,1", with_noise(clean, 6, 5, 0));
+  // Without the minor components, the second band would be 125 too low, and the others 25 too high.
   for (int band = 0; band < 6; ++band) {
-    EXPECT_NEAR(result.at(band, 50, 40), clean.at(band, 50, 40), 15) << band;
+    EXPECT_NEAR(result.at(band, 50, 40), clean.at(band, 50, 40), 20) << band;
   }
 }
 

@@ -33,7 +33,7 @@ import halotile
 @pytest.mark.parametrize(("bands", "dtype"), [(1, "uint16"), (3, "uint8"), (2, "float32")])
 def test_array_file_and_command_line_give_the_same_pixels(recipe, bands, dtype):
     pixels = scene(bands, dtype)
-    write("in.tif", pixels, *["PHOTOMETRIC=RGB"] * (bands == 3))
+    write("in.tif", pixels, *["PHOTOMETRIC=RGB"] * (bands == 3), place=bands != 3)
     expected = support.halotile("run", recipe, "in.tif", "command.tif")
     summary = halotile.run(recipe, "in.tif", Path("file.tif"))
     assert (summary["recipe"], summary.keys()) == (expected["recipe"], expected.keys())

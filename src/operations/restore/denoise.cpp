@@ -50,8 +50,8 @@ std::vector<double> choose_weights(const Arguments& arguments, Survey& survey) {
                                                          std::vector<double>{});
                       }});
   }
-  const std::vector<Finding> factors =
-      least_risk(survey, kWindows, trials, noise_in(arguments, survey.shape()), correlation_in(arguments));
+  const std::vector<Finding> factors = least_risk(
+      survey, kWindows, trials, noise_in(arguments, survey.shape()), correlation_in(arguments));
   for (int band = 0; band < bands; ++band) weights[band] *= factors[band / together].strength;
   return weights;
 }
@@ -63,10 +63,11 @@ void warn_if_imperceptible(const Arguments& arguments, Survey& survey) {
     if (chosen[band] > kImperceptible * survey.spreads()[band].range) return;
     range = std::max(range, survey.spreads()[band].range);
   }
+  const bool is_photo = arguments.has("network") && arguments.text("network") == "photo";
   survey.warn(
       {"no-noise",
        "denoise found next to no noise, and changes little; to smooth all the same, try --{} {}",
-       amount(arguments), rounded(range / 64)});
+       is_photo ? "strength" : amount(arguments), is_photo ? 2 : rounded(range / 64)});
 }
 
 void settle_denoise(Arguments& arguments, Survey& survey) {
@@ -96,8 +97,8 @@ Stages denoise_stages(const Arguments& arguments, const ImageShape& input) {
   if (is_learned(arguments)) return learned_stages(arguments, input);
   const bool joint = arguments.flag("joint");
   if (uses_dct(arguments)) {
-    return {std::make_shared<DctStage>(noise_in(arguments, input), joint,
-                                       correlation_in(arguments))};
+    return {
+        std::make_shared<DctStage>(noise_in(arguments, input), joint, correlation_in(arguments))};
   }
   const std::vector<double> weights = arguments.per_band("weight", input.bands);
   const int iterations = arguments.integer("iterations");
@@ -121,11 +122,12 @@ Operation denoise_operation() {
       .example = "--weight 15",
       .parameters =
           {{.name = "method",
-            .help =
-                "A small neural network, total variation, or a sliding DCT; an option that only tv has selects tv",
+            .help = "A small neural network, total variation, or a sliding DCT; an option that "
+                    "only tv has selects tv",
             .kind = Kind::choice,
             .choices = {"learned", "tv", "dct"},
-            .default_text = "learned", .implied = "tv"},
+            .default_text = "learned",
+            .implied = "tv"},
            {.name = "weight",
             .help = "How strongly to smooth",
             .kind = Kind::per_band,
@@ -136,7 +138,8 @@ Operation denoise_operation() {
            noise_parameter(),
            grain_parameter(),
            {.name = "joint",
-            .help = "Denoise the bands together; auto does so for related bands with learned, and for RGB with dct",
+            .help = "Denoise the bands together; auto does so for related bands with learned, and "
+                    "for RGB with dct",
             .kind = Kind::flag,
             .default_text = kAuto},
            correlation_parameter(),
@@ -164,10 +167,13 @@ Operation denoise_operation() {
             .only_with = {{"solver", {"descent"}}}}},
       .settle = settle_denoise,
       .make_stages = denoise_stages,
-      .strength = [](const Arguments& arguments) {
-        if (is_learned(arguments)) return Strength{"strength", true};
-        return Strength{amount(arguments), arguments.flag("joint")};
-      }};
+      .strength =
+          [](const Arguments& arguments) {
+            if (is_learned(arguments)) return Strength{"strength", true};
+            return Strength{amount(arguments), arguments.flag("joint")};
+          },
+      .variant =
+          [](const Arguments& arguments) { return is_learned(arguments) ? "-learned" : ""; }};
   std::ranges::copy(learned_parameters(), std::back_inserter(operation.parameters));
   return operation;
 }

@@ -83,7 +83,9 @@ class PhotoStage final : public Stage {
   size_t scratch_bytes(Size input, Size /*output*/, bool on_gpu) const override {
     return photo_scratch_bytes(input, bands_, on_gpu);
   }
-  double cost() const override { return kNetworkCost / photo_bands(bands_); }
+  double cost() const override {
+    return level_ > 0 || strength_ > 1 ? kNetworkCost / photo_bands(bands_) : 1;
+  }
   bool needs_true_values() const override { return true; }
   void run(const StageCall& call) const override {
     run_photo_denoise({call.input, call.output, white_, level_, strength_, call.scratch},

@@ -43,9 +43,10 @@ Value::Object find_components(const Arguments& arguments, Survey& survey) {
   if (bands > 1 && (arguments.is_auto("joint") || arguments.flag("joint"))) {
     const std::vector<Noise> noise = noise_in(arguments, survey.shape());
     const std::vector<Planes<const float>>& patches = survey.patches();
-    survey.in_parallel(1, band_analysis_bytes(bands), [&](size_t /*index*/, std::byte* /*scratch*/) {
-      found = principal_components(patches, noise);
-    });
+    survey.in_parallel(1, band_analysis_bytes(bands),
+                       [&](size_t /*index*/, std::byte* /*scratch*/) {
+                         found = principal_components(patches, noise);
+                       });
   }
   Matrix matrix{{bands, std::ssize(found)}};
   for (const std::vector<double>& row : found) {

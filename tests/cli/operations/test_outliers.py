@@ -49,7 +49,7 @@ def test_hot_pixel_leaves_the_corners_as_they_were(measure, spot):
 
 @pytest.mark.parametrize("spot", SPOTS)
 @pytest.mark.parametrize(
-    ("recipe", "name"), [("denoise", "weight"), ("denoise --method dct", "noise")]
+    ("recipe", "name"), [("denoise", "noise"), ("denoise --method tv", "weight"), ("denoise --method dct", "noise")]
 )
 def test_absurd_value_leaves_the_denoising_as_it_was(recipe, name, spot):
     noisy = read(CAMERA) + np.random.default_rng(1).normal(0, 10, (1, 512, 512))
@@ -117,8 +117,9 @@ def test_empty_band_is_left_out_of_edges_and_corners(band, rows_left, edit):
     assert hu[0] == hu[1]
 
 
-@pytest.mark.parametrize("recipe", ["denoise", "denoise --method dct", "deblur --psf gaussian:1"])
-def test_empty_band_does_not_weaken_the_restoration_of_the_others(recipe):
+# The methods that join the bands have three looks at the picture, and then two.
+@pytest.mark.parametrize(("recipe", "allowed"), [("denoise", 1.5**0.5), ("denoise --method tv", 1.05), ("denoise --method dct", 1.6), ("deblur --psf gaussian:1", 1.05)])
+def test_empty_band_does_not_weaken_the_restoration_of_the_others(recipe, allowed):
     truth = np.repeat(read(CAMERA)[:, 100:356, 100:356], 3, 0).astype("float32")
     damaged = ndimage.gaussian_filter(truth, (0, 1, 1)) if "deblur" in recipe else truth
     damaged = damaged + np.random.default_rng(1).normal(
@@ -130,4 +131,4 @@ def test_empty_band_does_not_weaken_the_restoration_of_the_others(recipe):
         write("in.tif", damaged.astype("float32"), edit=coloured("Red", "Green", "Blue"))
         halotile("run", recipe, "in.tif", "out.tif", "--overwrite")
         errors.append(np.sqrt(np.mean((read("out.tif") - truth)[[0, 2]] ** 2)))
-    assert errors[1] < (1.6 if "dct" in recipe else 1.05) * errors[0]  # dct had three looks at it.
+    assert errors[1] < allowed * errors[0]

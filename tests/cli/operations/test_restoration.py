@@ -26,11 +26,11 @@ def test_deblur_beats_a_wiener_filter_that_was_tuned_against_the_truth(psf):
 
 
 @pytest.mark.parametrize(("grain", "allowed"), [(0, 0.3), (0.6, 0.7)])
-@pytest.mark.parametrize("operation", ["denoise", "deblur --psf box:5"])
+@pytest.mark.parametrize("operation", ["denoise", "denoise --method tv", "deblur --psf box:5"])
 def test_the_automatic_weight_is_near_the_best(operation, grain, allowed):
     truth = photo()
     damaged = noisy(truth, 0.05, grain)
-    if operation != "denoise":
+    if "deblur" in operation:
         damaged, truth = blurred(truth, BOX, 0.01, grain)
     found = tuned(operation, damaged, truth)
     assert found["best"]["psnr"] - found["attempts"][0]["psnr"] < allowed
@@ -40,7 +40,7 @@ def test_the_automatic_weight_is_near_the_best(operation, grain, allowed):
 def test_dct_beats_the_best_total_variation():
     truth = photo()
     damaged = noisy(truth, 25 / 255)
-    best = restored(tuned("denoise", damaged, truth)["recipe"], damaged)[0]
+    best = restored(tuned("denoise --method tv", damaged, truth)["recipe"], damaged)[0]
     assert psnr(restored("denoise --method dct", damaged)[0], truth) > psnr(best, truth) + 0.25
 
 
@@ -64,11 +64,12 @@ def test_l1_sees_through_salt_and_pepper():
     assert "give --psf" in refusal(2, "deblur", "in.tif", "x.tif", "--fidelity", "l1")
 
 
-def test_an_image_without_noise_is_said_to_change_little():
+@pytest.mark.parametrize(("method", "option"), [("tv", "weight"), ("learned", "noise")])
+def test_an_image_without_noise_is_said_to_change_little(method, option):
     ramp = np.add.outer(np.arange(90.0), np.arange(80.0)) / 170
-    result, summary = restored("denoise", ramp)
+    result, summary = restored(f"denoise --method {method}", ramp)
     assert "next to no noise" in summary["warnings"][0]
-    assert "--weight 0.01" in summary["warnings"][0]
+    assert f"--{option} 0.01" in summary["warnings"][0]
     assert np.abs(result - ramp).max() < 1e-3
 
 
