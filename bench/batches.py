@@ -78,9 +78,22 @@ def time_restarts(setup: Setup) -> Iterator[Row]:
     source = setup.folder / "long.tif"
     damage = ["--bands", "1", "--noise", "500"]
     output_of(["halotile-mosaic", setup.scene, source, "--size", setup.side, *damage])
-    for recipe, name in [("denoise --method tv", "out.tif"), ("edges", "out.tif"), ("corners", "out.csv")]:
+    for recipe, name in [
+        ("denoise --method tv", "out.tif"),
+        ("edges", "out.tif"),
+        ("corners", "out.csv"),
+    ]:
         output = setup.folder / name
-        job = ["halotile", "run", recipe, str(source), str(output), "--device", setup.device, "--quiet"]
+        job = [
+            "halotile",
+            "run",
+            recipe,
+            str(source),
+            str(output),
+            "--device",
+            setup.device,
+            "--quiet",
+        ]
         whole, _ = time_process(job, output, setup.runs)
         rests = []
         for _ in range(setup.runs):

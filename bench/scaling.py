@@ -16,7 +16,12 @@ def time_restorations(setup: Setup) -> Iterator[Row]:
     damage = ["--blur", "1.5", "--noise", "100"]
     source = make_mosaic(setup, "damaged.tif", str(setup.side), *damage)
     output = setup.folder / "ours.tif"
-    for recipe in ["denoise --method tv", "denoise --method dct", "deblur --psf gaussian:1.5", "deblur"]:
+    for recipe in [
+        "denoise --method tv",
+        "denoise --method dct",
+        "deblur --psf gaussian:1.5",
+        "deblur",
+    ]:
         command = halotile(setup, recipe, source, output)
         timing = time_process(command, output, setup.runs)
         yield Row("automatic", recipe, *timing, gpu_times(setup, command))

@@ -142,7 +142,7 @@ def photo_loss(net: UNet, pictures: Tensor) -> Tensor:
     noisy = (noisy * 255).round() / 255
     clean = torch.where(is_clean, noisy, clean)
 
-    # The level that the first look finds is rough, and is that of the whole photo, not of this crop.
+    # The level that the first look finds is rough, and is the whole photo's, not this crop's.
     level = (noisy - clean).square().mean((1, 2, 3), keepdim=True).sqrt()
     level = level * torch.where(is_only_compressed, 0.6, 0.9)
     level = level * (normal() * torch.where(chance(0.1), 0.9, 0.35)).exp()

@@ -8,7 +8,20 @@ from typing import BinaryIO
 
 import numpy as np
 import torch
-from batches import BATCH, DEVICE, ON_GPU, SIDE, STEPS, blurred, chance, log_uniform, mixed, normal, uniform, white
+from batches import (
+    BATCH,
+    DEVICE,
+    ON_GPU,
+    SIDE,
+    STEPS,
+    blurred,
+    chance,
+    log_uniform,
+    mixed,
+    normal,
+    uniform,
+    white,
+)
 from PIL import Image
 from shapes import SHAPES, covering_shapes
 from torch import Tensor

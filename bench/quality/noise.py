@@ -71,7 +71,7 @@ def halotile_with(halotile: Halotile, *options: str) -> Method:
             tifffile.imwrite(source, floats, photometric="minisblack", planarconfig=layout)
         plain = ["--co", "COMPRESS=NONE", "--co", "INTERLEAVE=PIXEL", "--overwrite", "--quiet"]
         halotile.call("denoise", source, output, *options, *plain)
-        return tifffile.imread(output).astype(np.float64)
+        return np.asarray(tifffile.imread(output), np.float64)
 
     return denoise
 
@@ -85,7 +85,9 @@ def non_local_means(case: Damaged) -> Pixels:
         return np.asarray(cv2.fastNlMeansDenoisingColored(stored[..., ::-1]), np.float64)[..., ::-1]
     bands = np.moveaxis(np.atleast_3d(case.pixels), 2, 0)
     sigmas = [estimate_sigma(band) for band in bands]
-    results = [denoise_nl_means(x, 5, 6, 0.8 * s, sigma=s) for x, s in zip(bands, sigmas, strict=True)]
+    results = [
+        denoise_nl_means(x, 5, 6, 0.8 * s, sigma=s) for x, s in zip(bands, sigmas, strict=True)
+    ]
     return np.dstack(results).reshape(case.pixels.shape)
 
 
@@ -145,7 +147,7 @@ def rows(sets: Path, halotile: Halotile, methods: list[Method]) -> Iterator[list
     yield row("Cube of 200 bands, noise of 10: gain", noisy([cube()], 10), Damaged.gain)
 
     random = np.random.default_rng(0)
-    counted = [Damaged(x, 2.0 * random.poisson(x / 2)) for x in set12]
+    counted = [Damaged(x, np.asarray(2 * random.poisson(x / 2), np.float64)) for x in set12]
     yield row("Set12, a photon for every 2 levels", counted)
     told = halotile_with(halotile, "--shot", "2", "--grain", "0")
     yield ["The same with `--shot 2`", "", f"{np.mean([c.psnr(told(c)) for c in counted]):.2f}"]

@@ -30,8 +30,8 @@ Covariance among_checks(std::span<const BandSamples> all, const std::vector<int>
 
 }  // namespace
 
-std::vector<std::vector<Predictor>> predictors_of(std::span<const BandSamples> bands) {
-  std::vector<std::vector<Predictor>> predictors(bands.size());
+std::vector<std::vector<BandWeight>> predictors_of(std::span<const BandSamples> bands) {
+  std::vector<std::vector<BandWeight>> predictors(bands.size());
   for (const BandGroup& group : band_groups(static_cast<int>(bands.size()))) {
     const std::vector<int> used = well_covered(bands[0].patches, group.first, group.count);
     const int count = static_cast<int>(used.size());
@@ -58,7 +58,7 @@ std::vector<std::vector<Predictor>> predictors_of(std::span<const BandSamples> b
   return predictors;
 }
 
-void remove_predictors_noise(std::span<const std::vector<Predictor>> predictors,
+void remove_predictors_noise(std::span<const std::vector<BandWeight>> predictors,
                              std::span<NoiseFit> fits) {
   // With few bands these equations are nearly singular. Scaling the variances a few times solves
   // them as far as they are determined, and keeps them positive.
@@ -85,7 +85,7 @@ void remove_predictors_noise(std::span<const std::vector<Predictor>> predictors,
 double noise_correlation(std::span<const BandSamples> bands, const NoiseFit& first,
                          std::byte* scratch) {
   const RingRange rings = telling_rings(first.noise.grain);
-  const Blocks blocks = measure_blocks(bands[0], scratch);
+  const NoiseBlocks blocks = measure_blocks(bands[0], scratch);
   std::vector<Ranking::Entry> entries = Ranking(blocks, first.least_activity, {}).entries(rings);
   if (entries.empty()) return 0;
   Covariance sums(std::ssize(bands));

@@ -10,10 +10,10 @@ namespace halotile {
 
 // Returns, for each band, the nearby bands that best predict its fine detail. Allocates
 // band_analysis_bytes().
-std::vector<std::vector<Predictor>> predictors_of(std::span<const BandSamples> bands);
+std::vector<std::vector<BandWeight>> predictors_of(std::span<const BandSamples> bands);
 
 // Takes the fits of what the predictors leave, and removes the noise that they brought with them.
-void remove_predictors_noise(std::span<const std::vector<Predictor>> predictors,
+void remove_predictors_noise(std::span<const std::vector<BandWeight>> predictors,
                              std::span<NoiseFit> fits);
 
 // Returns the mean correlation between the bands in their flattest blocks.

@@ -25,13 +25,13 @@ constexpr auto kShares = [] {
   return shares;
 }();
 
-Plane<const float> pixels_of(const BandSamples& samples, const Block& block, int band) {
+Plane<const float> pixels_of(const BandSamples& samples, const NoiseBlock& block, int band) {
   const Plane<const float> plane = samples.patches[block.patch][band];
   return plane.cropped({plane.rect.x + block.x, plane.rect.y + block.y, kBlockSide, kBlockSide});
 }
 
 // Fills in a block's measurements, and returns whether it may be clipped.
-bool measure(const BandSamples& samples, Block& block) {
+bool measure(const BandSamples& samples, NoiseBlock& block) {
   const Plane<const float> pixels = pixels_of(samples, block, samples.band);
   double sum = 0;
   int valid = 0;
@@ -63,9 +63,9 @@ bool measure(const BandSamples& samples, Block& block) {
 
 }  // namespace
 
-std::size_t block_analysis_bytes() { return 2 * kMostBlocks * sizeof(Block); }
+std::size_t block_analysis_bytes() { return 2 * kMostBlocks * sizeof(NoiseBlock); }
 
-BlockSpectrum spectrum_of(const BandSamples& samples, const Block& block) {
+BlockSpectrum spectrum_of(const BandSamples& samples, const NoiseBlock& block) {
   BlockSpectrum left{};
   const auto add = [&](int band, float weight) {
     const Plane<const float> pixels = pixels_of(samples, block, band);
@@ -93,7 +93,7 @@ BlockSpectrum spectrum_of(const BandSamples& samples, const Block& block) {
   return spectrum;
 }
 
-Blocks measure_blocks(const BandSamples& samples, std::byte* scratch) {
+NoiseBlocks measure_blocks(const BandSamples& samples, std::byte* scratch) {
   if (samples.patches.empty()) return {};
   const int64_t most =
       std::clamp(kBlocksInAll / samples.patches.front().count, kEnoughBlocks, kMostBlocks);
@@ -112,15 +112,15 @@ Blocks measure_blocks(const BandSamples& samples, std::byte* scratch) {
   int step = 3;
   while (count_at(step) > std::max(most, std::ssize(samples.patches))) step += 2;
 
-  auto* blocks = reinterpret_cast<Block*>(scratch);
+  auto* blocks = reinterpret_cast<NoiseBlock*>(scratch);
   int64_t count = 0;
   int64_t unclipped = 0;
-  std::vector<Block*> clipped;
+  std::vector<NoiseBlock*> clipped;
   for (std::uint32_t patch = 0; patch < samples.patches.size(); ++patch) {
     const Size size = samples.patches[patch].rect().size();
     const std::int32_t across = count_along(size.width, step);
     for (int i = 0; i < across * count_along(size.height, step) && count < kMostBlocks; ++i) {
-      Block& block = blocks[count++] = {patch, i % across * step, i / across * step, across};
+      NoiseBlock& block = blocks[count++] = {patch, i % across * step, i / across * step, across};
       if (measure(samples, block)) {
         clipped.push_back(&block);
       } else if (block.usable) {
@@ -129,7 +129,7 @@ Blocks measure_blocks(const BandSamples& samples, std::byte* scratch) {
     }
   }
   if (unclipped * kOneUnclippedIn > std::ssize(clipped)) {
-    for (Block* block : clipped) block->usable = false;
+    for (NoiseBlock* block : clipped) block->usable = false;
   }
   return {{blocks, static_cast<size_t>(count)}, step};
 }

@@ -24,7 +24,7 @@ constexpr int group_of(int i, int j) {
   return i + j == 2 ? 0 : std::min((i + j) / 2, kRings - 1);
 }
 
-struct Predictor {
+struct BandWeight {
   int band;
   float weight;
 };
@@ -37,13 +37,13 @@ struct BandSamples {
   float least = 0;
   float most = 0;
   // These are subtracted from the band before its energies are measured.
-  std::span<const Predictor> predictors;
+  std::span<const BandWeight> predictors;
 
   // Values are divided by this, so that their squares stay finite.
   float unit() const { return std::max({-least, most, 1e-30F}); }
 };
 
-struct Block {
+struct NoiseBlock {
   std::uint32_t patch;
   std::int32_t x;  // The block's offset from the patch's corner.
   std::int32_t y;
@@ -54,19 +54,19 @@ struct Block {
   std::array<float, kGroups> energy;  // The mean square of each group's coefficients.
 };
 
-struct Blocks {
-  std::span<Block> all;  // Patch by patch, in rows.
-  int step = 0;          // The distance between blocks, in pixels.
+struct NoiseBlocks {
+  std::span<NoiseBlock> all;  // Patch by patch, in rows.
+  int step = 0;               // The distance between blocks, in pixels.
 };
 
 // Returns the scratch bytes of measure_blocks(), plus what the analysis of the blocks allocates.
 std::size_t block_analysis_bytes();
 
 // The blocks lie at the same places in every band.
-Blocks measure_blocks(const BandSamples& samples, std::byte* scratch);
+NoiseBlocks measure_blocks(const BandSamples& samples, std::byte* scratch);
 
 // Returns the DCT of what the predictors leave of a block, in the band's unit. Invalid pixels make
 // it NaN.
-BlockSpectrum spectrum_of(const BandSamples& samples, const Block& block);
+BlockSpectrum spectrum_of(const BandSamples& samples, const NoiseBlock& block);
 
 }  // namespace halotile

@@ -17,6 +17,7 @@ std::vector<int> mixable(std::span<const Planes<const float>> patches, std::span
   std::erase_if(bands, [&](int band) { return least_level(noise[band]) == 0; });
   if (bands.empty()) return bands;
   std::vector<double> grains;
+  grains.reserve(bands.size());
   for (const int band : bands) grains.push_back(noise[band].grain);
   std::ranges::sort(grains);
   const double median = grains[(grains.size() - 1) / 2];

@@ -178,7 +178,7 @@ NoiseFit judge(const Rings& rings, std::optional<double> known_grain, bool is_wa
           is_white && rings[kTop].rise < kCertainRise};
 }
 
-std::optional<NoiseFit> fit_above(const Blocks& blocks, float least_activity,
+std::optional<NoiseFit> fit_above(const NoiseBlocks& blocks, float least_activity,
                                   std::optional<double> grain, bool is_wary) {
   const Ranking ranking(blocks, least_activity, {});
   if (ranking.size() < kFewestBlocks) return std::nullopt;
@@ -212,7 +212,7 @@ std::array<double, kRings> ring_profile(double grain) {
 }
 
 NoiseFit fit_noise(const FitNoise& task) {
-  const Blocks blocks = measure_blocks(task.samples, task.scratch);
+  const NoiseBlocks blocks = measure_blocks(task.samples, task.scratch);
   std::optional<NoiseFit> fit;
   if (const std::optional<Margin> margin = find_margin(task.samples, blocks)) {
     // Smooth blocks that are no frame may be the sky over a lawn, or a lake in a forest.

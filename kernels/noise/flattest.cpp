@@ -15,8 +15,8 @@ constexpr float kTiny = 1e-24F;
 
 }  // namespace
 
-Ranking::Ranking(const Blocks& blocks, float least_activity, const Growth& growth) {
-  for (const Block& block : blocks.all) {
+Ranking::Ranking(const NoiseBlocks& blocks, float least_activity, const Growth& growth) {
+  for (const NoiseBlock& block : blocks.all) {
     if (!block.usable || activity_of(block) < least_activity) continue;
     items_.push_back({&block, static_cast<float>(1 / growth.at(block.mean)), 0});
   }
@@ -41,7 +41,7 @@ Ranking::Ranking(const Blocks& blocks, float least_activity, const Growth& growt
   // The neighbours are the nearest eight blocks that share no pixel with this one.
   const int64_t apart = ceil_div(kBlockSide, blocks.step);
   for (Item& item : items_) {
-    const Block& own = *item.block;
+    const NoiseBlock& own = *item.block;
     float sum = 0;
     float count = 0;
     for (int i = 0; i < 9; ++i) {
@@ -49,7 +49,7 @@ Ranking::Ranking(const Blocks& blocks, float least_activity, const Growth& growt
       const int64_t down = (i / 3 - 1) * apart;
       const int64_t at = item.block - blocks.all.data() + down * own.row_length + right;
       if (i == 4 || at < 0 || at >= std::ssize(logarithms) || !is_valid(logarithms[at])) continue;
-      const Block& other = blocks.all[at];
+      const NoiseBlock& other = blocks.all[at];
       if (other.patch != own.patch || other.x != own.x + right * blocks.step) continue;
       sum += logarithms[at];
       count += 1;

@@ -28,10 +28,10 @@ class Ranking {
  public:
   // Takes the usable blocks whose activity_of() is at least `least_activity`. Their energies are
   // divided by `growth`.
-  Ranking(const Blocks& blocks, float least_activity, const Growth& growth);
+  Ranking(const NoiseBlocks& blocks, float least_activity, const Growth& growth);
 
   struct Entry {
-    const Block* block;
+    const NoiseBlock* block;
     float roughness;  // How much there is besides the rings.
     float energy;     // The mean over the rings.
   };
@@ -41,7 +41,7 @@ class Ranking {
 
  private:
   struct Item {
-    const Block* block;
+    const NoiseBlock* block;
     float scale;
     float roughness;
   };

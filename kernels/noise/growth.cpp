@@ -71,7 +71,7 @@ std::optional<Line> line_through(const std::vector<Bin>& bins, double brightness
 
 }  // namespace
 
-Growth fit_growth(const Blocks& blocks, float least_activity, RingRange rings) {
+Growth fit_growth(const NoiseBlocks& blocks, float least_activity, RingRange rings) {
   const Ranking plain(blocks, least_activity, {});
   if (plain.size() < kBins * kFewestInBin) return {};
   // The noise varies within a bin too, which looks like texture until a first line is divided out.

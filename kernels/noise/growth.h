@@ -7,6 +7,6 @@ namespace halotile {
 
 // Returns a slope of zero unless the flattest blocks of several brightnesses hold only noise, and
 // their variances lie on a line that is clearly not level. `rings` are those where noise dominates.
-Growth fit_growth(const Blocks& blocks, float least_activity, RingRange rings);
+Growth fit_growth(const NoiseBlocks& blocks, float least_activity, RingRange rings);
 
 }  // namespace halotile

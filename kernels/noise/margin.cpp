@@ -58,15 +58,15 @@ std::optional<Margin> margin_of(std::span<const Spot> smooth, std::span<const Sp
 
 }  // namespace
 
-float activity_of(const Block& block) {
+float activity_of(const NoiseBlock& block) {
   return block.energy[2] + block.energy[3] + block.energy[4] + block.energy[5];
 }
 
-std::optional<Margin> find_margin(const BandSamples& samples, const Blocks& blocks) {
+std::optional<Margin> find_margin(const BandSamples& samples, const NoiseBlocks& blocks) {
   std::vector<Spot> spots;
   const size_t step = 1 + 2 * (blocks.all.size() / 12'000);
   for (size_t i = 0; i < blocks.all.size(); i += step) {
-    const Block& block = blocks.all[i];
+    const NoiseBlock& block = blocks.all[i];
     if (!block.usable) continue;
     const Rect& patch = samples.patches[block.patch].rect();
     spots.push_back({activity_of(block), patch.x + block.x + kBlockSide / 2,

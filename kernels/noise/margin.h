@@ -14,10 +14,10 @@ struct Margin {
   bool is_frame;   // The smooth blocks lie on opposite sides of `picture`, and hardly any in it.
 };
 
-float activity_of(const Block& block);
+float activity_of(const NoiseBlock& block);
 
 // Returns nullopt unless a wide gap parts the smoothest blocks from all the others, and they either
 // are few or lie outside the others' bounds.
-std::optional<Margin> find_margin(const BandSamples& samples, const Blocks& blocks);
+std::optional<Margin> find_margin(const BandSamples& samples, const NoiseBlocks& blocks);
 
 }  // namespace halotile

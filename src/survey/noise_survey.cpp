@@ -41,7 +41,7 @@ Estimate estimate_noise(Survey& survey, const std::vector<double>& grains) {
       if (alone.correlation >= kLeastCorrelation) return alone;
     }
   }
-  std::vector<std::vector<Predictor>> predictors(bands);
+  std::vector<std::vector<BandWeight>> predictors(bands);
   survey.in_parallel(1, band_analysis_bytes(bands), [&](size_t /*index*/, std::byte* /*scratch*/) {
     predictors = predictors_of(samples);
   });
@@ -119,7 +119,7 @@ Parameter correlation_parameter() {
 }
 
 std::vector<NoiseFit> fit_bands(Survey& survey, const std::vector<double>& grains,
-                                const std::vector<std::vector<Predictor>>& predictors) {
+                                const std::vector<std::vector<BandWeight>>& predictors) {
   std::vector<BandSamples> samples = samples_of(survey);
   std::vector<NoiseFit> fits(samples.size());
   survey.in_parallel(fits.size(), block_analysis_bytes(), [&](size_t band, std::byte* scratch) {

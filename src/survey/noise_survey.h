@@ -17,7 +17,7 @@ Parameter correlation_parameter();
 
 // Fits each band's noise. `grains` and `predictors` are empty, or have an entry for each band.
 std::vector<NoiseFit> fit_bands(Survey& survey, const std::vector<double>& grains,
-                                const std::vector<std::vector<Predictor>>& predictors);
+                                const std::vector<std::vector<BandWeight>>& predictors);
 
 // Estimates whichever of `noise`, `grain`, `correlation`, `shot` and `brightness` the step has, and
 // leaves automatic.

@@ -9,7 +9,7 @@
 namespace halotile {
 namespace {
 
-constexpr size_t kMostWindows = 24;
+constexpr size_t kFirstLookWindows = 24;
 constexpr int64_t kWindowSide = 128;
 constexpr int64_t kSquareSide = 16;
 
@@ -49,7 +49,7 @@ std::vector<Planes<const float>> windows_in(const std::vector<Planes<const float
                                    rect.height / down}));
     }
   }
-  const size_t count = std::min(all.size(), kMostWindows);
+  const size_t count = std::min(all.size(), kFirstLookWindows);
   std::vector<Planes<const float>> chosen;
   for (size_t i = 0; i < count; ++i) chosen.push_back(all[(2 * i + 1) * all.size() / (2 * count)]);
   return chosen;

@@ -1,4 +1,6 @@
 // The networks' schedules against a plain sum, and what learned denoising does with them.
+#include <fmt/format.h>
+
 #include <cmath>
 #include <random>
 #include <utility>
@@ -146,7 +148,8 @@ TEST_P(Learned, RemovesMoreAsTheStrengthRisesFromNothing) {
   const Image noisy = with_noise(face(), 1, 8, 0);
   for (const std::string network : {"photo", "measured"}) {
     const auto result = [&](const std::string& strength) {
-      return apply("denoise --noise 8 --network " + network + " --strength " + strength, noisy);
+      return apply(fmt::format("denoise --noise 8 --network {} --strength {}", network, strength),
+                   noisy);
     };
     EXPECT_TRUE(same_bits(result("0"), noisy));
     double removed = 0;

@@ -16,7 +16,7 @@ namespace {
 
 using Components = std::vector<std::vector<double>>;
 
-constexpr int64_t kMostBands = 65536;
+constexpr int64_t kWidestComponents = 65536;
 
 // A grey photo's noise is left to the measured network if it is certain, and stronger than this
 // share of white. A camera's noise and a JPEG's errors are seldom both.
@@ -32,7 +32,7 @@ Value::Object object_of(const Matrix& matrix) {
 
 Value::Object parse_components(const std::string& text, const std::string& context) {
   if (text == "none") return object_of({});
-  const std::optional<Matrix> matrix = read_matrix(text, kMostBands, context);
+  const std::optional<Matrix> matrix = read_matrix(text, kWidestComponents, context);
   if (!matrix) throw UsageError("{}: give none, a matrix, or a file that holds one", context);
   return object_of(*matrix);
 }

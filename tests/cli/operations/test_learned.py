@@ -66,18 +66,27 @@ def test_mesh_in_a_noisy_photo_is_kept():
 def test_16_bit_photo_is_denoised_as_the_8_bit_one_is():
     noisy = grainy(face())
     halotile("denoise", write("8.png", noisy, driver="PNG", place=False), "8.tif")
-    halotile("denoise", write("16.png", noisy * np.uint16(257), driver="PNG", place=False), "16.tif")
+    halotile(
+        "denoise", write("16.png", noisy * np.uint16(257), driver="PNG", place=False), "16.tif"
+    )
     assert np.abs(read("16.tif") / 257 - read("8.tif")).max() < 0.6
 
 
 @pytest.mark.parametrize(
     "words",
-    [["--weight", 9], ["--solver", "dual"], ["--iterations", 5], ["--solver=descent", "--epsilon=1"]],
+    [
+        ["--weight", 9],
+        ["--solver", "dual"],
+        ["--iterations", 5],
+        ["--solver=descent", "--epsilon=1"],
+    ],
 )
 def test_an_option_of_total_variation_selects_it(words):
     write("in.tif", scene())
     assert chosen("in.tif", "out.tif", *words)["method"] == "tv"
-    assert "only with --method learned" in refusal(2, "denoise", "in.tif", "x.tif", *words, "--strength=1")
+    assert "only with --method learned" in refusal(
+        2, "denoise", "in.tif", "x.tif", *words, "--strength=1"
+    )
 
 
 def test_record_names_the_model_and_one_of_another_release_still_runs():

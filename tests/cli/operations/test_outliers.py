@@ -49,7 +49,8 @@ def test_hot_pixel_leaves_the_corners_as_they_were(measure, spot):
 
 @pytest.mark.parametrize("spot", SPOTS)
 @pytest.mark.parametrize(
-    ("recipe", "name"), [("denoise", "noise"), ("denoise --method tv", "weight"), ("denoise --method dct", "noise")]
+    ("recipe", "name"),
+    [("denoise", "noise"), ("denoise --method tv", "weight"), ("denoise --method dct", "noise")],
 )
 def test_absurd_value_leaves_the_denoising_as_it_was(recipe, name, spot):
     noisy = read(CAMERA) + np.random.default_rng(1).normal(0, 10, (1, 512, 512))
@@ -118,7 +119,15 @@ def test_empty_band_is_left_out_of_edges_and_corners(band, rows_left, edit):
 
 
 # The methods that join the bands have three looks at the picture, and then two.
-@pytest.mark.parametrize(("recipe", "allowed"), [("denoise", 1.5**0.5), ("denoise --method tv", 1.05), ("denoise --method dct", 1.6), ("deblur --psf gaussian:1", 1.05)])
+@pytest.mark.parametrize(
+    ("recipe", "allowed"),
+    [
+        ("denoise", 1.5**0.5),
+        ("denoise --method tv", 1.05),
+        ("denoise --method dct", 1.6),
+        ("deblur --psf gaussian:1", 1.05),
+    ],
+)
 def test_empty_band_does_not_weaken_the_restoration_of_the_others(recipe, allowed):
     truth = np.repeat(read(CAMERA)[:, 100:356, 100:356], 3, 0).astype("float32")
     damaged = ndimage.gaussian_filter(truth, (0, 1, 1)) if "deblur" in recipe else truth
