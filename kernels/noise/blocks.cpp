@@ -10,6 +10,7 @@ namespace halotile {
 namespace {
 
 constexpr int64_t kMostBlocks = 32'000;
+static_assert(2 * kMostBlocks * sizeof(NoiseBlock) <= kBlockAnalysisBytes);
 // An image with many bands gets fewer blocks in each.
 constexpr int64_t kBlocksInAll = 400'000;
 constexpr int64_t kEnoughBlocks = 4'000;
@@ -62,8 +63,6 @@ bool measure(const BandSamples& samples, NoiseBlock& block) {
 }
 
 }  // namespace
-
-std::size_t block_analysis_bytes() { return 2 * kMostBlocks * sizeof(NoiseBlock); }
 
 BlockSpectrum spectrum_of(const BandSamples& samples, const NoiseBlock& block) {
   BlockSpectrum left{};

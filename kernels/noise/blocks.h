@@ -59,8 +59,8 @@ struct NoiseBlocks {
   int step = 0;               // The distance between blocks, in pixels.
 };
 
-// Returns the scratch bytes of measure_blocks(), plus what the analysis of the blocks allocates.
-std::size_t block_analysis_bytes();
+// The scratch bytes of measure_blocks(), plus what the analysis of the blocks allocates.
+inline constexpr std::size_t kBlockAnalysisBytes = 4'000'000;
 
 // The blocks lie at the same places in every band.
 NoiseBlocks measure_blocks(const BandSamples& samples, std::byte* scratch);

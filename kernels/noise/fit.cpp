@@ -26,28 +26,6 @@ constexpr double kQuiteLevelRise = 1.1;
 constexpr double kLargestFloor = 0.25;  // Above this share of the variance, noise counts as white.
 constexpr double kLargestMisfit = 6;
 
-// The fallback for when holes leave few whole blocks. Estimates the level from the median size of
-// the checkerboard component of 2 x 2 pixels, assuming white noise.
-double level_between_holes(const BandSamples& samples) {
-  constexpr double kMedianOfNormal = 0.6745;
-  constexpr int64_t kMostSizes = 60'000;
-  std::vector<float> sizes;
-  for (const auto& patch : samples.patches) {
-    const Plane<const float> f = patch[samples.band];
-    const int64_t step = 1 + f.rect.area() * std::ssize(samples.patches) / kMostSizes;
-    const int64_t cells = (f.rect.width - 1) * (f.rect.height - 1);
-    for (int64_t i = 0; i < cells; i += step) {
-      const float* a = f.data + i / (f.rect.width - 1) * f.stride + i % (f.rect.width - 1);
-      const float size = std::abs((a[0] - a[1]) - (a[f.stride] - a[f.stride + 1])) / 2;
-      if (std::isfinite(size)) sizes.push_back(size);
-    }
-  }
-  if (sizes.empty()) return 0;
-  const auto median = sizes.begin() + std::ssize(sizes) / 2;
-  std::ranges::nth_element(sizes, median);
-  return *median / kMedianOfNormal;
-}
-
 struct Ring {
   double energy;      // In the flattest tenth of the blocks, or more of them if they are few.
   double rise;        // How many times more the next two tenths have.
@@ -196,6 +174,26 @@ std::optional<NoiseFit> fit_above(const NoiseBlocks& blocks, float least_activit
 }
 
 }  // namespace
+
+double level_between_holes(const BandSamples& samples) {
+  constexpr double kMedianOfNormal = 0.6745;
+  constexpr int64_t kMostSizes = 60'000;
+  std::vector<float> sizes;
+  for (const auto& patch : samples.patches) {
+    const Plane<const float> f = patch[samples.band];
+    const int64_t step = 1 + f.rect.area() * std::ssize(samples.patches) / kMostSizes;
+    const int64_t cells = (f.rect.width - 1) * (f.rect.height - 1);
+    for (int64_t i = 0; i < cells; i += step) {
+      const float* a = f.data + i / (f.rect.width - 1) * f.stride + i % (f.rect.width - 1);
+      const float size = std::abs((a[0] - a[1]) - (a[f.stride] - a[f.stride + 1])) / 2;
+      if (std::isfinite(size)) sizes.push_back(size);
+    }
+  }
+  if (sizes.empty()) return 0;
+  const auto median = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, median);
+  return *median / kMedianOfNormal;
+}
 
 std::array<double, kRings> ring_profile(double grain) {
   const std::array<double, kBlockSide> along = noise_profile(grain);

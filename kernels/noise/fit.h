@@ -12,7 +12,7 @@ namespace halotile {
 struct FitNoise {
   BandSamples samples;
   std::optional<double> grain;   // The grain, if it is known. Otherwise it is estimated.
-  std::byte* scratch = nullptr;  // Holds block_analysis_bytes().
+  std::byte* scratch = nullptr;  // Holds kBlockAnalysisBytes.
 };
 
 struct NoiseFit {
@@ -23,6 +23,10 @@ struct NoiseFit {
 };
 
 NoiseFit fit_noise(const FitNoise& task);
+
+// The fallback for when holes leave few whole blocks. Estimates the level from the median size of
+// the checkerboard component of 2 x 2 pixels, assuming white noise.
+double level_between_holes(const BandSamples& samples);
 
 // Returns the rings in which noise of this grain stands out most from a picture.
 constexpr RingRange telling_rings(double grain) {

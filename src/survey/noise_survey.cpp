@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "kernels/noise/bands.h"
+#include "kernels/noise/bold_fit.h"
 
 namespace halotile {
 namespace {
@@ -27,6 +28,23 @@ struct Estimate {
   double correlation = 0;
 };
 
+Estimate estimate_boldly(Survey& survey, const std::vector<double>& grains, bool correlate) {
+  const std::vector<BandSamples> samples = samples_of(survey);
+  std::vector<BoldFit> fits(samples.size());
+  survey.in_parallel(fits.size(), kBlockAnalysisBytes, [&](size_t band, std::byte* scratch) {
+    fits[band] = fit_noise_boldly(
+        {samples[band], grains.empty() ? std::nullopt : std::optional(grains[band]), scratch},
+        correlate);
+  });
+  Estimate estimate;
+  for (const BoldFit& fit : fits) {
+    estimate.fits.push_back({fit.noise});
+    estimate.correlation += fit.correlation / static_cast<double>(fits.size());
+  }
+  estimate.correlation = std::clamp(estimate.correlation, 0.0, 0.99);
+  return estimate;
+}
+
 Estimate estimate_noise(Survey& survey, const std::vector<double>& grains) {
   const std::vector<BandSamples> samples = samples_of(survey);
   const int bands = survey.shape().bands;
@@ -35,7 +53,7 @@ Estimate estimate_noise(Survey& survey, const std::vector<double>& grains) {
     alone.fits = fit_bands(survey, grains, {});
     if (bands == 1) return alone;
     if (2 * std::ranges::count(alone.fits, true, &NoiseFit::is_certain) > bands) {
-      survey.in_parallel(1, block_analysis_bytes(), [&](size_t /*index*/, std::byte* scratch) {
+      survey.in_parallel(1, kBlockAnalysisBytes, [&](size_t /*index*/, std::byte* scratch) {
         alone.correlation = std::min(noise_correlation(samples, alone.fits[0], scratch), 0.99);
       });
       if (alone.correlation >= kLeastCorrelation) return alone;
@@ -57,6 +75,7 @@ Estimate estimate_noise(Survey& survey, const std::vector<double>& grains) {
 
 std::vector<double> each(const std::vector<NoiseFit>& fits, double Noise::* member) {
   std::vector<double> values;
+  values.reserve(fits.size());
   for (const NoiseFit& fit : fits) values.push_back(fit.noise.*member);
   return values;
 }
@@ -122,7 +141,7 @@ std::vector<NoiseFit> fit_bands(Survey& survey, const std::vector<double>& grain
                                 const std::vector<std::vector<BandWeight>>& predictors) {
   std::vector<BandSamples> samples = samples_of(survey);
   std::vector<NoiseFit> fits(samples.size());
-  survey.in_parallel(fits.size(), block_analysis_bytes(), [&](size_t band, std::byte* scratch) {
+  survey.in_parallel(fits.size(), kBlockAnalysisBytes, [&](size_t band, std::byte* scratch) {
     if (!predictors.empty()) samples[band].predictors = predictors[band];
     fits[band] = fit_noise(
         {samples[band], grains.empty() ? std::nullopt : std::optional(grains[band]), scratch});
@@ -130,14 +149,16 @@ std::vector<NoiseFit> fit_bands(Survey& survey, const std::vector<double>& grain
   return fits;
 }
 
-void settle_noise(Arguments& arguments, Survey& survey) {
+void settle_noise(Arguments& arguments, Survey& survey, Erring erring) {
   const int bands = survey.shape().bands;
   const bool wants_correlation =
       arguments.is_auto("correlation") && (arguments.flag("joint") || arguments.is_auto("joint"));
   Estimate estimate{std::vector<NoiseFit>(bands)};
   if (arguments.is_auto("noise") || arguments.is_auto("grain") || wants_correlation) {
-    estimate = estimate_noise(survey, arguments.has("grain") ? arguments.per_band("grain", bands)
-                                                             : std::vector<double>{});
+    const std::vector<double> grains =
+        arguments.has("grain") ? arguments.per_band("grain", bands) : std::vector<double>{};
+    estimate = erring == Erring::low ? estimate_noise(survey, grains)
+                                     : estimate_boldly(survey, grains, wants_correlation);
   }
   const auto& [fits, correlation] = estimate;
   if (arguments.values().contains("shot")) settle_growth(arguments, fits, survey.shape());

@@ -11,6 +11,9 @@
 
 namespace halotile {
 
+// Which way an estimate leans where noise and texture look alike. See kernels/noise/bold_fit.h.
+enum class Erring : std::uint8_t { low, high };
+
 Parameter noise_parameter();
 Parameter grain_parameter();
 Parameter correlation_parameter();
@@ -21,7 +24,7 @@ std::vector<NoiseFit> fit_bands(Survey& survey, const std::vector<double>& grain
 
 // Estimates whichever of `noise`, `grain`, `correlation`, `shot` and `brightness` the step has, and
 // leaves automatic.
-void settle_noise(Arguments& arguments, Survey& survey);
+void settle_noise(Arguments& arguments, Survey& survey, Erring erring);
 
 // These two functions read the parameters, which must already be settled.
 std::vector<Noise> noise_in(const Arguments& arguments, const ImageShape& shape);

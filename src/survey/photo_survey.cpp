@@ -24,7 +24,7 @@ std::vector<Planes<const float>> picture_in(Survey& survey) {
   const Spread spread = survey.spreads()[band];
   const BandSamples samples{survey.patches(), band, spread.least, spread.most};
   std::optional<Margin> margin;
-  survey.in_parallel(1, block_analysis_bytes(), [&](size_t /*index*/, std::byte* scratch) {
+  survey.in_parallel(1, kBlockAnalysisBytes, [&](size_t /*index*/, std::byte* scratch) {
     margin = find_margin(samples, measure_blocks(samples, scratch));
   });
   if (!margin || !margin->is_frame) return survey.patches();
@@ -51,6 +51,7 @@ std::vector<Planes<const float>> windows_in(const std::vector<Planes<const float
   }
   const size_t count = std::min(all.size(), kFirstLookWindows);
   std::vector<Planes<const float>> chosen;
+  chosen.reserve(count);
   for (size_t i = 0; i < count; ++i) chosen.push_back(all[(2 * i + 1) * all.size() / (2 * count)]);
   return chosen;
 }
@@ -80,6 +81,11 @@ std::vector<double> changes_in(const Planes<const float>& before,
 }
 
 }  // namespace
+
+bool is_colour_photo(const ImageShape& shape) {
+  return shape.rgb && shape.bands == 3 &&
+         (shape.photo || (shape.type == PixelType::uint8 && !shape.placed));
+}
 
 double typical_photo_noise(Survey& survey, double white) {
   const int bands = survey.shape().bands;

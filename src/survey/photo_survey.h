@@ -5,6 +5,9 @@
 
 namespace halotile {
 
+// Returns whether the image's three bands are likely to come from a camera, after its processing.
+bool is_colour_photo(const ImageShape& shape);
+
 // Returns the typical noise of a photo, in pixel values.
 double typical_photo_noise(Survey& survey, double white);
 

@@ -5,6 +5,7 @@
 #include "src/operations/restore/learned_denoise.h"
 #include "src/recipe/operation.h"
 #include "src/survey/noise_survey.h"
+#include "src/survey/photo_survey.h"
 #include "src/survey/trials.h"
 
 namespace halotile {
@@ -84,7 +85,9 @@ void settle_denoise(Arguments& arguments, Survey& survey) {
     throw UsageError("denoise: --method dct --joint takes up to {} bands, and the image has {}",
                      kMaxDctBands, bands);
   }
-  if (dct || arguments.is_auto("weight")) settle_noise(arguments, survey);
+  if (dct || arguments.is_auto("weight")) {
+    settle_noise(arguments, survey, is_colour_photo(survey.shape()) ? Erring::high : Erring::low);
+  }
   if (arguments.is_auto("weight")) arguments.choose("weight", choose_weights(arguments, survey));
   if (automatic) warn_if_imperceptible(arguments, survey);
   if (dct) return;

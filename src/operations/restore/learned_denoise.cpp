@@ -68,9 +68,8 @@ bool suits_photo_network(const Arguments& arguments, Survey& survey) {
   if (arguments.has("white")) return true;
   if (arguments.has("noise") || measured_option(arguments)) return false;
   const ImageShape& shape = survey.shape();
-  const bool has_bytes = shape.type == PixelType::uint8;
-  if (shape.rgb && shape.bands == 3) return shape.photo || (has_bytes && !shape.placed);
-  if (shape.bands != 1 || !shape.photo || !has_bytes) return false;
+  if (is_colour_photo(shape)) return true;
+  if (shape.bands != 1 || !shape.photo || shape.type != PixelType::uint8) return false;
   const NoiseFit fit = fit_bands(survey, {}, {}).front();
   return !fit.is_certain || fit.noise.level < kPlainNoise * shape.largest;
 }
@@ -178,7 +177,7 @@ void settle_learned(Arguments& arguments, Survey& survey) {
       !arguments.object<Components>("components").empty()) {
     throw UsageError("denoise: --components has no meaning with --joint=no");
   }
-  settle_noise(arguments, survey);
+  settle_noise(arguments, survey, Erring::low);
   if (arguments.is_auto("components")) {
     arguments.choose("components", find_components(arguments, survey));
   }
