@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "kernels/denoise/dct8.h"
@@ -38,16 +39,20 @@ bool measure(const BandSamples& samples, NoiseBlock& block) {
   int valid = 0;
   int inside = 0;
   int same = 0;
+  int repeats = 0;
+  float before = kInvalid;
   for (int i = 0; i < kBlockSide; ++i) {
     for (const float value : std::span(pixels.data + i * pixels.stride, kBlockSide)) {
       sum += value;
       valid += is_valid(value) ? 1 : 0;
       inside += (value > samples.least) & (value < samples.most) ? 1 : 0;
       same += value == *pixels.data ? 1 : 0;
+      repeats += value == std::exchange(before, value) ? 1 : 0;
     }
   }
   block.usable = valid == kBlockSide * kBlockSide && same < valid;
   if (!block.usable) return false;
+  block.is_drawn = 2 * repeats > valid;
   const BlockSpectrum spectrum = spectrum_of(samples, block);
   block.usable = std::isfinite(spectrum[0][0]);
   block.mean = static_cast<float>(sum / valid / samples.unit());

@@ -49,6 +49,7 @@ struct NoiseBlock {
   std::int32_t y;
   std::int32_t row_length;  // The number of blocks across its patch.
   bool usable;              // Its pixels are valid, unclipped, and not all equal.
+  bool is_drawn;            // Most of its pixels equal the one before.
   // These are in the band's unit.
   float mean;
   std::array<float, kGroups> energy;  // The mean square of each group's coefficients.

@@ -156,6 +156,14 @@ NoiseFit judge(const Rings& rings, std::optional<double> known_grain, bool is_wa
           is_white && rings[kTop].rise < kCertainRise};
 }
 
+// In a map or a drawing, the only blocks that are not constant lie on edges, and resemble noise.
+bool is_drawing(const NoiseBlocks& blocks) {
+  return 2 * std::ranges::count(
+                 blocks.all, true,
+                 [](const NoiseBlock& block) { return block.usable && block.is_drawn; }) >
+         std::ranges::count(blocks.all, true, &NoiseBlock::usable);
+}
+
 std::optional<NoiseFit> fit_above(const NoiseBlocks& blocks, float least_activity,
                                   std::optional<double> grain, bool is_wary) {
   const Ranking ranking(blocks, least_activity, {});
@@ -219,6 +227,7 @@ NoiseFit fit_noise(const FitNoise& task) {
   }
   if (!fit) fit = fit_above(blocks, 0, task.grain, false);
   if (!fit) return {{level_between_holes(task.samples), task.grain.value_or(0)}};
+  if (!fit->is_certain && is_drawing(blocks)) return {};
   const double unit = task.samples.unit();
   fit->noise.level *= unit;
   fit->noise.shot *= unit;

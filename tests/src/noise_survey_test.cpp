@@ -70,6 +70,24 @@ TEST(NoiseSurvey, TakesNoTextureForNoise) {
   EXPECT_LT(found_in(town().first_bands(1)).number("noise"), 2);
 }
 
+TEST(NoiseSurvey, FindsNoneInADrawing) {
+  Image rings({200, 200}, 1);
+  rings.fill(0, [](int64_t x, int64_t y) {
+    return std::fmod(std::hypot(x - 70, y - 90), 23) < 2 ? 0 : 255;
+  });
+  EXPECT_EQ(found_in(rings).number("noise"), 0);
+}
+
+TEST(NoiseSurvey, ErrsHigherForDeblurringThanForDenoising) {
+  const Image band = town().first_bands(1);
+  const double cautious =
+      settled("denoise --method dct", band).steps[0].arguments().number("noise");
+  const auto weight = [&](const std::string& options) {
+    return settled("deblur --psf box:3 " + options, band).steps[0].arguments().number("weight");
+  };
+  EXPECT_GT(weight(""), weight("--grain 0 --noise " + std::to_string(cautious)));
+}
+
 TEST(NoiseSurvey, FindsNoiseUnderTextureThroughTheOtherBands) {
   const Arguments found = found_in(with_noise(town(), 24, 3, 0));
   for (const double level : found.numbers("noise")) EXPECT_NEAR(level, 3, 0.6);
