@@ -120,7 +120,6 @@ def test_pip_builds_and_installs_from_a_git_url():
     quickly = [
         "cmake.args=-DHALOTILE_CUDA=OFF;-DCMAKE_CXX_COMPILER=clang++-22",
         "cmake.build-type=None",
-        "cmake.define.CMAKE_CXX_FLAGS=-DHWY_COMPILE_ONLY_SCALAR",
     ]
     settings = [f"--config-settings={setting}" for setting in quickly]
     use_from_new_environment(*settings, f"git+file://{ROOT}")

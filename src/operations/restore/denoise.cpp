@@ -72,7 +72,8 @@ void warn_if_imperceptible(const Arguments& arguments, Survey& survey) {
 }
 
 void settle_denoise(Arguments& arguments, Survey& survey) {
-  const bool automatic = arguments.is_auto(amount(arguments)) && arguments.is_auto("noise");
+  const bool automatic =
+      arguments.is_auto(amount(arguments)) && arguments.is_auto("noise") && !arguments.has("shot");
   if (is_learned(arguments)) {
     settle_learned(arguments, survey);
     if (automatic && arguments.number("strength") == 1) warn_if_imperceptible(arguments, survey);

@@ -53,6 +53,10 @@ def test_clean_photo_is_left_as_it_is():
     np.testing.assert_array_equal(read("out.png"), read(CAMERA))
 
 
+def test_shot_noise_alone_is_not_called_no_noise():
+    assert halotile("denoise", write("in.tif", scene()), "out.tif", "--shot", 2)["warnings"] == []
+
+
 def test_mesh_in_a_noisy_photo_is_kept():
     clean = face()
     rows, columns = np.mgrid[:50, :70]
