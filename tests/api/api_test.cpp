@@ -28,7 +28,7 @@ TEST_F(Api, RunsARecipeWithItsOptions) {
        .memory = 64_MiB,
        .flags = {"--window", "1,2,30,40", "--halo=3"},
        .on_progress = [&](std::string_view /*phase*/, double share) { last_share = share; }});
-  EXPECT_TRUE(done.recipe.starts_with("denoise --method tv --weight ")) << done.recipe;
+  EXPECT_TRUE(done.recipe.starts_with("denoise --method learned --noise ")) << done.recipe;
   EXPECT_EQ(std::tuple(done.width, done.height, done.device, last_share),
             std::tuple(30, 40, "cpu", 1));
   EXPECT_EQ(done.warnings.size(), 2);
