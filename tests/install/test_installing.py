@@ -67,7 +67,7 @@ def test_example_finds_the_package_in_any_prefix():
     prefix = Path("first").rename("moved here").resolve()
     sh("cmake", "-S", ROOT / "examples/cpp", "-B", "example", f"-DCMAKE_PREFIX_PATH={prefix}")
     sh("cmake", "--build", "example")
-    assert "denoise --method tv" in sh("example/restore", SCENE, "example.tif")
+    assert "denoise --method learned" in sh("example/restore", SCENE, "example.tif")
     assert_denoised("example.tif", recipe="denoise")
     assert [path.name for path in prefix.rglob("*.h")] == ["halotile.h"]
     exported = sh("nm", "--dynamic", "--defined-only", "-C", next(prefix.rglob("libhalotile.so")))
