@@ -15,6 +15,8 @@ inline constexpr int kLevels = 3;
 inline constexpr std::array<int, kLevels> kWidths{32, 64, 128};  // The channels of each level.
 inline constexpr int kFeatures = 16;  // The channels that go in, and that come out.
 inline constexpr int64_t kLargestCell = 2 << (kLevels - 1);  // In pixels.
+// The network computes whole squares of this many pixels, as far as the image goes.
+inline constexpr int64_t kAlignment = 4 * kLargestCell;
 
 // Each level has a trunk, which its layers add to. All else passes through its spare buffer.
 enum class Role : std::uint8_t {
@@ -68,11 +70,15 @@ inline constexpr auto kLayers = std::to_array<Layer>({
 });
 inline constexpr int kLayerCount = kLayers.size();
 
+// Returns the squares of a grid that cover a rectangle.
+constexpr Rect covering(const Rect& rect, int64_t side) {
+  const Rect whole = rect.aligned(side);
+  return {whole.x / side, whole.y / side, whole.width / side, whole.height / side};
+}
+
 // Returns the cells of a level that cover a rectangle of pixels.
 constexpr Rect cells_over(const Rect& pixels, int level) {
-  const int64_t side = int64_t{2} << level;
-  const Rect whole = pixels.aligned(side);
-  return {whole.x / side, whole.y / side, whole.width / side, whole.height / side};
+  return covering(pixels, int64_t{2} << level);
 }
 
 constexpr Rect doubled(const Rect& rect) {
@@ -87,10 +93,10 @@ struct Regions {
 
   // Both rectangles are in pixels. Beyond `domain`, every layer's input is zero.
   constexpr Regions(const Rect& result, const Rect& domain) {
-    Rect needed = cells_over(result, 0);
+    Rect needed = cells_over(result.aligned(kAlignment).clipped(domain), 0);
     for (int i = kLayerCount - 1; i >= 0; --i) {
       const Layer& layer = kLayers[i];
-      if (layer.role == Role::up) needed = cells_over(needed, 0);
+      if (layer.role == Role::up) needed = covering(needed, 2);
       layers[i] = needed;
       if (layer.role == Role::down) needed = doubled(needed);
       if (!layer.resamples()) needed = needed.grown(1).clipped(cells_over(domain, layer.level));
@@ -99,14 +105,8 @@ struct Regions {
   }
 };
 
-// How far from a pixel, in pixels, the features that it depends on may lie.
-inline constexpr int64_t kReach = [] {
-  int64_t reach = 0;
-  for (int64_t x = 0; x < kLargestCell; ++x) {
-    const Rect read = doubled(Regions({x, x, 1, 1}, Rect{}.grown(1024)).features);
-    reach = std::max({reach, x - read.x, read.right() - 1 - x});
-  }
-  return reach;
-}();
+// How far from an aligned square, in pixels, the features that it depends on may lie.
+inline constexpr int64_t kReach =
+    -doubled(Regions({0, 0, kAlignment, kAlignment}, Rect{}.grown(1024)).features).x;
 
 }  // namespace halotile::unet

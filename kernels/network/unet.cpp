@@ -1,10 +1,6 @@
-// The CPU schedule of the networks. Each layer gathers a batch of cells, multiplies it by its
-// matrices, and scatters the products. A 3 x 3 layer uses Winograd's F(2 x 2, 3 x 3), which takes
-// 16 products for 2 x 2 cells in place of 36. Those blocks begin at even cells of the image, and
-// each of a block's results uses only the 3 x 3 cells around it, so tiles agree to the bit.
+// The CPU schedule of the networks. Each layer gathers a batch of items, multiplies it by its
+// matrices, and scatters the products. An item is a cell, or in a 3 x 3 layer a block of winograd.h.
 #include "kernels/network/unet.h"
-
-#include <cstring>
 
 #include "kernels/portable.h"
 #include "kernels/simd_targets.h"
@@ -23,6 +19,9 @@ using Tag = hn::CappedTag<float, 16>;
 using Vec = hn::Vec<Tag>;
 constexpr Tag kTag;
 constexpr int64_t kLanes = hn::MaxLanes(kTag);
+
+using winograd::kPoints;
+using winograd::kResults;
 
 // Six rows of two vectors each keep 12 sums in registers.
 constexpr int kRows = 6;
@@ -60,20 +59,61 @@ __attribute__((no_sanitize("address", "thread", "undefined"))) HWY_NOINLINE void
   }
 }
 
+HWY_INLINE Vec constant(double value) { return hn::Set(kTag, static_cast<float>(value)); }
+
+// Turns a row or column of a block and its two neighbours into values at the points. The squares of
+// the points are 1/2 and 2.
+template <typename Get, typename Put>
+HWY_INLINE void to_points(const Get& get, const Put& put) {
+  const Vec d[kPoints]{get(0), get(1), get(2), get(3), get(4), get(5)};
+  put(0, hn::NegMulAdd(constant(2.5), d[2], d[0] + d[4]));
+  put(5, hn::NegMulAdd(constant(2.5), d[3], d[1] + d[5]));
+  const auto put_pair = [&](int first, double point, double other_square) HWY_ATTR {
+    const Vec even = hn::NegMulAdd(constant(other_square), d[2], d[4]);
+    const Vec odd = hn::NegMulAdd(constant(other_square), d[1], d[3]);
+    put(first, hn::MulAdd(constant(point), odd, even));
+    put(first + 1, hn::NegMulAdd(constant(point), odd, even));
+  };
+  put_pair(1, winograd::kNear, 2);
+  put_pair(3, winograd::kFar, 0.5);
+}
+
+// Turns the products at the points into a row or column of results.
+template <typename Get, typename Put>
+HWY_INLINE void from_points(const Get& get, const Put& put) {
+  const Vec near_even = get(1) + get(2);
+  const Vec near_odd = (get(1) - get(2)) * constant(winograd::kNear);
+  const Vec far_even = get(3) + get(4);
+  const Vec far_odd = (get(3) - get(4)) * constant(winograd::kFar);
+  put(0, get(0) + near_even + far_even);
+  put(1, near_odd + far_odd);
+  put(2, hn::MulAdd(constant(0.5), near_even, far_even + far_even));
+  put(3, hn::MulAdd(constant(0.5), near_odd, hn::MulAdd(constant(2), far_odd, get(5))));
+}
+
+// While a block's channel `c` is worked on, this fetches a part of the row of the block after next.
+HWY_INLINE void prefetch_run(const float* row, int64_t channels, int64_t c) {
+  for (int64_t i = 0; i < kResults * kLanes; i += 16) {
+    __builtin_prefetch(row + kResults * (2 * channels + c) + i);
+  }
+}
+
 class LayerRun {
  public:
-  LayerRun(const Layer& layer, const float* weights, const Workspace<float>& space)
-      : layer_(layer),
-        inputs_(layer.inputs()),
-        outputs_(layer.outputs()),
-        weights_(weights),
-        from_(space.source(layer)),
-        to_(space.target(layer)),
+  LayerRun(Network network, int index, const Workspace<float>& space)
+      : layer_(kLayers[index]),
+        inputs_(layer_.inputs()),
+        outputs_(layer_.outputs()),
+        shift_(winograd::kShifts[index]),
+        weights_(cpu_weights(network, index)),
+        from_(space.source(layer_)),
+        to_(space.target(layer_)),
         gathered_(space.batches),
         products_(space.batches + kBatchFloats) {}
 
   void run(const Rect& region) const {
-    const Rect items = layer_.resamples() ? region : cells_over(region, 0);
+    const Rect items =
+        layer_.resamples() ? region : covering(region.translated(shift_, shift_), kResults);
     for (int64_t first = 0; first < items.area(); first += kBatch) {
       const int64_t count = std::min<int64_t>(kBatch, items.area() - first);
       const auto for_each = [&](auto step) {
@@ -85,7 +125,7 @@ class LayerRun {
         }
       };
       for_each(layer_.resamples() ? &LayerRun::gather_cell : &LayerRun::gather_block);
-      for (int matrix = 0; matrix < (layer_.resamples() ? 1 : 16); ++matrix) {
+      for (int matrix = 0; matrix < (layer_.resamples() ? 1 : winograd::kMatrices); ++matrix) {
         multiply(matrix, count);
       }
       for_each(layer_.resamples() ? &LayerRun::scatter_cell : &LayerRun::scatter_block);
@@ -137,70 +177,73 @@ class LayerRun {
     }
   }
 
-  void gather_block(int64_t item, int64_t x, int64_t y) const {
-    alignas(64) static constexpr float kZeros[kWidths.back()]{};
-    const Rect read{2 * x - 1, 2 * y - 1, 4, 4};
-    const bool inside = from_.rect.contains(read);
-    const float* cells[4][4];
-    HALOTILE_UNROLL
-    for (int i = 0; i < 16; ++i) {
-      const int64_t column = read.x + i % 4;
-      const int64_t row = read.y + i / 4;
-      cells[i / 4][i % 4] =
-          inside || from_.rect.contains(column, row) ? from_.at(column, row) : kZeros;
+  Rect block_at(int64_t x, int64_t y) const {
+    return {kResults * x - shift_, kResults * y - shift_, kResults, kResults};
+  }
+
+  // Returns the cells of a square, with `outside` for those that the buffer lacks.
+  template <int Side>
+  static auto cells_in(const Cells<float>& cells, const Rect& square, float* outside) {
+    std::array<std::array<float*, Side>, Side> found;
+    const bool inside = cells.rect.contains(square);
+    for (int i = 0; i < Side; ++i) {
+      HALOTILE_UNROLL
+      for (int j = 0; j < Side; ++j) {
+        const bool present = inside || cells.rect.contains(square.x + j, square.y + i);
+        found[i][j] = present ? cells.at(square.x + j, square.y + i) : outside;
+      }
     }
+    return found;
+  }
+
+  void gather_block(int64_t item, int64_t x, int64_t y) const {
+    alignas(64) static float zeros[kWidths.back()]{};
+    const auto cells = cells_in<kPoints>(from_, block_at(x, y).grown(1), zeros);
     const int64_t channels = inputs_;
     const int64_t step = spacing(channels);
     float* to = gathered_ + item * channels;
     for (int64_t c = 0; c < channels; c += kLanes) {
-      Vec rows[4][4];
+      Vec rows[kPoints][kPoints];
       HALOTILE_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        const Vec second = hn::Load(kTag, cells[i][1] + c);
-        const Vec third = hn::Load(kTag, cells[i][2] + c);
-        rows[i][0] = hn::Load(kTag, cells[i][0] + c) - third;
-        rows[i][1] = second + third;
-        rows[i][2] = third - second;
-        rows[i][3] = second - hn::Load(kTag, cells[i][3] + c);
+      for (int i = 0; i < kPoints; ++i) {
+        prefetch_run(cells[i][1], channels, c);
+        to_points([&](int j) HWY_ATTR { return hn::Load(kTag, cells[i][j] + c); },
+                  [&](int j, Vec value) HWY_ATTR { rows[i][j] = value; });
       }
       HALOTILE_UNROLL
-      for (int j = 0; j < 4; ++j) {
-        hn::Store(rows[0][j] - rows[2][j], kTag, to + j * step + c);
-        hn::Store(rows[1][j] + rows[2][j], kTag, to + (4 + j) * step + c);
-        hn::Store(rows[2][j] - rows[1][j], kTag, to + (8 + j) * step + c);
-        hn::Store(rows[1][j] - rows[3][j], kTag, to + (12 + j) * step + c);
+      for (int j = 0; j < kPoints; ++j) {
+        to_points([&](int i) HWY_ATTR { return rows[i][j]; },
+                  [&](int i, Vec value) HWY_ATTR {
+                    hn::Store(value, kTag, to + (i * kPoints + j) * step + c);
+                  });
       }
     }
   }
 
   void scatter_block(int64_t item, int64_t x, int64_t y) const {
-    float* cells[4];
-    for (int i = 0; i < 4; ++i) {
-      const int64_t column = 2 * x + i % 2;
-      const int64_t row = 2 * y + i / 2;
-      cells[i] = to_.rect.contains(column, row) ? to_.at(column, row) : nullptr;
-    }
+    // The gathered values are no longer needed, and take the results that lie outside the buffer.
+    const auto cells = cells_in<kResults>(to_, block_at(x, y), gathered_);
     const int64_t channels = outputs_;
     const int64_t step = spacing(channels);
     const float* from = products_ + item * channels;
     const Role role = layer_.role;
     for (int64_t c = 0; c < channels; c += kLanes) {
-      Vec rows[2][4];
+      Vec rows[kResults][kPoints];
       HALOTILE_UNROLL
-      for (int j = 0; j < 4; ++j) {
-        const Vec second = hn::Load(kTag, from + (4 + j) * step + c);
-        const Vec third = hn::Load(kTag, from + (8 + j) * step + c);
-        rows[0][j] = hn::Load(kTag, from + j * step + c) + second + third;
-        rows[1][j] = second - third - hn::Load(kTag, from + (12 + j) * step + c);
+      for (int j = 0; j < kPoints; ++j) {
+        from_points(
+            [&](int i) HWY_ATTR { return hn::Load(kTag, from + (i * kPoints + j) * step + c); },
+            [&](int i, Vec value) HWY_ATTR { rows[i][j] = value; });
       }
       HALOTILE_UNROLL
-      for (int i = 0; i < 4; ++i) {
-        if (cells[i] == nullptr) continue;
-        const Vec* row = rows[i / 2];
-        Vec value = i % 2 == 0 ? row[0] + row[1] + row[2] : row[1] - row[2] - row[3];
-        if (role == Role::branch) value = hn::Max(value, hn::Zero(kTag));
-        if (role == Role::merge) value = value + hn::Load(kTag, cells[i] + c);
-        hn::Store(value, kTag, cells[i] + c);
+      for (int i = 0; i < kResults; ++i) {
+        prefetch_run(cells[i][0], channels, c);
+        from_points([&](int j) HWY_ATTR { return rows[i][j]; },
+                    [&](int j, Vec value) HWY_ATTR {
+                      if (role == Role::branch) value = hn::Max(value, hn::Zero(kTag));
+                      if (role == Role::merge) value = value + hn::Load(kTag, cells[i][j] + c);
+                      hn::Store(value, kTag, cells[i][j] + c);
+                    });
       }
     }
   }
@@ -208,6 +251,7 @@ class LayerRun {
   Layer layer_;
   int64_t inputs_;
   int64_t outputs_;
+  int64_t shift_;
   const float* weights_;
   Cells<float> from_;
   Cells<float> to_;
@@ -217,7 +261,7 @@ class LayerRun {
 
 void run_cpu(Network network, const Regions& regions, const Workspace<float>& space) {
   for (int i = 0; i < kLayerCount; ++i) {
-    LayerRun(kLayers[i], cpu_weights(network, i), space).run(regions.layers[i]);
+    LayerRun(network, i, space).run(regions.layers[i]);
   }
 }
 

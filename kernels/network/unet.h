@@ -4,6 +4,7 @@
 
 #include "kernels/network/layers.h"
 #include "kernels/network/weights.h"
+#include "kernels/network/winograd.h"
 #include "kernels/scratch.h"
 
 namespace halotile::unet {
@@ -20,9 +21,9 @@ struct Cells {
   }
 };
 
-// The CPU works on this many blocks of 2 x 2 cells at a time, so that they stay in the cache.
+// The CPU works on this many blocks at a time, so that they stay in the cache.
 inline constexpr int kBatch = 24;
-inline constexpr int kBatchFloats = 16 * (kBatch * kWidths.back() + 16);
+inline constexpr int kBatchFloats = winograd::kMatrices * (kBatch * kWidths.back() + 16);
 
 // `T` is float on the CPU, and any type of two bytes on a GPU.
 template <typename T>

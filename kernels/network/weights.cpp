@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/constant.h"
-#include "kernels/network/layers.h"
+#include "kernels/network/winograd.h"
 
 // A file holds each layer's weights in turn, as little-endian float16 in the order (output, row,
 // column, input).
@@ -48,13 +48,17 @@ std::uint16_t bits_of(Network network, int index, int output, int row, int colum
 using Layers = std::array<std::vector<float>, kLayerCount>;
 
 Layers packed_for_cpu(Network network) {
-  const Eigen::Matrix<float, 4, 3> transform{{1, 0, 0}, {.5, .5, .5}, {.5, -.5, .5}, {0, 0, 1}};
+  using winograd::kPoints;
+  Eigen::Matrix<double, kPoints, 3> transform;
+  for (int i = 0; i < 3 * kPoints; ++i) {
+    transform(i / 3, i % 3) = winograd::filter_weight(i / 3, i % 3);
+  }
   Layers layers;
   for (int index = 0; index < kLayerCount; ++index) {
     const Layer& layer = kLayers[index];
     const int panel = std::min(kPanel, layer.outputs());
     const int matrix = layer.inputs() * layer.outputs();
-    layers[index].resize(layer.resamples() ? matrix : 16 * matrix);
+    layers[index].resize(layer.resamples() ? matrix : winograd::kMatrices * matrix);
     for (int at = 0; at < matrix; ++at) {
       const int input = at / panel % layer.inputs();
       const int output = at / panel / layer.inputs() * panel + at % panel;
@@ -62,12 +66,14 @@ Layers packed_for_cpu(Network network) {
         layers[index][at] = weight_of(network, index, output, 0, 0, input);
         continue;
       }
-      Eigen::Matrix3f taps;
+      Eigen::Matrix3d taps;
       for (int i = 0; i < 9; ++i) {
         taps(i / 3, i % 3) = weight_of(network, index, output, i / 3, i % 3, input);
       }
-      const Eigen::Matrix4f turned = transform * taps * transform.transpose();
-      for (int i = 0; i < 16; ++i) layers[index][i * matrix + at] = turned(i / 4, i % 4);
+      const auto turned = (transform * taps * transform.transpose()).cast<float>().eval();
+      for (int i = 0; i < winograd::kMatrices; ++i) {
+        layers[index][i * matrix + at] = turned(i / kPoints, i % kPoints);
+      }
     }
   }
   return layers;

@@ -22,7 +22,7 @@ float weight_of(Network network, int layer, int output, int row, int column, int
 inline constexpr int kPanel = 32;
 
 // Returns a layer's weights for the CPU, in the order (matrix, panel, input, output). A 3 x 3 layer
-// has the 16 matrices of Winograd's F(2 x 2, 3 x 3), and the others have one.
+// has the matrices of winograd.h, and the others have one.
 const float* cpu_weights(Network network, int layer);
 
 // Returns a layer's weights in the GPU's memory, as float16 fragments for its matrix instructions,

@@ -25,6 +25,9 @@ constexpr double kQuiteLevelRise = 1.1;
 
 constexpr double kLargestFloor = 0.25;  // Above this share of the variance, noise counts as white.
 constexpr double kLargestMisfit = 6;
+// Gravel has nearly the spectrum of coarse noise, so rings that rise this much must fit closely.
+constexpr double kDoubtfulRise = 1.2;
+constexpr double kCloseMisfit = 2.5;
 
 struct Ring {
   double energy;      // In the flattest tenth of the blocks, or more of them if they are few.
@@ -129,6 +132,7 @@ bool is_credible(const Model& model, const Rings& rings, bool is_wary) {
     const double rise = std::sqrt(own.rise * next.rise);
     const double early_rise = std::sqrt(own.early_rise * next.early_rise);
     if (model.misfit > kLargestMisfit && (is_wary || rise > kQuiteLevelRise)) continue;
+    if (model.misfit > kCloseMisfit && rise > kDoubtfulRise) continue;
     // The more the rings rise, the more of their excess over white may be texture.
     const double excess = std::sqrt(own.energy * next.energy) / white;
     if (rise < kLevelRise && excess > 1.2 + 3 * std::max(rise - 1, 0.0)) return true;

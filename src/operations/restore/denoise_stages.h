@@ -10,6 +10,7 @@
 namespace halotile {
 
 inline constexpr double kNetworkCost = 450;  // See Stage::cost().
+inline constexpr Footprint kNetworkFootprint{.reach = kLearnedReach, .alignment = unet::kAlignment};
 
 class TvStage final : public Stage {
  public:
@@ -55,7 +56,7 @@ class MeasuredStage final : public Stage {
         mixes_(band_mixes(noise_, components, correlation)),
         strength_(static_cast<float>(strength)) {}
 
-  Footprint footprint() const override { return {.reach = kLearnedReach}; }
+  Footprint footprint() const override { return kNetworkFootprint; }
   size_t scratch_bytes(Size input, Size /*output*/, bool on_gpu) const override {
     return measured_scratch_bytes(input, mixes_, on_gpu);
   }
@@ -79,7 +80,7 @@ class PhotoStage final : public Stage {
         level_(static_cast<float>(level)),
         strength_(static_cast<float>(strength)) {}
 
-  Footprint footprint() const override { return {.reach = kLearnedReach}; }
+  Footprint footprint() const override { return kNetworkFootprint; }
   size_t scratch_bytes(Size input, Size /*output*/, bool on_gpu) const override {
     return photo_scratch_bytes(input, bands_, on_gpu);
   }
