@@ -16,7 +16,8 @@ inline constexpr int64_t kLearnedReach = unet::kReach + kMeanRadius;
 inline constexpr double kMaxStrength = 3;
 
 // In both tasks, the output is aligned to unet::kAlignment, and the input covers the reach around
-// it, both as far as the image goes. Below a strength of 1, that share of the noise is removed. Above 1, faint detail is removed as well.
+// it, both as far as the image goes. Below a strength of 1, that share of the noise is removed.
+// Above 1, faint detail is removed as well.
 
 // For the network that is told the noise. A band that is in no mix is copied.
 struct MeasuredDenoise {

@@ -1,5 +1,6 @@
 // The CPU schedule of the networks. Each layer gathers a batch of items, multiplies it by its
-// matrices, and scatters the products. An item is a cell, or in a 3 x 3 layer a block of winograd.h.
+// matrices, and scatters the products. An item is a cell, or in a 3 x 3 layer a block of
+// winograd.h.
 #include "kernels/network/unet.h"
 
 #include "kernels/portable.h"
@@ -213,9 +214,8 @@ class LayerRun {
       HALOTILE_UNROLL
       for (int j = 0; j < kPoints; ++j) {
         to_points([&](int i) HWY_ATTR { return rows[i][j]; },
-                  [&](int i, Vec value) HWY_ATTR {
-                    hn::Store(value, kTag, to + (i * kPoints + j) * step + c);
-                  });
+                  [&](int i, Vec value)
+                      HWY_ATTR { hn::Store(value, kTag, to + (i * kPoints + j) * step + c); });
       }
     }
   }
@@ -231,9 +231,9 @@ class LayerRun {
       Vec rows[kResults][kPoints];
       HALOTILE_UNROLL
       for (int j = 0; j < kPoints; ++j) {
-        from_points(
-            [&](int i) HWY_ATTR { return hn::Load(kTag, from + (i * kPoints + j) * step + c); },
-            [&](int i, Vec value) HWY_ATTR { rows[i][j] = value; });
+        from_points([&](int i)
+                        HWY_ATTR { return hn::Load(kTag, from + (i * kPoints + j) * step + c); },
+                    [&](int i, Vec value) HWY_ATTR { rows[i][j] = value; });
       }
       HALOTILE_UNROLL
       for (int i = 0; i < kResults; ++i) {

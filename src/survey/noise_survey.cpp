@@ -14,63 +14,26 @@ namespace {
 constexpr int kMostSharing = 4;
 constexpr double kLeastCorrelation = 0.3;
 
-std::vector<BandSamples> samples_of(Survey& survey) {
-  std::vector<BandSamples> samples;
-  for (const Spread& spread : survey.spreads()) {
-    samples.push_back(
-        {survey.patches(), static_cast<int>(samples.size()), spread.least, spread.most});
-  }
+std::vector<BandSamples> all_samples(Survey& survey) {
+  std::vector<BandSamples> samples(survey.shape().bands);
+  for (int band = 0; band < std::ssize(samples); ++band) samples[band] = samples_of(survey, band);
   return samples;
 }
 
-struct Estimate {
-  std::vector<NoiseFit> fits;
-  double correlation = 0;
-};
-
-Estimate estimate_boldly(Survey& survey, const std::vector<double>& grains, bool correlate) {
-  const std::vector<BandSamples> samples = samples_of(survey);
-  std::vector<BoldFit> fits(samples.size());
-  survey.in_parallel(fits.size(), kBlockAnalysisBytes, [&](size_t band, std::byte* scratch) {
-    fits[band] = fit_noise_boldly(
-        {samples[band], grains.empty() ? std::nullopt : std::optional(grains[band]), scratch},
-        correlate);
-  });
-  Estimate estimate;
-  for (const BoldFit& fit : fits) {
-    estimate.fits.push_back({fit.noise});
-    estimate.correlation += fit.correlation / static_cast<double>(fits.size());
-  }
-  estimate.correlation = std::clamp(estimate.correlation, 0.0, 0.99);
-  return estimate;
+std::optional<double> grain_of(const NoiseQuestion& question, size_t band) {
+  return question.grains.empty() ? std::nullopt : std::optional(question.grains[band]);
 }
 
-Estimate estimate_noise(Survey& survey, const std::vector<double>& grains) {
-  const std::vector<BandSamples> samples = samples_of(survey);
-  const int bands = survey.shape().bands;
-  Estimate alone;
-  if (bands <= kMostSharing) {
-    alone.fits = fit_bands(survey, grains, {});
-    if (bands == 1) return alone;
-    if (2 * std::ranges::count(alone.fits, true, &NoiseFit::is_certain) > bands) {
-      survey.in_parallel(1, kBlockAnalysisBytes, [&](size_t /*index*/, std::byte* scratch) {
-        alone.correlation = std::min(noise_correlation(samples, alone.fits[0], scratch), 0.99);
-      });
-      if (alone.correlation >= kLeastCorrelation) return alone;
-    }
-  }
-  std::vector<std::vector<BandWeight>> predictors(bands);
-  survey.in_parallel(1, band_analysis_bytes(bands), [&](size_t /*index*/, std::byte* /*scratch*/) {
-    predictors = predictors_of(samples);
+// `predictors` is empty, or has an entry for each band.
+std::vector<NoiseFit> fit_bands(Survey& survey, const NoiseQuestion& question,
+                                const std::vector<std::vector<BandWeight>>& predictors) {
+  std::vector<BandSamples> samples = all_samples(survey);
+  std::vector<NoiseFit> fits(samples.size());
+  survey.in_parallel(fits.size(), kBlockAnalysisBytes, [&](size_t band, std::byte* scratch) {
+    if (!predictors.empty()) samples[band].predictors = predictors[band];
+    fits[band] = fit_noise({samples[band], grain_of(question, band), scratch});
   });
-  std::vector<NoiseFit> fits = fit_bands(survey, grains, predictors);
-  remove_predictors_noise(predictors, fits);
-  for (size_t band = 0; band < alone.fits.size(); ++band) {
-    const NoiseFit& own = alone.fits[band];
-    const bool is_alike = std::abs(own.noise.grain - fits[band].noise.grain) < 0.1;
-    if (own.is_certain && is_alike && own.noise.level < fits[band].noise.level) fits[band] = own;
-  }
-  return {fits};
+  return fits;
 }
 
 std::vector<double> each(const std::vector<NoiseFit>& fits, double Noise::* member) {
@@ -137,28 +100,71 @@ Parameter correlation_parameter() {
           .only_with = {{"joint", {"yes", kAuto}}}};
 }
 
-std::vector<NoiseFit> fit_bands(Survey& survey, const std::vector<double>& grains,
-                                const std::vector<std::vector<BandWeight>>& predictors) {
-  std::vector<BandSamples> samples = samples_of(survey);
-  std::vector<NoiseFit> fits(samples.size());
-  survey.in_parallel(fits.size(), kBlockAnalysisBytes, [&](size_t band, std::byte* scratch) {
-    if (!predictors.empty()) samples[band].predictors = predictors[band];
-    fits[band] = fit_noise(
-        {samples[band], grains.empty() ? std::nullopt : std::optional(grains[band]), scratch});
-  });
-  return fits;
+BandSamples samples_of(Survey& survey, int band) {
+  const Spread& spread = survey.spreads()[band];
+  return {survey.patches(), band, spread.least, spread.most};
 }
 
-void settle_noise(Arguments& arguments, Survey& survey, Erring erring) {
+NoiseFit fit_band(Survey& survey, int band) {
+  const BandSamples samples = samples_of(survey, band);
+  NoiseFit fit;
+  survey.with_scratch(kBlockAnalysisBytes,
+                      [&](std::byte* scratch) { fit = fit_noise({samples, {}, scratch}); });
+  return fit;
+}
+
+NoiseEstimate estimate_noise_boldly(Survey& survey, const NoiseQuestion& question) {
+  const std::vector<BandSamples> samples = all_samples(survey);
+  std::vector<BoldFit> fits(samples.size());
+  survey.in_parallel(fits.size(), kBlockAnalysisBytes, [&](size_t band, std::byte* scratch) {
+    fits[band] = fit_noise_boldly({samples[band], grain_of(question, band), scratch},
+                                  question.wants_correlation);
+  });
+  NoiseEstimate estimate;
+  for (const BoldFit& fit : fits) {
+    estimate.fits.push_back({fit.noise});
+    estimate.correlation += fit.correlation / static_cast<double>(fits.size());
+  }
+  estimate.correlation = std::clamp(estimate.correlation, 0.0, 0.99);
+  return estimate;
+}
+
+NoiseEstimate estimate_noise(Survey& survey, const NoiseQuestion& question) {
+  const std::vector<BandSamples> samples = all_samples(survey);
+  const int bands = survey.shape().bands;
+  NoiseEstimate alone;
+  if (bands <= kMostSharing) {
+    alone.fits = fit_bands(survey, question, {});
+    if (bands == 1) return alone;
+    if (2 * std::ranges::count(alone.fits, true, &NoiseFit::is_certain) > bands) {
+      survey.with_scratch(kBlockAnalysisBytes, [&](std::byte* scratch) {
+        alone.correlation = std::min(noise_correlation(samples, alone.fits[0], scratch), 0.99);
+      });
+      if (alone.correlation >= kLeastCorrelation) return alone;
+    }
+  }
+  std::vector<std::vector<BandWeight>> predictors(bands);
+  survey.with_scratch(band_analysis_bytes(bands),
+                      [&](std::byte* /*scratch*/) { predictors = predictors_of(samples); });
+  std::vector<NoiseFit> fits = fit_bands(survey, question, predictors);
+  remove_predictors_noise(predictors, fits);
+  for (size_t band = 0; band < alone.fits.size(); ++band) {
+    const NoiseFit& own = alone.fits[band];
+    const bool is_alike = std::abs(own.noise.grain - fits[band].noise.grain) < 0.1;
+    if (own.is_certain && is_alike && own.noise.level < fits[band].noise.level) fits[band] = own;
+  }
+  return {fits};
+}
+
+void settle_noise(Arguments& arguments, Survey& survey, NoiseEstimator estimator) {
   const int bands = survey.shape().bands;
   const bool wants_correlation =
       arguments.is_auto("correlation") && (arguments.flag("joint") || arguments.is_auto("joint"));
-  Estimate estimate{std::vector<NoiseFit>(bands)};
+  NoiseEstimate estimate{std::vector<NoiseFit>(bands)};
   if (arguments.is_auto("noise") || arguments.is_auto("grain") || wants_correlation) {
     const std::vector<double> grains =
         arguments.has("grain") ? arguments.per_band("grain", bands) : std::vector<double>{};
-    estimate = erring == Erring::low ? estimate_noise(survey, grains)
-                                     : estimate_boldly(survey, grains, wants_correlation);
+    estimate = estimator(survey, {grains, wants_correlation});
   }
   const auto& [fits, correlation] = estimate;
   if (arguments.values().contains("shot")) settle_growth(arguments, fits, survey.shape());

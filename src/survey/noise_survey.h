@@ -11,20 +11,32 @@
 
 namespace halotile {
 
-// Which way an estimate leans where noise and texture look alike. See kernels/noise/bold_fit.h.
-enum class Erring : std::uint8_t { low, high };
-
 Parameter noise_parameter();
 Parameter grain_parameter();
 Parameter correlation_parameter();
 
-// Fits each band's noise. `grains` and `predictors` are empty, or have an entry for each band.
-std::vector<NoiseFit> fit_bands(Survey& survey, const std::vector<double>& grains,
-                                const std::vector<std::vector<BandWeight>>& predictors);
+BandSamples samples_of(Survey& survey, int band);
+NoiseFit fit_band(Survey& survey, int band);
+
+struct NoiseEstimate {
+  std::vector<NoiseFit> fits;
+  double correlation = 0;
+};
+
+struct NoiseQuestion {
+  std::vector<double> grains;  // Each band's grain, or empty if that is unknown.
+  bool wants_correlation = false;
+};
+
+// Where noise and texture look alike, the first errs low and the second high. See
+// kernels/noise/bold_fit.h.
+NoiseEstimate estimate_noise(Survey& survey, const NoiseQuestion& question);
+NoiseEstimate estimate_noise_boldly(Survey& survey, const NoiseQuestion& question);
 
 // Estimates whichever of `noise`, `grain`, `correlation`, `shot` and `brightness` the step has, and
 // leaves automatic.
-void settle_noise(Arguments& arguments, Survey& survey, Erring erring);
+using NoiseEstimator = NoiseEstimate (*)(Survey&, const NoiseQuestion&);
+void settle_noise(Arguments& arguments, Survey& survey, NoiseEstimator estimator);
 
 // These two functions read the parameters, which must already be settled.
 std::vector<Noise> noise_in(const Arguments& arguments, const ImageShape& shape);

@@ -17,14 +17,14 @@ constexpr int64_t kSquareSide = 16;
 constexpr double kLevelOverRemoved = 1.3;
 // A photo with less noise than this share of white is clean. Rounding to 8 bits adds more.
 constexpr double kCleanLevel = 1e-3;
+// A bold estimate that is this many times the network's level has measured texture.
+constexpr double kTextureOverLevel = 2;
 
 // Returns the samples without the smooth margin that may surround the picture.
 std::vector<Planes<const float>> picture_in(Survey& survey) {
-  const int band = survey.shape().bands / 2;
-  const Spread spread = survey.spreads()[band];
-  const BandSamples samples{survey.patches(), band, spread.least, spread.most};
+  const BandSamples samples = samples_of(survey, survey.shape().bands / 2);
   std::optional<Margin> margin;
-  survey.in_parallel(1, kBlockAnalysisBytes, [&](size_t /*index*/, std::byte* scratch) {
+  survey.with_scratch(kBlockAnalysisBytes, [&](std::byte* scratch) {
     margin = find_margin(samples, measure_blocks(samples, scratch));
   });
   if (!margin || !margin->is_frame) return survey.patches();
@@ -111,6 +111,13 @@ double typical_photo_noise(Survey& survey, double white) {
   std::ranges::nth_element(all, median);
   const double level = kLevelOverRemoved * std::sqrt(*median);
   return level > kCleanLevel * white ? level : 0;
+}
+
+NoiseEstimate estimate_photo_noise(Survey& survey, const NoiseQuestion& question) {
+  const NoiseEstimate bold = estimate_noise_boldly(survey, question);
+  const bool is_texture = bold.fits[1].noise.level >
+                          kTextureOverLevel * typical_photo_noise(survey, survey.shape().largest);
+  return is_texture ? estimate_noise(survey, question) : bold;
 }
 
 }  // namespace halotile

@@ -1,7 +1,7 @@
 // The photo network's first look at an image, which tells its second how noisy the photo is.
 #pragma once
 
-#include "src/survey/survey.h"
+#include "src/survey/noise_survey.h"
 
 namespace halotile {
 
@@ -10,5 +10,9 @@ bool is_colour_photo(const ImageShape& shape);
 
 // Returns the typical noise of a photo, in pixel values.
 double typical_photo_noise(Survey& survey, double white);
+
+// Estimates a colour photo's noise for the methods that know nothing of cameras. The estimate is
+// bold if the network sees such noise too.
+NoiseEstimate estimate_photo_noise(Survey& survey, const NoiseQuestion& question);
 
 }  // namespace halotile

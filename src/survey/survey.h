@@ -59,6 +59,10 @@ class Survey {
   // Calls work(index, scratch) for each index below `count`, on as many threads as memory allows.
   void in_parallel(size_t count, size_t scratch_bytes,
                    const std::function<void(size_t, std::byte*)>& work) const;
+  // Calls work(scratch) once. The bytes may also stand for what `work` allocates itself.
+  void with_scratch(size_t scratch_bytes, const std::function<void(std::byte*)>& work) const {
+    in_parallel(1, scratch_bytes, [&](size_t /*index*/, std::byte* scratch) { work(scratch); });
+  }
 
   void warn(const Warning& warning) const;
 

@@ -105,6 +105,33 @@ TEST(Network, EqualsAPlainSumOnEveryInstructionSet) {
   use_instruction_set("");
 }
 
+TEST(Network, GivesAnAlignedSquareTheSameBitsFromItsReachAlone) {
+  const Rect square{64, 96, unet::kAlignment, unet::kAlignment};
+  const Rect whole = square.grown(unet::kReach).aligned(unet::kLargestCell);
+  const auto result_for = [&](const Rect& wanted) {
+    std::vector memory(scratch_bytes_of<unet::Workspace<float>>(whole), std::byte{0xFF});
+    Scratch scratch(memory.data());
+    const auto space = unet::Workspace<float>::in(scratch, whole);
+    const unet::Regions regions(wanted, space.domain);
+    const auto for_each_in = [&](const Rect& cells, const auto& visit) {
+      for (int64_t i = 0; i < cells.area() * unet::kFeatures; ++i) {
+        const int64_t cell = i / unet::kFeatures;
+        float* channels =
+            space.features().at(cells.x + cell % cells.width, cells.y + cell / cells.width);
+        visit(channels[i % unet::kFeatures]);
+      }
+    };
+    for_each_in(regions.features, [&](float& value) {
+      value = static_cast<float>(std::sin(std::pow(&value - space.features().data, 1.5)));
+    });
+    unet::run(Network::photo, regions, space);
+    std::vector<float> values;
+    for_each_in(unet::cells_over(square, 0), [&](float value) { values.push_back(value); });
+    return values;
+  };
+  EXPECT_EQ(result_for(square), result_for(whole));
+}
+
 class Learned : public DeviceTest, public testing::WithParamInterface<std::string> {
  protected:
   void SetUp() override { use(GetParam()); }

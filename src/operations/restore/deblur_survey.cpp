@@ -105,7 +105,7 @@ class Settler {
   // Estimates each band's noise. If the survey has no pixels, the fallback is 1% of the range.
   std::vector<Noise> measure_noise() const {
     Arguments measured = arguments_;
-    settle_noise(measured, survey_, Erring::high);
+    settle_noise(measured, survey_, estimate_noise_boldly);
     std::vector<Noise> noise = noise_in(measured, survey_.shape());
     const double least =
         survey_.patches().empty() ? 0.01 : (arguments_.has("noise") ? 1e-5 : kLeastNoise);

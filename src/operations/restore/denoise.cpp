@@ -20,14 +20,6 @@ constexpr double kEpsilonOverWeight = 0.1;
 // A strength below this fraction of the range has almost no effect.
 constexpr double kImperceptible = 1e-3;
 
-bool uses_dct(const Arguments& arguments) { return arguments.text("method") == "dct"; }
-bool is_learned(const Arguments& arguments) { return arguments.text("method") == "learned"; }
-
-// Returns the parameter that says, in pixel values, how much is removed.
-std::string amount(const Arguments& arguments) {
-  return arguments.text("method") == "tv" ? "weight" : "noise";
-}
-
 std::vector<double> scaled(std::vector<double> values, double factor) {
   for (double& value : values) value *= factor;
   return values;
@@ -57,8 +49,69 @@ std::vector<double> choose_weights(const Arguments& arguments, Survey& survey) {
   return weights;
 }
 
+void settle_classic_noise(Arguments& arguments, Survey& survey) {
+  settle_noise(arguments, survey,
+               is_colour_photo(survey.shape()) ? estimate_photo_noise : estimate_noise);
+}
+
+void settle_tv(Arguments& arguments, Survey& survey) {
+  arguments.choose("joint", false);
+  if (arguments.is_auto("weight")) {
+    settle_classic_noise(arguments, survey);
+    arguments.choose("weight", choose_weights(arguments, survey));
+  }
+  arguments.choose("iterations", arguments.text("solver") == "fgp" ? 50 : 150);
+  arguments.choose("epsilon", scaled(arguments.numbers("weight"), kEpsilonOverWeight));
+}
+
+Stages tv_stages(const Arguments& arguments, const ImageShape& input) {
+  const int iterations = arguments.integer("iterations");
+  return {std::make_shared<TvStage>(
+      arguments.per_band("weight", input.bands),
+      arguments.text("solver") == "fgp" ? DualIterations::accelerated(iterations)
+                                        : DualIterations::plain(iterations),
+      arguments.flag("joint"),
+      arguments.has("epsilon") ? arguments.per_band("epsilon", input.bands)
+                               : std::vector<double>{})};
+}
+
+void settle_dct(Arguments& arguments, Survey& survey) {
+  const int bands = survey.shape().bands;
+  arguments.choose("joint", survey.shape().rgb && bands <= 4);
+  if (arguments.flag("joint") && bands > kMaxDctBands) {
+    throw UsageError("denoise: --method dct --joint takes up to {} bands, and the image has {}",
+                     kMaxDctBands, bands);
+  }
+  settle_classic_noise(arguments, survey);
+}
+
+Stages dct_stages(const Arguments& arguments, const ImageShape& input) {
+  return {std::make_shared<DctStage>(noise_in(arguments, input), arguments.flag("joint"),
+                                     correlation_in(arguments))};
+}
+
+struct DenoiseMethod {
+  const char* name;
+  const char* amount;  // The parameter that says, in pixel values, how much is removed.
+  const char* dial;    // The parameter that `tune` varies.
+  const char* variant;
+  void (*settle)(Arguments&, Survey&);
+  Stages (*make_stages)(const Arguments&, const ImageShape&);
+};
+
+const DenoiseMethod& method_of(const Arguments& arguments) {
+  static constexpr auto kMethods = std::to_array<DenoiseMethod>({
+      {"learned", "noise", "strength", "-learned", settle_learned, learned_stages},
+      {"tv", "weight", "weight", "", settle_tv, tv_stages},
+      {"dct", "noise", "noise", "", settle_dct, dct_stages},
+  });
+  return *std::ranges::find(kMethods, arguments.text("method"), &DenoiseMethod::name);
+}
+
 void warn_if_imperceptible(const Arguments& arguments, Survey& survey) {
-  const std::vector<double> chosen = arguments.per_band(amount(arguments), survey.shape().bands);
+  if (arguments.has("strength") && arguments.number("strength") != 1) return;
+  const char* amount = method_of(arguments).amount;
+  const std::vector<double> chosen = arguments.per_band(amount, survey.shape().bands);
   double range = 0;
   for (size_t band = 0; band < chosen.size(); ++band) {
     if (chosen[band] > kImperceptible * survey.spreads()[band].range) return;
@@ -68,51 +121,15 @@ void warn_if_imperceptible(const Arguments& arguments, Survey& survey) {
   survey.warn(
       {"no-noise",
        "denoise found next to no noise, and changes little; to smooth all the same, try --{} {}",
-       is_photo ? "strength" : amount(arguments), is_photo ? 2 : rounded(range / 64)});
+       is_photo ? "strength" : amount, is_photo ? 2 : rounded(range / 64)});
 }
 
 void settle_denoise(Arguments& arguments, Survey& survey) {
+  const DenoiseMethod& method = method_of(arguments);
   const bool automatic =
-      arguments.is_auto(amount(arguments)) && arguments.is_auto("noise") && !arguments.has("shot");
-  if (is_learned(arguments)) {
-    settle_learned(arguments, survey);
-    if (automatic && arguments.number("strength") == 1) warn_if_imperceptible(arguments, survey);
-    return;
-  }
-  const int bands = survey.shape().bands;
-  const bool dct = uses_dct(arguments);
-  arguments.choose("joint", dct && survey.shape().rgb && bands <= 4);
-  if (dct && arguments.flag("joint") && bands > kMaxDctBands) {
-    throw UsageError("denoise: --method dct --joint takes up to {} bands, and the image has {}",
-                     kMaxDctBands, bands);
-  }
-  if (dct || arguments.is_auto("weight")) {
-    settle_noise(arguments, survey, is_colour_photo(survey.shape()) ? Erring::high : Erring::low);
-  }
-  if (arguments.is_auto("weight")) arguments.choose("weight", choose_weights(arguments, survey));
+      arguments.is_auto(method.amount) && arguments.is_auto("noise") && !arguments.has("shot");
+  method.settle(arguments, survey);
   if (automatic) warn_if_imperceptible(arguments, survey);
-  if (dct) return;
-
-  arguments.choose("iterations", arguments.text("solver") == "fgp" ? 50 : 150);
-  arguments.choose("epsilon", scaled(arguments.numbers("weight"), kEpsilonOverWeight));
-}
-
-Stages denoise_stages(const Arguments& arguments, const ImageShape& input) {
-  if (is_learned(arguments)) return learned_stages(arguments, input);
-  const bool joint = arguments.flag("joint");
-  if (uses_dct(arguments)) {
-    return {
-        std::make_shared<DctStage>(noise_in(arguments, input), joint, correlation_in(arguments))};
-  }
-  const std::vector<double> weights = arguments.per_band("weight", input.bands);
-  const int iterations = arguments.integer("iterations");
-  return {std::make_shared<TvStage>(
-      weights,
-      arguments.text("solver") == "fgp" ? DualIterations::accelerated(iterations)
-                                        : DualIterations::plain(iterations),
-      joint,
-      arguments.has("epsilon") ? arguments.per_band("epsilon", input.bands)
-                               : std::vector<double>{})};
 }
 
 }  // namespace
@@ -170,14 +187,16 @@ Operation denoise_operation() {
             .unit = "pixel values",
             .only_with = {{"solver", {"descent"}}}}},
       .settle = settle_denoise,
-      .make_stages = denoise_stages,
+      .make_stages =
+          [](const Arguments& arguments, const ImageShape& input) {
+            return method_of(arguments).make_stages(arguments, input);
+          },
       .strength =
           [](const Arguments& arguments) {
-            if (is_learned(arguments)) return Strength{"strength", true};
-            return Strength{amount(arguments), arguments.flag("joint")};
+            const std::string dial = method_of(arguments).dial;
+            return Strength{dial, dial == "strength" || arguments.flag("joint")};
           },
-      .variant =
-          [](const Arguments& arguments) { return is_learned(arguments) ? "-learned" : ""; }};
+      .variant = [](const Arguments& arguments) { return method_of(arguments).variant; }};
   std::ranges::copy(learned_parameters(), std::back_inserter(operation.parameters));
   return operation;
 }

@@ -9,7 +9,7 @@
 
 namespace halotile {
 
-inline constexpr double kNetworkCost = 450;  // See Stage::cost().
+inline constexpr double kNetworkCost = 330;  // See Stage::cost().
 inline constexpr Footprint kNetworkFootprint{.reach = kLearnedReach, .alignment = unet::kAlignment};
 
 class TvStage final : public Stage {
@@ -60,7 +60,7 @@ class MeasuredStage final : public Stage {
   size_t scratch_bytes(Size input, Size /*output*/, bool on_gpu) const override {
     return measured_scratch_bytes(input, mixes_, on_gpu);
   }
-  double cost() const override { return kNetworkCost; }
+  double cost() const override { return mixes_.empty() || strength_ == 0 ? 1 : kNetworkCost; }
   void run(const StageCall& call) const override {
     run_measured_denoise({call.input, call.output, noise_, mixes_, strength_, call.scratch},
                          call.queue);

@@ -8,7 +8,7 @@
 #include "kernels/noise/components.h"
 #include "src/operations/restore/denoise_stages.h"
 #include "src/recipe/matrix_parameter.h"
-#include "src/survey/noise_survey.h"
+#include "src/survey/network_choice.h"
 #include "src/survey/photo_survey.h"
 
 namespace halotile {
@@ -17,10 +17,6 @@ namespace {
 using Components = std::vector<std::vector<double>>;
 
 constexpr int64_t kWidestComponents = 65536;
-
-// A grey photo's noise is left to the measured network if it is certain, and stronger than this
-// share of white. A camera's noise and a JPEG's errors are seldom both.
-constexpr double kPlainNoise = 0.012;
 
 Value::Object object_of(const Matrix& matrix) {
   Components rows;
@@ -43,10 +39,9 @@ Value::Object find_components(const Arguments& arguments, Survey& survey) {
   if (bands > 1 && (arguments.is_auto("joint") || arguments.flag("joint"))) {
     const std::vector<Noise> noise = noise_in(arguments, survey.shape());
     const std::vector<Planes<const float>>& patches = survey.patches();
-    survey.in_parallel(1, band_analysis_bytes(bands),
-                       [&](size_t /*index*/, std::byte* /*scratch*/) {
-                         found = principal_components(patches, noise);
-                       });
+    survey.with_scratch(band_analysis_bytes(bands), [&](std::byte* /*scratch*/) {
+      found = principal_components(patches, noise);
+    });
   }
   Matrix matrix{{bands, std::ssize(found)}};
   for (const std::vector<double>& row : found) {
@@ -64,22 +59,15 @@ std::optional<std::string> measured_option(const Arguments& arguments) {
   return std::nullopt;
 }
 
-bool suits_photo_network(const Arguments& arguments, Survey& survey) {
-  if (arguments.has("white")) return true;
-  if (arguments.has("noise") || measured_option(arguments)) return false;
-  const ImageShape& shape = survey.shape();
-  if (is_colour_photo(shape)) return true;
-  if (shape.bands != 1 || !shape.photo || shape.type != PixelType::uint8) return false;
-  const NoiseFit fit = fit_bands(survey, {}, {}).front();
-  return !fit.is_certain || fit.noise.level < kPlainNoise * shape.largest;
-}
-
-double white_of(Survey& survey) {
-  if (survey.shape().largest > 0) return survey.shape().largest;
-  float most = 0;
-  for (const Spread& spread : survey.spreads()) most = std::max(most, spread.most);
-  // Noise may have taken a float's values somewhat above white.
-  return most < 2 ? 1 : most < 2 * 255 ? 255 : 65535;
+void choose_network(Arguments& arguments, Survey& survey) {
+  const bool is_described = arguments.has("noise") || measured_option(arguments);
+  if (!arguments.has("white") && !is_described) {
+    if (const std::optional<PhotoNoise> photo = noise_as_photo(survey)) {
+      arguments.choose("white", photo->white);
+      arguments.choose("noise", std::vector{photo->level});
+    }
+  }
+  arguments.choose("network", arguments.has("white") ? "photo" : "measured");
 }
 
 void settle_photo(Arguments& arguments, Survey& survey) {
@@ -113,7 +101,7 @@ std::vector<Parameter> learned_parameters() {
        .only_with = learned},
       {.name = "white",
        .help = "The value of white; auto is the largest that the pixel type holds, or for floats "
-               "1, 255 or 65535",
+               "and unmarked 16-bit files the first of 1, 255, 4095, 16383 and 65535 that fits",
        .lowest = 1 / kLargestValue,
        .highest = kLargestValue,
        .default_text = kAuto,
@@ -166,9 +154,7 @@ void settle_learned(Arguments& arguments, Survey& survey) {
                  "will differ slightly",
                  wanted, weights_digest()});
   }
-  if (arguments.is_auto("network")) {
-    arguments.choose("network", suits_photo_network(arguments, survey) ? "photo" : "measured");
-  }
+  if (arguments.is_auto("network")) choose_network(arguments, survey);
   if (arguments.text("network") == "photo") {
     settle_photo(arguments, survey);
     return;
@@ -177,7 +163,7 @@ void settle_learned(Arguments& arguments, Survey& survey) {
       !arguments.object<Components>("components").empty()) {
     throw UsageError("denoise: --components has no meaning with --joint=no");
   }
-  settle_noise(arguments, survey, Erring::low);
+  settle_noise(arguments, survey, estimate_noise);
   if (arguments.is_auto("components")) {
     arguments.choose("components", find_components(arguments, survey));
   }

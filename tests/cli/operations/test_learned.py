@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from scipy import ndimage
-from support import CAMERA, halotile, read, refusal, scene, write
+from skimage import data
+from support import CAMERA, SCENE, halotile, read, refusal, scene, write
 
 
 def chosen(*words):
@@ -45,6 +46,50 @@ def test_network_suits_the_image_and_its_record_repeats_it(name, dtype, place, w
     assert rmse(read("out.tif"), face()) < 0.6 * rmse(noisy, face())
     halotile("run", "@out.tif", name, "again.tif")
     np.testing.assert_array_equal(read("again.tif"), read("out.tif"))
+
+
+@pytest.mark.parametrize(
+    ("bands", "dtype", "white"),
+    [
+        (3, "float32", 1),
+        (3, "float32", 255),
+        (3, "uint16", 65535),
+        (3, "uint16", 4095),
+        (1, "uint8", 255),
+        (1, "uint16", 65535),
+    ],
+)
+def test_jpeg_saved_as_an_unmarked_tiff_is_denoised_as_the_jpeg_is(bands, dtype, white):
+    write("in.jpg", grainy(face(), 2, 1)[:bands], "QUALITY=60", driver="JPEG", place=False)
+    halotile("denoise", "in.jpg", "jpeg.tif", "--type", "float32")
+    pixels = read("in.jpg") * (white / 255)
+    pixels = (pixels if dtype == "float32" else pixels.round()).astype(dtype)
+    write("in.tif", pixels, *["PHOTOMETRIC=RGB"][: bands // 3], place=False)
+    parameters = chosen("in.tif", "out.tif", "--type", "float32")
+    assert (parameters["network"], parameters["white"]) == ("photo", white)
+    assert rmse(read("out.tif") * (255 / white), read("jpeg.tif")) < 0.05
+
+
+def test_faint_white_noise_in_a_colour_photo_is_not_taken_for_detail():
+    clean = ndimage.gaussian_filter(face(), (0, 1, 1))
+    noisy = grainy(clean, 2.6, 0)
+    halotile("denoise", write("in.png", noisy, driver="PNG", place=False), "out.png")
+    assert rmse(read("out.png"), clean) < 0.6 * rmse(noisy, clean)
+
+
+@pytest.mark.parametrize("method", ["tv", "dct"])
+def test_other_methods_spare_a_clean_photo_that_is_all_texture(method):
+    town = read(SCENE)[2::-1, :160, :160]
+    write("in.png", town, driver="PNG", place=False)
+    halotile("denoise", "in.png", "out.png", "--method", method)
+    assert rmse(read("out.png"), town) < 1
+
+
+def test_gravel_is_not_taken_for_coarse_noise():
+    clean = data.gravel()[None, 200:, 200:]
+    noisy = grainy(clean, 8, 0.6)
+    halotile("denoise", write("in.tif", noisy), "out.tif")
+    assert rmse(read("out.tif"), clean) < rmse(noisy, clean)
 
 
 def test_clean_photo_is_left_as_it_is():
