@@ -107,6 +107,16 @@ def film_grain(pictures: Tensor) -> Tensor:
     return noise * torch.where(chance(0.4), midtones, 1) * torch.where(grain == 0, 1.7, 1)
 
 
+def reworked(noise: Tensor) -> Tensor:
+    """Noise after an editor or a scanner: perhaps in specks, sharpened, or with colour blotches."""
+    spread = chance(0.25) * uniform(0.15, 0.6)
+    noise = noise * (spread * coarsened(white(), uniform(0, 0.9)) - spread**2).exp()
+    noise = noise + chance(0.2) * uniform(0.3, 1.5) * (noise - blurred(noise, uniform(0.6, 1.5)))
+    blotches = coarsened(white(3), uniform(2, 5))
+    size = chance(0.12) * uniform(0.2, 0.7) * noise.std((1, 2, 3), keepdim=True)
+    return noise + size * (blotches - blotches.mean(1, keepdim=True))
+
+
 def oversmoothed(clean: Tensor, extra: Tensor) -> Tensor:
     """What a strength of 1 + `extra` aims for: the clean picture without its faint detail."""
     for sigma, limit in ((0.9, 0.015), (2.0, 0.008)):
@@ -126,9 +136,9 @@ def photo_loss(net: UNet, pictures: Tensor) -> Tensor:
     clean = blurred(pictures, softness) * torch.where(chance(0.3), uniform(0.3, 1), 1)
     # A clean photo has faint grain of its own, which is to be kept.
     grain = film_grain(clean)
-    clean = (clean + is_clean * uniform(0, 0.008) * grain).clamp(0, 1)
+    clean = (clean + is_clean * uniform(0, 0.006) * grain).clamp(0, 1)
 
-    noise = torch.where(is_film, log_uniform(0.012, 0.11) * grain, camera_noise(clean))
+    noise = reworked(torch.where(is_film, log_uniform(0.009, 0.11) * grain, camera_noise(clean)))
     margin = paper()
     clean = torch.where(margin, uniform(0.6, 1) + normal(0.03, 3), clean).clamp(0, 1)
     noisy = (clean + ~is_only_compressed * ~margin * noise).clamp(0, 1)
