@@ -66,14 +66,16 @@ std::vector<double> changes_in(const Planes<const float>& before,
     const Rect square = squares.at(index);
     double sum = 0;
     double count = 0;
-    for (int64_t i = 0; i < square.area() * before.count; ++i) {
-      const int band = static_cast<int>(i / square.area());
-      const int64_t x = square.x + i % square.width;
-      const int64_t y = square.y + i / square.width % square.height;
-      const double change = *before[band].at(x, y) - *after[band].at(x, y);
-      if (!std::isfinite(change)) continue;
-      sum += change * change;
-      count += 1;
+    for (int64_t row = 0; row < square.height * before.count; ++row) {
+      const auto band = static_cast<int>(row / square.height);
+      const float* old = before[band].at(square.x, square.y + row % square.height);
+      const float* now = after[band].at(square.x, square.y + row % square.height);
+      for (int64_t i = 0; i < square.width; ++i) {
+        const double change = old[i] - now[i];
+        if (!std::isfinite(change)) continue;
+        sum += change * change;
+        count += 1;
+      }
     }
     if (sum > 0) changes.push_back(sum / count);
   }
