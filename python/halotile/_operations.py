@@ -446,9 +446,10 @@ def denoise(
         which is told it; auto chooses by the kind of image. Only with method learned. Give one
         of photo, measured. Default: auto.
     white
-        The value of white; auto is the largest that the pixel type holds, or for floats 1, 255
-        or 65535. Only with network photo or auto. Give a number from 9.999999999999999e-31 to
-        1e+30, in pixel values. Default: auto.
+        The value of white; auto is the largest that the pixel type holds, or for floats and
+        unmarked 16-bit files the first of 1, 255, 4095, 16383 and 65535 that fits. Only with
+        network photo or auto. Give a number from 9.999999999999999e-31 to 1e+30, in pixel
+        values. Default: auto.
     shot
         How much the noise's variance grows for each unit of brightness; for a photon counter,
         this is the value of one photon. Only with network measured or auto. Give a number from
