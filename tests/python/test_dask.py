@@ -32,7 +32,11 @@ class Killer:
     """As a `progress`, it kills a worker that is in the middle of a task."""
 
     def __init__(self, client):
-        client.wait_for_workers(3)
+        try:
+            client.wait_for_workers(3, timeout=20)
+        except TimeoutError:  # Dask sometimes fails to restart the worker that was killed before.
+            client.cluster.scale(len(client.cluster.worker_spec) + 1)
+            client.wait_for_workers(3, timeout=120)
         self.client, self.pids, self.killed = client, client.run(os.getpid), None
 
     def __call__(self, phase, share):
