@@ -49,6 +49,14 @@ Sampler::Sampler(Layers input, const Chain& chain, int64_t images)
                                                           kFewestPatches, kMostPatches),
                                                images))) {}
 
+Sampler::Sampler(Layers input, const Chain& chain, std::vector<Rect> chosen)
+    : input_(std::move(input)),
+      program_(chain, input_.encoding, Encoding::working(chain.output().bands, false),
+               chosen.front().size()),
+      cells_{Rect::of(chain.output().size), {1, 1}},
+      count_(std::ssize(chosen)),
+      chosen_(std::move(chosen)) {}
+
 size_t Sampler::sample_bytes() const {
   return count_ * aligned_bytes(program_.needs().output_bytes);
 }
@@ -97,6 +105,7 @@ std::vector<Rect> Sampler::patches_within_sources(int round) const {
 // Returns one round's patches. They lie on a lattice so that they share rows, because a file stored
 // in strips decodes whole rows. Each row of the lattice has a different horizontal shift.
 std::vector<Rect> Sampler::patches(int round) const {
+  if (!chosen_.empty()) return chosen_;
   std::vector<Rect> found;
   if (count_ == cells_.count()) {
     cells_.for_each(cells_.area, [&](int64_t, const Rect& cell) { found.push_back(cell); });

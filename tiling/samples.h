@@ -16,7 +16,7 @@ namespace halotile {
 inline constexpr int64_t kPatchSide = 256;
 
 struct Samples {
-  std::vector<Planes<float>> patches;  // Patches never overlap. A small image is a single patch.
+  std::vector<Planes<float>> patches;  // A small image is a single patch.
   HostBuffer memory;
 };
 
@@ -25,9 +25,12 @@ class Sampler {
   // Unlike a pass's chain, `chain` may have several inexact links. It runs on the CPU, without
   // feathering. `images` is the number of images among which the quota of patches is divided.
   Sampler(Layers input, const Chain& chain, int64_t images);
+  // Samples just these patches, which have one size and may overlap.
+  Sampler(Layers input, const Chain& chain, std::vector<Rect> chosen);
 
   size_t memory(int threads) const;
   size_t gdal_cache(int threads) const;  // Returns the bytes of memory() that are GDAL's cache.
+  size_t sample_bytes() const;           // Returns the bytes that the samples keep afterwards.
   Samples take(int threads, const Control& control) const;
 
   // Calls `visit` with the input of each patch in turn, in stored form and without running the
@@ -48,12 +51,12 @@ class Sampler {
   std::vector<Rect> patches_within_sources(int round) const;
   std::vector<Rect> patches(int round) const;
   void read(const std::vector<StoredTile>& tiles, const Control& control) const;
-  size_t sample_bytes() const;
 
   Layers input_;
   TileProgram program_;
   Grid cells_;
   int64_t count_;
+  std::vector<Rect> chosen_;
 };
 
 }  // namespace halotile

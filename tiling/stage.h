@@ -152,6 +152,11 @@ class Stage {
   // sampling the pixels.
   virtual bool merges_bands() const { return false; }
 
+  // Returns whether the stage removes noise and means to keep everything else. A later step's
+  // survey can then look at the image before it, where the noise still shows how much detail is
+  // real.
+  virtual bool denoises() const { return false; }
+
   // Loads the libraries that the stage needs on a GPU. Called in the background, to save time
   // later.
   virtual void prepare_for_gpu() const {}

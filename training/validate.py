@@ -75,7 +75,9 @@ def photo_scores(
         "on grain": gain_after(lambda x: x + 0.04 * noise_like(x[:, :1], 1.5)),
         "on coloured grain": gain_after(lambda x: x + 0.04 * noise_like(x, 1.5)),
         "on white noise": gain_after(lambda x: x + 0.1 * noise_like(x, 0)),
-        "on specks": gain_after(lambda x: x + 0.03 * (0.7 * noise_like(x[:, :1], 0.4)).sinh() / 0.7),
+        "on specks": gain_after(
+            lambda x: x + 0.03 * (0.7 * noise_like(x[:, :1], 0.4)).sinh() / 0.7
+        ),
         "on quality 10": gain_after(lambda x: as_jpeg(x, 10)),
         "worst clean": min(psnr(restored(x), x) for x in clean),
     }

@@ -41,7 +41,7 @@ def draw_synthetic(scene: Scene, halotile: Halotile, path: Path) -> None:
         "denoise": halotile.restore("denoise", noisy),
         "denoise --method tv": halotile.restore("denoise --method tv", noisy),
         "Motion, 1% noise": moved.damaged,
-        "deblur --psf motion:auto": halotile.restore("deblur --psf motion:auto", moved),
+        "deblur, which finds the motion": halotile.restore("deblur", moved),
         "Blurred, with clipped lamps": lamps.damaged,
         "deblur": halotile.run_on_png("deblur", lamps)[0],
         "deblur --saturation none": halotile.run_on_png("deblur --saturation none", lamps)[0],
@@ -116,14 +116,7 @@ def draw_pictures(halotile: Halotile, folder: Path) -> None:
     draw_sensing(camera, halotile, folder / "sensing.png")
     draw_synthetic(camera, halotile, folder / "damage.png")
     clock = Path(str(files("skimage") / "data/clock_motion.png"))
-    draw_real(
-        clock,
-        ["deblur --psf motion:auto"],
-        halotile,
-        folder / "clock.png",
-        "--window",
-        "100,60,200,180",
-    )
+    draw_real(clock, ["deblur"], halotile, folder / "clock.png", "--window", "100,60,200,180")
     recipes = ["deblur --psf gaussian:0.6", "deblur --psf gaussian:1.5"]
     part = ["--bands", "3,2,1", "--window", "170,150,150,150"]
     draw_real(DATASETS / "L7_ETMs.tif", recipes, halotile, folder / "scene.png", *part)

@@ -1,7 +1,6 @@
 #include "kernels/blind/motion_fit.h"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 
 #include "core/host_buffer.h"
@@ -15,13 +14,7 @@ constexpr int64_t kSide = kSpectrumSide;
 // little but noise.
 constexpr double kBandwidth = 1.2;
 
-// Thresholds on a dip's depth, in standard deviations of the surrounding cepstrum. In 23 images
-// without motion, no dip that also passed the test for missing detail was deeper than 4.6.
-constexpr double kLeastDepth = 5.5;
-constexpr double kSureDepth = 9;
-
-// The minimum ratio of the power across the motion to the power along it.
-constexpr double kLeastContrast = 2.7;
+constexpr size_t kDips = 4;
 
 class Cepstrum {
  public:
@@ -72,35 +65,22 @@ class Cepstrum {
 struct Dip {
   int64_t x = 0;
   int64_t y = 0;
+  double depth = 0;
 };
 
-// Finds the deepest dip. Random dips get shallower with distance, so depths are scaled to
-// compensate.
-Dip deepest_dip(const Cepstrum& cepstrum) {
-  Dip dip;
-  double deepest = 0;
+// Random dips get shallower with distance, so depths are scaled to compensate.
+std::vector<Dip> deepest_dips(const Cepstrum& cepstrum) {
+  std::vector<Dip> dips;
   cepstrum.for_each([&](int64_t x, int64_t y, double distance) {
-    const double depth = -cepstrum.at(x, y) * std::sqrt(distance);
-    if (distance < kShortestMotion || distance > kLongestMotion || depth <= deepest) return;
-    deepest = depth;
-    dip = {x, y};
-  });
-  return dip;
-}
-
-double depth_of(const Dip& dip, const Cepstrum& cepstrum) {
-  const double length = std::hypot(dip.x, dip.y);
-  double squares = 0;
-  double count = 0;
-  cepstrum.for_each([&](int64_t x, int64_t y, double distance) {
-    if (distance < 0.7 * length || distance > 1.5 * length + 3 ||
-        std::min(std::hypot(x - dip.x, y - dip.y), std::hypot(x + dip.x, y + dip.y)) < 6) {
-      return;
+    if (distance < kShortestMotion || distance > kLongestMotion || (y == 0 && x < 0)) return;
+    for (int i = 0; i < 9; ++i) {
+      if (cepstrum.at(x + i % 3 - 1, y + i / 3 - 1) < cepstrum.at(x, y)) return;
     }
-    squares += std::pow(cepstrum.at(x, y), 2);
-    count += 1;
+    dips.push_back({x, y, -cepstrum.at(x, y) * std::sqrt(distance)});
   });
-  return -cepstrum.at(dip.x, dip.y) / std::sqrt(squares / count);
+  std::ranges::stable_sort(dips, std::greater(), &Dip::depth);
+  dips.resize(std::min(dips.size(), kDips));
+  return dips;
 }
 
 // Locates the dip to a fraction of a pixel, as the minimum of a paraboloid through it and its
@@ -121,38 +101,13 @@ MotionFit refined(const Dip& dip, const Cepstrum& cepstrum) {
   return {std::hypot(x, y), std::fmod(std::atan2(y, x) * 180 / std::numbers::pi + 180, 180)};
 }
 
-// Returns the ratio of the power across the motion to the power along it, at frequencies just
-// beyond the motion's first zero.
-double contrast_of(const MotionFit& motion, const Power& power) {
-  const double zero = 2 * std::numbers::pi / motion.length;
-  const double cosine = std::cos(motion.degrees * std::numbers::pi / 180);
-  const double sine = std::sin(motion.degrees * std::numbers::pi / 180);
-  std::array<double, 2> sums{};
-  std::array<double, 2> counts{};
-  for_each_frequency([&](int64_t index, Frequency w) {
-    const double along = std::abs(w.x * cosine + w.y * sine);
-    const double across = std::abs(w.y * cosine - w.x * sine);
-    if (w.length() < 1.2 * zero || w.length() > std::max(kBandwidth, 2 * zero) ||
-        4 * std::min(along, across) > std::max(along, across)) {
-      return;
-    }
-    sums.at(along > across ? 0 : 1) += power[index];
-    counts.at(along > across ? 0 : 1) += 1;
-  });
-  return sums[1] / counts[1] / (sums[0] / counts[0]);
-}
-
 }  // namespace
 
-std::optional<MotionFit> fit_motion(const Spectrum& spectrum) {
+std::vector<MotionFit> fit_motions(const Spectrum& spectrum) {
   const Cepstrum cepstrum(spectrum.power);
-  const Dip dip = deepest_dip(cepstrum);
-  if (dip.x == 0 && dip.y == 0) return std::nullopt;
-  MotionFit motion = refined(dip, cepstrum);
-  const double depth = depth_of(dip, cepstrum);
-  motion.sure = depth >= kSureDepth;
-  if (depth >= kLeastDepth && contrast_of(motion, spectrum.power) >= kLeastContrast) return motion;
-  return std::nullopt;
+  std::vector<MotionFit> motions;
+  for (const Dip& dip : deepest_dips(cepstrum)) motions.push_back(refined(dip, cepstrum));
+  return motions;
 }
 
 }  // namespace halotile

@@ -28,6 +28,19 @@ float bell(int64_t index, int64_t count) {
   return static_cast<float>(sine * sine);
 }
 
+// Returns the autocorrelation of that window, on a circle of kSide lags.
+std::array<float, kSide> bell_overlaps(int64_t count) {
+  std::array<float, kSide> overlaps{};
+  for (int64_t i = 0; i < kSide; ++i) {
+    const double lag = static_cast<double>(std::min(i, kSide - i)) / static_cast<double>(count + 1);
+    const double angle = 2 * std::numbers::pi * lag;
+    if (lag >= 1) continue;
+    overlaps.at(i) = static_cast<float>((1 - lag) * (2 + std::cos(angle)) / 3 +
+                                        std::sin(angle) / (2 * std::numbers::pi));
+  }
+  return overlaps;
+}
+
 // Replaces a mask with weights that rise smoothly with the distance from the nearest unusable
 // pixel. On entry, unusable pixels are zero and the others are kFade + 1.
 void fade(float* distances, Size size) {
@@ -71,6 +84,7 @@ void Spectrum::add(const SpectrumWindow& window, std::byte* scratch) {
   auto& [values, weights, gradient, transformed] = *reinterpret_cast<Arrays*>(scratch);
   float* slopes = gradient.data();
   const Size size = window.pixels.rect.size();
+  largest_window = Rect::of(largest_window).united(Rect::of(size)).size();
   const bool linear = window.light.white > 0;
   bool all_usable = true;
   weights.fill(0);
@@ -123,7 +137,29 @@ void Spectrum::add(const SpectrumWindow& window, std::byte* scratch) {
 void Spectrum::add(const Spectrum& other) {
   std::ranges::transform(power, other.power, power.begin(), std::plus());
   std::ranges::transform(noise, other.noise, noise.begin(), std::plus());
+  largest_window = Rect::of(largest_window).united(Rect::of(other.largest_window)).size();
   pixels += other.pixels;
+}
+
+Power Spectrum::gains_of(const Psf& psf) const {
+  std::vector<float> lags(kSize.area());
+  std::vector<Complex> transformed(kPowerSize.area());
+  std::vector<std::byte> work(Fft::work_bytes(kSize, false));
+  const Fft& fft = Fft::of(kSize, Queue{});
+  for (int64_t i = 0; i < psf.size.area(); ++i) {
+    lags[i / psf.size.width % kSide * kSide + i % psf.size.width % kSide] += psf.taps[i];
+  }
+  fft.forward(lags.data(), transformed.data(), work.data(), Queue{});
+  for (Complex& value : transformed) value = {squared(value) / kSize.area(), 0};
+  fft.inverse(transformed.data(), lags.data(), work.data(), Queue{});
+  const auto across = bell_overlaps(largest_window.width - 1);
+  const auto down = bell_overlaps(largest_window.height - 1);
+  for (int64_t i = 0; i < kSize.area(); ++i) lags[i] *= across[i % kSide] * down[i / kSide];
+  fft.forward(lags.data(), transformed.data(), work.data(), Queue{});
+  Power gains(kPowerSize.area());
+  std::ranges::transform(transformed, gains.begin(),
+                         [](Complex value) { return std::max(value.real, 1e-7F); });
+  return gains;
 }
 
 }  // namespace halotile

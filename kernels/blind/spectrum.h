@@ -10,6 +10,7 @@
 
 #include "core/plane.h"
 #include "kernels/deblur/light.h"
+#include "kernels/deblur/psf.h"
 #include "kernels/fft/fft.h"
 #include "kernels/noise/noise.h"
 
@@ -57,11 +58,16 @@ struct SpectrumWindow {
 struct Spectrum {
   Power power = Power(kPowerSize.area());
   Power noise = Power(kPowerSize.area());  // The part of `power` that is due to noise.
+  Size largest_window;
   double pixels = 0;  // The number of pixels summed, each counted by its squared weight.
 
   static std::size_t scratch_bytes();
   void add(const SpectrumWindow& window, std::byte* scratch);
   void add(const Spectrum& other);
+
+  // Returns the factor by which a PSF multiplies `power`. The windows smear it, and so fill in its
+  // narrow dips.
+  Power gains_of(const Psf& psf) const;
 };
 
 }  // namespace halotile

@@ -91,8 +91,9 @@ def run(recipe: str, src: Name | Array, dst: Name | None = None, **options: Any)
     **options
         `progress(phase, share)`, and the command line's job options: `device`, `memory`,
         `gpu_memory`, `threads`, `schedule`, `scratch`, `tile`, `halo`, `type`, `window` and
-        `nodata`. For files also `overwrite`, `format`, `co`, `bands`, `mask` and `dry_run`. For
-        arrays also `channel_axis`, and `rgb`, which by default is true of three bands of uint8.
+        `nodata`. For files also `overwrite`, `format`, `co`, `bands`, `mask`, `save_psf` and
+        `dry_run`. For arrays also `channel_axis`, and `rgb`, which by default is true of three
+        bands of uint8.
 
     Raises
     ------

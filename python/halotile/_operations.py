@@ -276,9 +276,9 @@ def deblur(
         Two paths, for a job out of core that returns its summary. Or one array, for one that
         returns an array.
     psf
-        The point-spread function of the blur; auto estimates a Gaussian from the image. Give
-        gaussian:SIGMA, box:SIDE, disk:RADIUS, motion:LENGTH,DEGREES, motion:auto, or a file. Or
-        give an array. Default: auto.
+        The point-spread function of the blur; auto finds defocus, motion, shake or a Gaussian
+        in the image. Give disk:auto, motion:auto, shake:auto, gaussian:SIGMA, box:SIDE,
+        disk:RADIUS, motion:LENGTH,DEGREES, or a file. Or give an array. Default: auto.
     fidelity
         The noise model: l2 for ordinary noise, or l1 for impulses such as dead pixels. Give one
         of l2, l1. Default: l2.
@@ -298,9 +298,9 @@ def deblur(
         unless the stored values explain its blur clearly better, and stored values for any
         other image. Give one of linear, stored. Default: auto.
     saturation
-        The value at which the sensor clips; auto is the largest value of an integer type, and
-        none for floats. Give a number from -1e+30 to 1e+30, or none, in pixel values. Default:
-        auto.
+        The value at which the sensor clips; auto is the value at which highlights pile up, or
+        else the largest value of an integer type. Give a number from -1e+30 to 1e+30, or none,
+        in pixel values. Default: auto.
     range
         The spread of the image's values, which sets the solver's step size. Give a number from
         1e-30 to 1e+30, or one per band, in pixel values. Default: auto.

@@ -15,6 +15,7 @@ KINDS = {
     "co": "pairs",
     "overwrite": "flag",
     "type": "pixel_type",
+    "save_psf": "path",
     "bands": "integers",
     "window": "integers",
     "nodata": "nodata",
@@ -50,6 +51,7 @@ class FileOptions(JobOptions, total=False):
     format: str
     co: Mapping[str, object] | Sequence[str]
     overwrite: bool
+    save_psf: Name
     bands: Sequence[int]
     mask: Name
     dry_run: bool

@@ -350,6 +350,10 @@ class Batch {
 Listing list_batch(const Recipe& recipe, const std::vector<std::string>& inputs,
                    const BatchOptions& batch, const Options& options) {
   options.validate();
+  if (!options.save_psf.empty()) {
+    throw UsageError(
+        "--save-psf names one file, and a batch has many; each output's record holds its PSF");
+  }
   parse_creation_options(options.output.creation_options);
   if (batch.to.empty() || is_beyond_disk(batch.to)) {
     throw UsageError("--to {}: give a local folder for the outputs", batch.to.string());

@@ -29,6 +29,7 @@ struct Options {
   std::optional<Rect> window;
   InputOptions input;
   OutputOptions output;
+  std::string save_psf;
   bool dry_run = false;
   bool quiet = false;  // `quiet` and `json` only affect how the program prints the summary.
   bool json = false;

@@ -8,6 +8,7 @@
 #include "io/disk/names.h"
 #include "src/job/collar.h"
 #include "src/job/frozen_job.h"
+#include "src/job/small_files.h"
 #include "tiling/checkpoints.h"
 
 namespace halotile {
@@ -197,7 +198,14 @@ Summary run(const Recipe& recipe, Input input, const std::string& output, const 
   Session session(options);
   input.ask_servers(options.window);
   const OutputFile file{output, JobIdentity::of(recipe, options, input)};
-  return run(session, recipe, std::move(input), file);
+  if (options.save_psf.empty()) return run(session, recipe, std::move(input), file);
+
+  std::vector<std::string> files = input.files;
+  files.push_back(output);
+  check_psf_file(recipe, options, files);
+  Summary summary = run(session, recipe, std::move(input), file);
+  save_psf(session, summary.recipe, files);
+  return summary;
 }
 
 Summary run(const Recipe& recipe, const std::string& input, const std::string& output,

@@ -85,6 +85,7 @@ Split plan_split(const SplitCall& call, std::optional<int64_t> side) {
     throw UsageError("piece {}: give a side from 1 to {} pixels", *side, kMaxSide);
   }
   const Options& options = call.options;
+  if (!options.save_psf.empty()) throw UsageError("--save-psf works only in one process");
   Session session(options);
   Input input = open_input(call.input, options.input);
   input.ask_servers(options.window);

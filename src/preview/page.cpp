@@ -63,6 +63,7 @@ Picture draw(Page& page) {
 
   // The panels of a row are aligned at the top, below the tallest of their labels.
   std::vector<std::pair<Rect, Paragraphs>> labels;
+  std::vector<std::pair<Rect, const Picture*>> badges;
   int64_t top = std::max(page.overview.size().height, heading.height()) + 2 * kGap;
   for (int64_t first = 0; first < std::ssize(page.stacks); first += abreast) {
     const int64_t count = std::min(abreast, std::ssize(page.stacks) - first);
@@ -73,10 +74,14 @@ Picture draw(Page& page) {
         if (level >= page.stacks[first + i].size()) continue;
         Panel& own = *row.emplace_back(&page.stacks[first + i][level]);
         own.place = Rect::of(panel).translated(kGap + i * (stack_width + kGap), top);
-        Paragraphs& label = labels.emplace_back(own.place, stack_width).second;
+        const Size badge = own.badge.size();
+        const int64_t indent = badge.area() > 0 ? badge.width + kGap : 0;
+        if (indent > 0) badges.emplace_back(own.place, &own.badge);
+        Paragraphs& label =
+            labels.emplace_back(own.place.translated(indent, 0), stack_width - indent).second;
         label.add(large, own.label, kInk, 2);
         label.add(small, own.remark, kFaintInk, 3);
-        label_height = std::max(label_height, label.height());
+        label_height = std::max({label_height, label.height(), badge.height + 2});
       }
       if (row.empty()) break;
       for (Panel* own : row) own->place.y += label_height + 2;
@@ -88,6 +93,7 @@ Picture draw(Page& page) {
   picture.paste(page.overview, kGap, kGap);
   heading.draw(picture, heading_left, kGap);
   for (const auto& [place, label] : labels) label.draw(picture, place.x, place.y);
+  for (const auto& [place, badge] : badges) picture.paste(*badge, place.x, place.y);
   for (const auto& stack : page.stacks) {
     for (const Panel& own : stack) picture.paste(own.picture, own.place.x, own.place.y);
   }

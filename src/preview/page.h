@@ -14,7 +14,8 @@ struct Panel {
   Picture picture;
   std::string label;
   std::string remark;
-  Rect place;  // The picture's position on the page, set by draw().
+  Picture badge;  // A small picture beside the label. It may be empty.
+  Rect place;     // The picture's position on the page, set by draw().
 };
 
 struct Page {

@@ -46,6 +46,33 @@ Difference removed_from(const View& before, const MemoryImage& after) {
   return removed;
 }
 
+// Puts a picture of the recipe's PSF beside the panel's label, enlarged or reduced to fit.
+void add_psf(Panel& panel, const Recipe& recipe) {
+  constexpr int64_t kSide = 96;
+  const std::optional<Matrix> psf = recipe.psf();
+  if (!psf || psf->size.area() == 1) return;
+  const auto [width, height] = psf->size;
+  const int64_t span = std::max(width, height) + 2;
+  const double most = std::ranges::max(psf->values);
+  const auto cells = [&](int64_t at, int64_t length) {
+    const int64_t first = (at + (span - length) / 2) * kSide / span;
+    return std::pair(first, std::max((at + 1 + (span - length) / 2) * kSide / span, first + 1));
+  };
+  panel.badge = Picture({kSide, kSide}, kBlack);
+  for (int64_t i = 0; i < psf->size.area() && most > 0; ++i) {
+    const auto grey =
+        static_cast<std::uint8_t>(255 * std::sqrt(std::max(psf->values[i] / most, 0.0)));
+    const auto [left, right] = cells(i % width, width);
+    const auto [top, bottom] = cells(i / width, height);
+    for (int64_t y = top; y < bottom; ++y) {
+      for (int64_t x = left; x < right; ++x) {
+        panel.badge.at(x, y) = std::max(panel.badge.at(x, y), Colour{grey, grey, grey});
+      }
+    }
+  }
+  panel.remark = joined(fmt::format("PSF of {} x {} pixels", width, height), panel.remark);
+}
+
 // Draws a result's edges or points on `picture`, which is dimmed so that the marks stand out
 // everywhere.
 Panel marked(Picture picture, const Rect& window, const Comparand& result) {
@@ -94,6 +121,7 @@ std::vector<std::vector<Panel>> make_panels(const View& before, const Display& d
     stacks.push_back(
         {{after.paint(views[i]), results[i].label,
           joined(results[i].remark, kind == restored ? "" : "shown " + after.in_words())}});
+    add_psf(stacks.back()[0], results[i].window_run.recipe);
   }
   if (kind != restored) return stacks;
 

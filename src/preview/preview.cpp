@@ -16,6 +16,7 @@
 #include "io/write/output_format.h"
 #include "src/job/collar.h"
 #include "src/job/run.h"
+#include "src/job/small_files.h"
 #include "src/preview/overview.h"
 #include "src/preview/panels.h"
 #include "src/preview/place.h"
@@ -58,7 +59,9 @@ std::string set_apart(std::vector<Comparand>& results) {
       const std::string& name = parameter.name;
       const auto value_in = [&](const Comparand& result) {
         const Arguments arguments = result.window_run.recipe.steps[i].arguments();
-        return arguments.has(name) ? arguments.text(name) : "";
+        if (!arguments.has(name)) return std::string();
+        return parameter.abridge_chosen ? parameter.abridge_chosen(*arguments.at(name).object())
+                                        : arguments.text(name);
       };
       if (std::ranges::count(results, value_in(results[0]), value_in) == std::ssize(results))
         continue;
@@ -158,7 +161,10 @@ class Previewer {
       remark += (remark.empty() || approximation.empty() ? "" : "; ") + approximation;
     }
     for (auto& stack : page.stacks) {
-      for (Panel& panel : stack) panel.picture = panel.picture.upright(orientation);
+      for (Panel& panel : stack) {
+        panel.picture = panel.picture.upright(orientation);
+        panel.badge = panel.badge.upright(orientation);
+      }
     }
     write(draw(page));
     report(page, results, overview);
@@ -287,24 +293,7 @@ class Previewer {
                                1,
                                3 * picture.size().width,
                                3};
-    Encoding encoding{.type = PixelType::uint8};
-    encoding.nodata.resize(3);
-    Input page = input_in_memory("the preview", picture.size(),
-                                 {encoding, {make_memory_reader(planes)}}, true);
-    page.files = input_.files;
-    const Options options{.device = "cpu",
-                          .output = {.overwrite = options_.output.overwrite},
-                          .owns_process = options_.owns_process,
-                          .stop = options_.stop};
-    Session writing(session_, options);
-    const BoundRecipe bound = bind(writing, {}, std::move(page));
-    // Identify the job by the picture's pixels, so that a journal of another picture is never
-    // resumed.
-    const auto* bytes = reinterpret_cast<const char*>(planes.data);
-    render_to_file(writing, bound, file_destination(call_.output, options, bound),
-                   {.path = call_.output,
-                    .identity = {digest({bytes, bytes + 3 * picture.size().area()})},
-                    .has_record = false});
+    write_small_image(session_, planes, call_.output, input_.files);
   }
 
   void report(const Page& page, const std::vector<Comparand>& results, const Overview& overview) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "io/read/matrix_text.h"
 #include "src/recipe/arguments.h"
 #include "src/recipe/parameter.h"
 #include "tiling/stage.h"
@@ -50,6 +51,10 @@ struct Operation {
   // Names the way in which a step computes, if devices differ in speed at it unlike at the others.
   // A machine's history of timings keeps each apart.
   std::function<std::string(const Arguments&)> variant;
+
+  // Set if the operation undoes a blur. Returns the PSF, which a preview shows and --save-psf
+  // writes.
+  std::function<Matrix(const Arguments&)> psf;
 
   // Set if the result is points and not an image. Such an operation must be a recipe's last step.
   std::function<PointRule(const Arguments&)> points;

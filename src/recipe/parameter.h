@@ -63,6 +63,8 @@ struct Parameter {
   std::string forms;
   std::function<Value::Object(const std::string& text, const std::string& context)> parse_object;
   std::function<std::optional<double>(const Value::Object&)> size_of_object;
+  // If set, returns what a summary shows for a value that the survey chose, which may be too long.
+  std::function<std::string(const Value::Object&)> abridge_chosen;
 
   // Returns the help text, followed by the conditions under which the parameter applies.
   std::string purpose() const;

@@ -100,8 +100,11 @@ std::string Recipe::brief() const {
   return spell(*this, [](const Step& step, const Parameter& parameter) {
     if (parameter.is_detail && !step.given.contains(parameter.name))
       return std::optional<std::string>();
-    return step.files.contains(parameter.name) ? step.files.at(parameter.name)
-                                               : full_value(step, parameter);
+    if (step.files.contains(parameter.name)) return std::optional(step.files.at(parameter.name));
+    const std::optional<std::string> full = full_value(step, parameter);
+    const bool abridges = full && parameter.abridge_chosen &&
+                          given_value(step, parameter).value_or(kAuto).ends_with(kAuto);
+    return abridges ? parameter.abridge_chosen(*step.values.at(parameter.name).object()) : full;
   });
 }
 
@@ -125,6 +128,14 @@ std::vector<std::string> Recipe::files() const {
 std::optional<PointRule> Recipe::points() const {
   if (steps.empty() || !steps.back().operation->points) return std::nullopt;
   return steps.back().operation->points(steps.back().arguments());
+}
+
+std::optional<Matrix> Recipe::psf() const {
+  std::optional<Matrix> last;
+  for (const Step& step : steps) {
+    if (step.operation->psf) last = step.operation->psf(step.arguments());
+  }
+  return last;
 }
 
 Recipe Recipe::settled(Survey& survey) const {

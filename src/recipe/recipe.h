@@ -50,6 +50,8 @@ struct Recipe {
 
   std::optional<PointRule> points() const;  // Returns nullopt if the result is an image.
 
+  std::optional<Matrix> psf() const;  // Returns that of the last step which has one.
+
   // Returns a copy with the automatic values chosen. Each step's survey sees the result of the
   // steps before it.
   Recipe settled(Survey& survey) const;

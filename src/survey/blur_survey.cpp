@@ -3,14 +3,18 @@
 #include <fmt/format.h>
 
 #include "kernels/blind/edge_fit.h"
-#include "kernels/blind/motion_fit.h"
+#include "kernels/blind/overshoot.h"
+#include "kernels/blind/sharp_parts.h"
 #include "kernels/blind/unexplained.h"
+#include "src/survey/shake_survey.h"
 
 namespace halotile {
 namespace {
 
+static_assert(kSpectrumSide == kPatchSide);
+
 constexpr int kMostBands = 3;
-constexpr size_t kMostWindows = 96;
+constexpr size_t kMostTriedWindows = 24;
 // The number of partial sums. They are computed in parallel, and added in a fixed order.
 constexpr size_t kSums = 8;
 
@@ -35,37 +39,18 @@ constexpr double kSharp = 0.6;
 constexpr double kWeightPerExcess = 0.02;
 constexpr double kHeaviestWeight = 0.06;
 
-// Returns the start of each window along one side, such that the windows cover the side and each
-// overlaps the next by at least half.
-std::vector<int64_t> window_starts(int64_t first, int64_t length) {
-  const int64_t spare = std::max<int64_t>(length - kSpectrumSide, 0);
-  const int64_t steps = ceil_div(2 * spare, kSpectrumSide);
-  std::vector<int64_t> starts = {first};
-  for (int64_t step = 1; step <= steps; ++step) starts.push_back(first + spare * step / steps);
-  return starts;
-}
+}  // namespace
 
-std::string spell(const GaussianFit& fit) {
+std::string spell_gaussian(const GaussianFit& fit) {
   const auto short_of = [](double value) { return std::round(100 * std::min(value, 63.0)) / 100; };
   if (fit.along == fit.across) return fmt::format("gaussian:{}", short_of(fit.along));
   return fmt::format("gaussian:{},{},{}", short_of(fit.along), short_of(fit.across),
                      std::lround(fit.degrees) % 180);
 }
 
-std::string spell(const MotionFit& fit) {
-  return fmt::format("motion:{},{}", std::round(10 * fit.length) / 10,
-                     std::round(10 * fit.degrees) / 10);
-}
-
-std::string unsure(const std::string& psf) {
-  return fmt::format("the estimate {} is unsure; look at the result", psf);
-}
-
-}  // namespace
-
 template <typename Sum>
-Sum BlurSurvey::over_windows(Sum sum) const {
-  const size_t count = std::min(windows_.size(), kMostWindows);
+Sum BlurSurvey::over_windows(Sum sum, size_t most) const {
+  const size_t count = std::min(windows_.size(), most);
   std::vector<Sum> parts(std::min(kSums, count), sum);
   survey_.in_parallel(parts.size(), sum.scratch_bytes(), [&](size_t part, std::byte* scratch) {
     for (size_t i = part; i < count; i += kSums)
@@ -75,21 +60,18 @@ Sum BlurSurvey::over_windows(Sum sum) const {
   return sum;
 }
 
-BlurSurvey::BlurSurvey(Survey& survey, const std::vector<Noise>& noise, LightCurve light)
-    : survey_(survey) {
+BlurSurvey::BlurSurvey(Survey& survey, const std::vector<Noise>& noise, LightCurve light,
+                       double saturation)
+    : survey_(survey), saturation_(saturation) {
   const int bands = survey.shape().bands;
   const int taken = std::min(bands, kMostBands);
   for (int i = 0; i < taken; ++i) {
-    const int band = (2 * i + 1) * bands / (2 * taken);
+    const int band = bands_.emplace_back((2 * i + 1) * bands / (2 * taken));
     const auto [least, most, range] = survey.spreads()[band];
     const auto unit = static_cast<float>(std::clamp(range, 1e-30, 1e30));
     for (const Planes<const float>& patch : survey.patches()) {
-      const Rect& rect = patch.rect();
-      for (const int64_t y : window_starts(rect.y, rect.height)) {
-        for (const int64_t x : window_starts(rect.x, rect.width)) {
-          const Rect window = Rect{x, y, kSpectrumSide, kSpectrumSide}.clipped(rect);
-          windows_.push_back({patch[band].cropped(window), least, most, unit, light, noise[band]});
-        }
+      for (const Rect& window : overlapping_windows(patch.rect())) {
+        windows_.push_back({patch[band].cropped(window), least, most, unit, light, noise[band]});
       }
     }
   }
@@ -110,7 +92,14 @@ BlurSurvey::BlurSurvey(Survey& survey, const std::vector<Noise>& noise, LightCur
 
 bool BlurSurvey::has_enough() const { return spectrum_.pixels >= kFewestPixels; }
 
-GaussianFit BlurSurvey::fit() const {
+double BlurSurvey::sampled_pixels() const {
+  double pixels = 0;
+  for (const Planes<const float>& patch : survey_.patches())
+    pixels += static_cast<double>(patch.rect().area());
+  return pixels;
+}
+
+GaussianFit BlurSurvey::gaussian() const {
   GaussianFit found = has_enough() ? fit_gaussian(spectrum_) : GaussianFit{};
   if (found.across == 0) return found;
   const double share = over_windows(EdgeFit(found.across)).widest_blur() / found.across;
@@ -118,27 +107,24 @@ GaussianFit BlurSurvey::fit() const {
   return {share * found.along, share * found.across, found.degrees, found.sure && share > 0.75};
 }
 
-BlurSurvey::Estimate BlurSurvey::gaussian() const {
-  const std::optional<MotionFit> motion = has_enough() ? fit_motion(spectrum_) : std::nullopt;
-  if (motion && motion->sure) {
-    return {kNoBlur, "the blur looks like motion, which a Gaussian cannot undo; give --psf " +
-                         spell(*motion)};
-  }
-  const GaussianFit found = fit();
-  if (found.along == 0) {
-    return {kNoBlur,
-            fmt::format("the image {}, and is left as it is; to sharpen it all the same, try --psf "
-                        "gaussian:0.6",
-                        found.sure ? "is already sharp" : "shows no blur that can be measured")};
-  }
-  return {spell(found), found.sure ? "" : unsure(spell(found))};
+std::vector<Psf> BlurSurvey::shakes() const {
+  return estimate_shakes(survey_, bands_, saturation_);
 }
 
-BlurSurvey::Estimate BlurSurvey::motion() const {
-  const std::optional<MotionFit> found = has_enough() ? fit_motion(spectrum_) : std::nullopt;
-  if (found) return {spell(*found), found->sure ? "" : unsure(spell(*found))};
-  return {kNoBlur, fmt::format("the image shows no motion of {} to {} pixels, and is left as it is",
-                               kShortestMotion, kLongestMotion)};
+std::vector<Misfit> BlurSurvey::misfits(const std::vector<Psf>& psfs) const {
+  std::vector<Misfit> found(psfs.size());
+  survey_.in_parallel(psfs.size(), kMisfitBytes, [&](size_t i, std::byte* /*scratch*/) {
+    found[i] = misfit_of(spectrum_, psfs[i]);
+  });
+  return found;
+}
+
+double BlurSurvey::sharp_share(const Psf& psf) const {
+  return over_windows(SharpParts(spectrum_.gains_of(psf))).share();
+}
+
+double BlurSurvey::overshoot_share(const Psf& psf) const {
+  return over_windows(Overshoot(psf), kMostTriedWindows).share();
 }
 
 BlurSurvey::Guard BlurSurvey::guard(const Psf& psf, bool chosen_gaussian) const {
@@ -154,7 +140,7 @@ BlurSurvey::Guard BlurSurvey::guard(const Psf& psf, bool chosen_gaussian) const 
       factor,
       chosen_gaussian ? std::min(kWeightPerExcess * std::pow(excess - 1, 2), kHeaviestWeight) : 0,
       "the PSF is wider than the image's blur, which seems to be " +
-          (found.along > 0 ? spell(found) : "under gaussian:0.6")};
+          (found.along > 0 ? spell_gaussian(found) : "under gaussian:0.6")};
 }
 
 }  // namespace halotile

@@ -13,6 +13,9 @@
 
 namespace halotile {
 
+// Returns windows of kPatchSide that cover a patch, each overlapping the next by at least half.
+std::vector<Rect> overlapping_windows(const Rect& patch);
+
 class Survey {
  public:
   // The pixels and the resources that a survey may use.
@@ -50,15 +53,39 @@ class Survey {
   // spreads(), which remove the outliers from these same buffers.
   const std::vector<Planes<float>>& untouched_patches();
 
+  // From now until the next step, the samples' scattered holes are filled. Call this before
+  // patches() or spreads().
+  void fill_scattered_holes() { fills_holes_ = true; }
+
+  // Says how much the operation will allocate beside the samples. A budget that is too small is
+  // then refused before they are read, with an amount that is enough.
+  void expect(size_t bytes) { expected_bytes_ = bytes; }
+
+  // A rectangle of the image from which patches()[patch] was taken.
+  struct Place {
+    size_t patch = 0;
+    Rect rect;
+  };
+  // Returns a square of `side` pixels around the place, moved and cut to fit in its image.
+  Rect widened(const Place& place, int64_t side) const;
+  // Calls visit(index, pixels) for each place that has a valid pixel, and reads it first if its
+  // patch does not hold it. `other_bytes` is what the caller allocates meanwhile.
+  void visit_places(const std::vector<Place>& places, size_t other_bytes,
+                    const std::function<void(size_t, const Planes<const float>&)>& visit);
+
   using MakeStages = std::function<Stages(const ImageShape&)>;
   // Advances the survey past a step, so that later samples show that step's result.
   void move_past(const MakeStages& step);
   // Returns a new survey that has advanced past `step`, and leaves this one unchanged.
   Survey beyond(const MakeStages& step) const;
+  // If the last steps only removed noise, returns a survey of the image before them.
+  std::optional<Survey> before_denoising() const;
 
   // Calls work(index, scratch) for each index below `count`, on as many threads as memory allows.
+  // `other_bytes` is what the caller holds meanwhile.
   void in_parallel(size_t count, size_t scratch_bytes,
-                   const std::function<void(size_t, std::byte*)>& work) const;
+                   const std::function<void(size_t, std::byte*)>& work,
+                   size_t other_bytes = 0) const;
   // Calls work(scratch) once. The bytes may also stand for what `work` allocates itself.
   void with_scratch(size_t scratch_bytes, const std::function<void(std::byte*)>& work) const {
     in_parallel(1, scratch_bytes, [&](size_t /*index*/, std::byte* scratch) { work(scratch); });
@@ -71,12 +98,18 @@ class Survey {
   int threads_within(const std::function<size_t(int)>& bytes) const;
 
   size_t bytes_held() const;
+  const Layers& layers_of_image(size_t image) const;
+  Samples take(const Sampler& sampler, size_t other_bytes);
+  std::vector<Spread> clean(const std::vector<Planes<float>>& patches, size_t other_bytes) const;
 
   std::vector<Chain> chains_;  // One chain for each image.
   std::optional<Means> means_;
   std::function<void(size_t)> check_setup_;
   std::vector<HostBuffer> samples_;
   std::optional<std::vector<Planes<float>>> taken_;
+  std::vector<size_t> images_;  // The image of each patch.
+  bool fills_holes_ = false;
+  size_t expected_bytes_ = 0;
   std::vector<Planes<const float>> patches_;
   std::vector<Spread> spreads_;
 };

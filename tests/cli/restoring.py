@@ -36,6 +36,13 @@ def gaussian(along, across=None, degrees=0):
     return bell / bell.sum()
 
 
+def disk(radius):
+    side = 2 * int(radius + 1) + 1
+    points = (np.arange(8 * side) + 0.5) / 8 - side / 2
+    taps = (np.hypot(points, points[:, None]) <= radius).reshape(side, 8, side, 8).mean((1, 3))
+    return taps / taps.sum()
+
+
 BOX = np.full((5, 5), 1 / 25)
 SHAKE = trail(np.linspace(0, 7, 999) * np.exp(1j * np.linspace(0, 4, 999)), 8)
 

@@ -42,13 +42,15 @@ Operation deblur_operation() {
       .example = "--psf gaussian:1 --weight 2",
       .parameters =
           {{.name = "psf",
-            .help =
-                "The point-spread function of the blur; auto estimates a Gaussian from the image",
+            .help = "The point-spread function of the blur; auto finds defocus, motion, shake or a "
+                    "Gaussian "
+                    "in the image",
             .kind = Kind::matrix,
             .default_text = kAuto,
             .forms = kPsfForms,
             .parse_object = parse_psf,
-            .size_of_object = size_of_psf},
+            .size_of_object = size_of_psf,
+            .abridge_chosen = abridge_estimated_psf},
            {.name = "fidelity",
             .help =
                 "The noise model: l2 for ordinary noise, or l1 for impulses such as dead pixels",
@@ -72,8 +74,8 @@ Operation deblur_operation() {
             .choices = {"linear", "stored"},
             .default_text = kAuto},
            {.name = "saturation",
-            .help = "The value at which the sensor clips; auto is the largest value of an integer "
-                    "type, and none for floats",
+            .help = "The value at which the sensor clips; auto is the value at which highlights "
+                    "pile up, or else the largest value of an integer type",
             .lowest = -kLargestValue,
             .highest = kLargestValue,
             .choices = {"none"},
@@ -107,7 +109,8 @@ Operation deblur_operation() {
             .unit = "pixel values"}},
       .settle = settle_deblur,
       .make_stages = deblur_stages,
-      .strength = [](const Arguments& /*arguments*/) { return Strength{"weight"}; }};
+      .strength = [](const Arguments& /*arguments*/) { return Strength{"weight"}; },
+      .psf = psf_as_matrix};
 }
 
 }  // namespace halotile

@@ -1,5 +1,5 @@
-// The values are chosen in this order: range, noise, light, PSF, the correction of the noise for a
-// PSF that does not fit, epsilon, and weight.
+// The values are chosen in this order: saturation, range, noise, PSF, light, the correction of the
+// noise for a PSF that does not fit, epsilon, and weight.
 #include "src/operations/restore/deblur_survey.h"
 
 #include <cmath>
@@ -7,8 +7,10 @@
 #include "core/error.h"
 #include "src/operations/restore/deblur_stage.h"
 #include "src/operations/restore/psf_parameter.h"
-#include "src/survey/blur_survey.h"
+#include "src/survey/blur_choice.h"
 #include "src/survey/noise_survey.h"
+#include "src/survey/saturation_survey.h"
+#include "src/survey/shake_survey.h"
 #include "src/survey/trials.h"
 
 namespace halotile {
@@ -114,10 +116,16 @@ class Settler {
     return noise;
   }
 
-  BlurSurvey::Estimate psf_by(const BlurSurvey& blur) const {
-    if (!is_blind(arguments_)) return {arguments_.text("psf")};
-    if (survey_.patches().empty()) return {"gaussian:1"};
-    return arguments_.is_auto("psf") ? blur.gaussian() : blur.motion();
+  BlurSurvey survey_blur() const {
+    return {survey_, noise_, light_in(arguments_, survey_.shape()),
+            usual_method(arguments_, survey_.shape()).saturation};
+  }
+
+  // Returns the PSF, unless it is to be estimated and can only be a Gaussian.
+  std::optional<BlurEstimate> shaped_psf(const BlurSurvey& blur) const {
+    if (!is_blind(arguments_)) return BlurEstimate{arguments_.text("psf")};
+    if (survey_.patches().empty()) return BlurEstimate{"gaussian:1"};
+    return choose_shaped_blur(blur, *kind_to_estimate(arguments_.text("psf")));
   }
 
   Trial trial_of(int band, const std::shared_ptr<const Psf>& psf, const DeblurMethod& method,
@@ -132,8 +140,9 @@ class Settler {
   // light, but resizing and filters blur the stored values, and the wrong choice can lose
   // everything that the right one gains. The right choice gives a lower risk estimate, so both are
   // tried.
-  bool was_blurred_as_stored(const BlurSurvey& as_stored, std::vector<Noise> noise) const {
-    const auto psf = std::make_shared<const Psf>(make_psf(psf_by(as_stored).psf));
+  bool was_blurred_as_stored(const BlurSurvey& as_stored, const std::string& spelled) const {
+    std::vector<Noise> noise = noise_;
+    const auto psf = std::make_shared<const Psf>(make_psf(spelled));
     if (psf->size.area() == 1) return false;
     const int band = bands_ / 2;
     noise[band].level *= as_stored.guard(*psf, false).noise_factor;
@@ -154,15 +163,17 @@ class Settler {
 
   void settle_blur() {
     noise_ = measure_noise();
-    std::optional<BlurSurvey> blur(std::in_place, survey_, noise_,
-                                   light_in(arguments_, survey_.shape()));
+    std::optional<BlurSurvey> blur = survey_blur();
+    const std::optional<BlurEstimate> shaped = shaped_psf(*blur);
+    BlurEstimate estimate = shaped ? *shaped : choose_gaussian_blur(*blur);
     if (arguments_.is_auto("light")) {
-      const bool stored = was_blurred_as_stored(*blur, noise_);
+      const bool stored = was_blurred_as_stored(*blur, estimate.psf);
       arguments_.choose("light", stored ? "stored" : "linear");
-      if (!stored) blur.emplace(survey_, noise_, light_in(arguments_, survey_.shape()));
+      // Light moves no dip of the spectrum, but it does change how wide a Gaussian seems.
+      if (!stored) blur.emplace(survey_blur());
+      if (!stored && !shaped && estimate.psf != kNoBlur) estimate = choose_gaussian_blur(*blur);
     }
 
-    const BlurSurvey::Estimate estimate = psf_by(*blur);
     const BlurSurvey::Guard guard =
         blur->guard(make_psf(estimate.psf), arguments_.text("psf").starts_with("gaussian:"));
     const bool can_raise = arguments_.is_auto("weight") && arguments_.is_auto("noise");
@@ -175,7 +186,7 @@ class Settler {
     if (is_blind(arguments_) && estimate.psf == kNoBlur) arguments_.choose("weight", 0);
     if (is_blind(arguments_)) arguments_.set("psf", parse_psf(estimate.psf, "deblur"));
 
-    if (can_raise) least_weight_ = guard.least_weight;
+    if (can_raise) least_weight_ = std::max(guard.least_weight, estimate.least_weight);
     std::vector<double> levels;
     std::vector<double> grains;
     for (Noise& band : noise_) {
@@ -230,6 +241,42 @@ class Settler {
   double least_weight_ = 0;
 };
 
+Value saturation_of(const Arguments& arguments, Survey& survey) {
+  // L1 needs no saturation level: it treats clipped pixels as impulses, which they may well be.
+  if (is_l1(arguments)) return "none";
+  const double largest = survey.shape().largest;
+  if (const auto found = largest == UINT8_MAX ? std::nullopt : find_saturation(survey))
+    return *found;
+  return largest > 0 ? Value(largest) : Value("none");
+}
+
+void settle_from_samples(Arguments& arguments, Survey& survey) {
+  if (is_blind(arguments)) {
+    survey.fill_scattered_holes();
+    survey.expect(shake_survey_bytes(survey.shape().size));
+  }
+  if (arguments.is_auto("saturation"))
+    arguments.set("saturation", saturation_of(arguments, survey));
+  if (is_blind(arguments) || !arguments.has("range") || !arguments.has("weight") ||
+      !arguments.has("light")) {
+    Settler(arguments, survey).run();
+  }
+}
+
+// Lowers the weights as far as the denoising has lowered the noise, down to a quarter. The rest of
+// the weight holds down the denoiser's own errors.
+void lighten_after_denoising(Arguments& arguments, Survey& denoised) {
+  const int bands = denoised.shape().bands;
+  const std::vector<NoiseFit> left = estimate_noise_boldly(denoised, {}).fits;
+  const std::vector<double> before = arguments.per_band("noise", bands);
+  double share = 0;
+  for (int band = 0; band < bands; ++band)
+    share += left[band].noise.level / std::max(before[band], 1e-30) / bands;
+  std::vector<double> weights = arguments.numbers("weight");
+  for (double& weight : weights) weight = rounded(weight * std::clamp(share, 0.25, 1.0));
+  arguments.set("weight", weights);
+}
+
 }  // namespace
 
 DeblurMethod usual_method(const Arguments& arguments, const ImageShape& shape) {
@@ -244,14 +291,14 @@ DeblurMethod usual_method(const Arguments& arguments, const ImageShape& shape) {
 void settle_deblur(Arguments& arguments, Survey& survey) {
   const ImageShape& shape = survey.shape();
   if (!shape.photo) arguments.choose("light", "stored");
-  // L1 needs no saturation level: it treats clipped pixels as impulses, which they may well be.
-  const bool saturates = shape.largest > 0 && !is_l1(arguments);
-  arguments.choose("saturation", saturates ? Value(shape.largest) : Value("none"));
+  const bool chooses_weight = arguments.is_auto("weight") && arguments.is_auto("noise");
 
-  // If the PSF, range, weight and light are all known, no pixels need to be sampled.
-  if (is_blind(arguments) || !arguments.has("range") || !arguments.has("weight") ||
-      !arguments.has("light")) {
-    Settler(arguments, survey).run();
+  // Denoising hides how much of the faint detail is real, so the values are chosen before it.
+  std::optional<Survey> noisy = survey.before_denoising();
+  settle_from_samples(arguments, noisy ? *noisy : survey);
+  if (noisy && chooses_weight) {
+    noisy.reset();
+    lighten_after_denoising(arguments, survey);
   }
 
   choose_epsilon(arguments);

@@ -12,7 +12,12 @@ namespace halotile {
 inline constexpr double kNetworkCost = 330;  // See Stage::cost().
 inline constexpr Footprint kNetworkFootprint{.reach = kLearnedReach, .alignment = unet::kAlignment};
 
-class TvStage final : public Stage {
+class DenoiseStage : public Stage {
+ public:
+  bool denoises() const final { return true; }
+};
+
+class TvStage final : public DenoiseStage {
  public:
   // Pass an epsilon for each band to use gradient descent, or no epsilons to use a dual solver.
   TvStage(const std::vector<double>& weights, DualIterations steps, bool joint,
@@ -32,7 +37,7 @@ class TvStage final : public Stage {
   std::vector<float> smoothing_;
 };
 
-class DctStage final : public Stage {
+class DctStage final : public DenoiseStage {
  public:
   DctStage(const std::vector<Noise>& noise, bool joint, double correlation);
 
@@ -48,7 +53,7 @@ class DctStage final : public Stage {
   std::vector<DctComponent> components_;
 };
 
-class MeasuredStage final : public Stage {
+class MeasuredStage final : public DenoiseStage {
  public:
   MeasuredStage(std::vector<Noise> noise, const std::vector<std::vector<double>>& components,
                 double correlation, double strength)
@@ -72,7 +77,7 @@ class MeasuredStage final : public Stage {
   float strength_;
 };
 
-class PhotoStage final : public Stage {
+class PhotoStage final : public DenoiseStage {
  public:
   PhotoStage(int bands, double white, double level, double strength)
       : bands_(bands),

@@ -39,7 +39,8 @@ std::optional<Psf> named_psf(const std::string& text, const std::string& context
     return box_psf(std::lround(n[0]));
   }
   if (name == "disk") {
-    demand(n.size() == 1 && within(0, 0, 255), "disk:RADIUS, with a radius from 0 to 255 pixels");
+    demand(n.size() == 1 && within(0, 0, 255),
+           "disk:auto, or disk:RADIUS with a radius from 0 to 255 pixels");
     return disk_psf(n[0]);
   }
   if (name == "motion") {
@@ -50,10 +51,20 @@ std::optional<Psf> named_psf(const std::string& text, const std::string& context
   return std::nullopt;
 }
 
+bool is_named(const Value::Object& psf) { return psf.spelled.find(':') != std::string::npos; }
+
 }  // namespace
 
+std::optional<BlurKind> kind_to_estimate(const std::string& text) {
+  if (text == kAuto) return BlurKind::any;
+  if (text == "disk:auto") return BlurKind::disk;
+  if (text == "motion:auto") return BlurKind::motion;
+  if (text == "shake:auto") return BlurKind::shake;
+  return std::nullopt;
+}
+
 Value::Object parse_psf(const std::string& text, const std::string& context) {
-  if (text == kAutoMotion) return {text};
+  if (kind_to_estimate(text)) return {text};
   if (std::optional<Psf> psf = named_psf(text, context))
     return {text, std::make_shared<const Psf>(std::move(*psf))};
   const std::optional<Matrix> matrix = read_matrix(text, kMaxPsfSide, context);
@@ -75,9 +86,23 @@ std::shared_ptr<const Psf> psf_in(const Arguments& arguments) {
   return arguments.object<std::shared_ptr<const Psf>>("psf");
 }
 
-// An estimated PSF is always a named one, and its first number is its width or its length.
+Matrix psf_as_matrix(const Arguments& arguments) {
+  const Value::Object& value = *arguments.at("psf").object();
+  if (!is_named(value)) return parse_typed_matrix(value.spelled, "deblur");
+  const auto psf = psf_in(arguments);
+  return {psf->size, {psf->taps.begin(), psf->taps.end()}};
+}
+
+// A named PSF's first number is its width or its length. A shake's size is its longer side.
 std::optional<double> size_of_psf(const Value::Object& psf) {
-  return parse_number(split_commas(psf.spelled.substr(psf.spelled.find(':') + 1))[0]);
+  if (is_named(psf))
+    return parse_number(split_commas(psf.spelled.substr(psf.spelled.find(':') + 1))[0]);
+  const Size size = std::any_cast<std::shared_ptr<const Psf>>(psf.parsed)->size;
+  return static_cast<double>(std::max(size.width, size.height));
+}
+
+std::string abridge_estimated_psf(const Value::Object& psf) {
+  return is_named(psf) ? psf.spelled : "shake:auto";
 }
 
 }  // namespace halotile

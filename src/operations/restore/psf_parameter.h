@@ -7,21 +7,27 @@
 #include <memory>
 #include "kernels/deblur/psf.h"
 #include "src/recipe/arguments.h"
+#include "src/recipe/matrix_parameter.h"
+#include "src/survey/blur_choice.h"
 
 namespace halotile {
 
 inline constexpr const char* kPsfForms =
-    "gaussian:SIGMA, box:SIDE, disk:RADIUS, motion:LENGTH,DEGREES, motion:auto, or a file";
+    "disk:auto, motion:auto, shake:auto, gaussian:SIGMA, box:SIDE, disk:RADIUS, "
+    "motion:LENGTH,DEGREES, or a file";
 
-inline constexpr const char* kAutoMotion = "motion:auto";
+// Returns the kind of blur that a value such as "disk:auto" asks the survey to find.
+std::optional<BlurKind> kind_to_estimate(const std::string& text);
 
 // Parses a PSF. Throws a UsageError that begins with `context` if `text` is invalid.
 Value::Object parse_psf(const std::string& text, const std::string& context);
 
 std::optional<double> size_of_psf(const Value::Object& psf);
+std::string abridge_estimated_psf(const Value::Object& psf);
 
-// These two functions require a fully specified PSF, not `auto` or `motion:auto`.
+// These functions require a fully specified PSF, not one that is left to the survey.
 Psf make_psf(const std::string& text);
 std::shared_ptr<const Psf> psf_in(const Arguments& arguments);
+Matrix psf_as_matrix(const Arguments& arguments);
 
 }  // namespace halotile

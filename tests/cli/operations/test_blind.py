@@ -42,12 +42,12 @@ def test_motion_is_found(length, degrees):
     found = numbers(survey(damaged, "--psf", "motion:auto"))
     assert found[0] == pytest.approx(length, abs=2)
     assert abs((found[1] - degrees + 90) % 180 - 90) < 3
-    assert "give --psf motion:" in survey(damaged)["warnings"][0]
 
 
 @pytest.mark.parametrize("path", [CAMERA, SCENE], ids=["photo", "scene"])
 @pytest.mark.parametrize(
-    ("psf", "words"), [("auto", "already sharp"), ("motion:auto", "no motion")]
+    ("psf", "words"),
+    [("auto", "already sharp"), ("motion:auto", "no motion"), ("disk:auto", "no defocus")],
 )
 def test_a_sharp_image_is_left_as_it_is(path, psf, words):
     assert words in halotile("deblur", path, "out.tif", "--psf", psf)["warnings"][0]
@@ -120,3 +120,25 @@ def test_clipped_highlights_do_not_ring():
     assert 0.002 < np.mean(damaged >= 1) < 0.004
     ours, unaware, _ = scores(damaged, truth, "--saturation none")
     assert ours > unaware + 3
+
+
+@pytest.mark.parametrize(("dtype", "level"), [("uint16", 4095), ("float32", 0.75)])
+def test_the_level_at_which_a_sensor_clips_is_found(dtype, level):
+    scene = 0.9 * photo()
+    for row, column in [(60, 50), (150, 70), (200, 200)]:
+        scene[row : row + 4, column : column + 4] = 20
+    damaged, truth = blurred(scene, BOX, 0.003)
+    write("in.tif", (damaged.clip(0, 1) * level).astype(dtype)[None])
+    summary = halotile("deblur", "in.tif", "a.tif", "--psf", "box:5")
+    halotile("deblur", "in.tif", "b.tif", "--psf", "box:5", "--saturation", "none")
+    ours, unaware = (
+        psnr((read(name)[0] / level).clip(0, 1), truth.clip(0, 1)) for name in ("a.tif", "b.tif")
+    )
+    assert chosen(summary, "saturation") == level
+    assert ours > unaware + 3
+
+
+def test_the_brightest_value_of_a_scene_that_did_not_clip_is_no_saturation():
+    write("in.tif", (blurred(photo(), BOX)[0].clip(0) * 4000).astype("uint16")[None])
+    summary = halotile("deblur", "in.tif", "out.tif", "--psf", "box:5", "--dry-run")
+    assert chosen(summary, "saturation") == 65535

@@ -1,0 +1,32 @@
+// Estimates a PSF of any shape, such as a shaken camera leaves. The work goes from small copies of
+// the pictures up to their full size, and at each size improves a cartoon and the PSF in turn.
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "kernels/blind/picture.h"
+#include "kernels/deblur/psf.h"
+
+namespace halotile {
+
+inline constexpr int64_t kShakePictureSide = 512;
+inline constexpr size_t kShakePictures = 4;
+
+// Calls work(index, scratch) for each index below `count`, in any order and on any threads.
+using InParallel = std::function<void(size_t count, size_t scratch_bytes,
+                                      const std::function<void(size_t, std::byte*)>& work)>;
+
+// Returns the bytes that fit_shakes() needs for pictures of these sizes: in all, and for each
+// thread.
+struct ShakeBytes {
+  size_t shared = 0;
+  size_t scratch = 0;
+};
+ShakeBytes shake_fit_bytes(const std::vector<Size>& pictures);
+
+// The estimate is good only if it is allowed about as much room as the shake takes. So this returns
+// several, for shakes of up to 100 pixels. `pictures` has the best one first.
+std::vector<Psf> fit_shakes(std::span<const GreyPicture> pictures, const InParallel& in_parallel);
+
+}  // namespace halotile
