@@ -50,11 +50,14 @@ def levin(halotile: Halotile, folder: Path) -> Iterator[Scores]:
     for path in sorted(folder.glob("im*_img.png")):
         image, kernel, _ = path.stem.split("_")
         case = Case(grey(folder / f"gt/{image}.png").pixels, grey(path).pixels)
-        told = halotile.folder / "psf.txt"
-        np.savetxt(told, grey(folder / f"gt/{kernel}.png").pixels[::-1, ::-1])
-        ours, most = (halotile.run_on_png(r, case)[0] for r in ["deblur", f"deblur --psf {told}"])
-        before, after, best = (shifted_psnr(x, case.truth) for x in (case.damaged, ours, most))
-        yield before, after, best
+        taps, told = grey(folder / f"gt/{kernel}.png").pixels, halotile.folder / "psf.txt"
+        best = 0.0
+        for turned in (taps, taps[::-1, ::-1]):  # Some of the set's kernels are upside down.
+            np.savetxt(told, turned)
+            result = halotile.run_on_png(f"deblur --psf {told}", case)[0]
+            best = max(best, shifted_psnr(result, case.truth))
+        ours = halotile.run_on_png("deblur", case)[0]
+        yield shifted_psnr(case.damaged, case.truth), shifted_psnr(ours, case.truth), best
 
 
 def simulated(
