@@ -277,8 +277,8 @@ def deblur(
         returns an array.
     psf
         The point-spread function of the blur; auto finds defocus, motion, shake or a Gaussian
-        in the image. Give disk:auto, motion:auto, shake:auto, gaussian:SIGMA, box:SIDE,
-        disk:RADIUS, motion:LENGTH,DEGREES, or a file. Or give an array. Default: auto.
+        in the image. Give gaussian:SIGMA, box:SIDE, disk:RADIUS, motion:LENGTH,DEGREES,
+        disk:auto, motion:auto, shake:auto, or a file. Or give an array. Default: auto.
     fidelity
         The noise model: l2 for ordinary noise, or l1 for impulses such as dead pixels. Give one
         of l2, l1. Default: l2.

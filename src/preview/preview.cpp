@@ -59,9 +59,7 @@ std::string set_apart(std::vector<Comparand>& results) {
       const std::string& name = parameter.name;
       const auto value_in = [&](const Comparand& result) {
         const Arguments arguments = result.window_run.recipe.steps[i].arguments();
-        if (!arguments.has(name)) return std::string();
-        return parameter.abridge_chosen ? parameter.abridge_chosen(*arguments.at(name).object())
-                                        : arguments.text(name);
+        return arguments.has(name) ? arguments.text(name) : "";
       };
       if (std::ranges::count(results, value_in(results[0]), value_in) == std::ssize(results))
         continue;
@@ -69,8 +67,11 @@ std::string set_apart(std::vector<Comparand>& results) {
       for (Comparand& result : results) {
         if (value_in(result).empty() || result.window_run.recipe.steps[i].given.contains(name))
           continue;
+        const Value& value = result.window_run.recipe.steps[i].values.at(name);
         result.remark +=
-            fmt::format("{}{} {}", result.remark.empty() ? "" : ", ", name, value_in(result));
+            fmt::format("{}{} {}", result.remark.empty() ? "" : ", ", name,
+                        parameter.abridge_chosen ? parameter.abridge_chosen(*value.object())
+                                                 : value_in(result));
       }
     }
   }

@@ -8,8 +8,9 @@
 namespace halotile {
 namespace {
 
-// Clipped pixels number at least kFewestClipped, and outnumber those in the kJustBelow of the range
-// below them. Few other pixels equal their neighbour, as they do in a drawing or a map of classes.
+// Clipped pixels beside another number at least kFewestClipped, and outnumber those in the
+// kJustBelow of the range below them. Few other pixels equal their neighbour, as they do in a
+// drawing or a map of classes.
 constexpr int64_t kFewestClipped = 8;
 constexpr double kJustBelow = 0.02;
 constexpr double kLargestShare = 0.25;
@@ -29,7 +30,7 @@ bool is_clipped(Survey& survey, int band) {
       float last = kInvalid;
       for (const float value : std::span(patch[band].at(rect.x, y), rect.width)) {
         valid += is_valid(value) ? 1 : 0;
-        at_top += value == spread.most ? 1 : 0;
+        at_top += value == spread.most && last == spread.most ? 1 : 0;
         below += value >= lowest && value < spread.most ? 1 : 0;
         repeats += value == std::exchange(last, value) && value < spread.most ? 1 : 0;
       }

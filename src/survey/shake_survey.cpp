@@ -81,12 +81,12 @@ std::vector<Psf> estimate_shakes(Survey& survey, const std::vector<int>& bands, 
   const Greying grey{bands, survey.spreads(), saturation, survey.shape()};
   const std::vector<Survey::Place> places = best_places(survey, grey);
   std::vector<GreyPicture> pictures(places.size());
-  std::vector<Size> sizes(places.size());
-  survey.visit_places(places, places.size() * kShakePictureSide * kShakePictureSide * sizeof(float),
-                      [&](size_t i, const Planes<const float>& window) {
-                        pictures[i] = grey(window);
-                        sizes[i] = pictures[i].size;
-                      });
+  survey.visit_places(
+      places, places.size() * kShakePictureSide * kShakePictureSide * sizeof(float),
+      [&](size_t i, const Planes<const float>& window) { pictures[i] = grey(window); });
+  std::erase_if(pictures, [](const GreyPicture& picture) { return picture.values.empty(); });
+  std::vector<Size> sizes(pictures.size());
+  std::ranges::transform(pictures, sizes.begin(), &GreyPicture::size);
   const size_t bytes = shake_fit_bytes(sizes).shared;
   return fit_shakes(pictures, [&](size_t count, size_t scratch_bytes, const auto& work) {
     survey.in_parallel(count, scratch_bytes, work, bytes);

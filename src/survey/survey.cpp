@@ -127,8 +127,12 @@ void Survey::visit_places(const std::vector<Place>& places, size_t other_bytes,
   for (const auto& [image, indices] : unread) {
     std::vector<Rect> rects;
     for (const size_t i : indices) rects.push_back(places[i].rect);
-    const Samples samples =
-        take(Sampler(layers_of_image(image), chains_[image], rects), other_bytes);
+    Samples samples;
+    try {
+      samples = take(Sampler(layers_of_image(image), chains_[image], rects), other_bytes);
+    } catch (const DamageError&) {
+      if (chains_.size() == 1) throw;
+    }
     clean(samples.patches, other_bytes + samples.memory.size());
     for (const Planes<float>& patch : samples.patches) {
       visit(indices[std::ranges::find(rects, patch.rect()) - rects.begin()], patch.view());

@@ -13,8 +13,8 @@
 namespace halotile {
 
 inline constexpr const char* kPsfForms =
-    "disk:auto, motion:auto, shake:auto, gaussian:SIGMA, box:SIDE, disk:RADIUS, "
-    "motion:LENGTH,DEGREES, or a file";
+    "gaussian:SIGMA, box:SIDE, disk:RADIUS, motion:LENGTH,DEGREES, disk:auto, motion:auto, "
+    "shake:auto, or a file";
 
 // Returns the kind of blur that a value such as "disk:auto" asks the survey to find.
 std::optional<BlurKind> kind_to_estimate(const std::string& text);
