@@ -7,7 +7,7 @@ import pytest
 from restoring import SHAKE, blurred, disk, landsat, line, noisy, photo, psnr, restored, trail
 from scipy.ndimage import gaussian_filter
 from skimage.data import brick, page
-from support import CAMERA, SANITIZED, call, halotile, read, refusal, write
+from support import CAMERA, call, halotile, read, refusal, write
 
 
 def psf_of(summary):
@@ -54,7 +54,6 @@ def test_a_disk_of_radius_30_is_found():
     assert float(psf_of(summary).removeprefix("disk:")) == pytest.approx(30, abs=0.5)
 
 
-@pytest.mark.skipif(SANITIZED, reason="it takes a minute under the sanitizers")
 def test_a_long_shake_is_found_in_windows_of_an_image_that_is_only_sampled():
     along = np.linspace(-1, 1, 999)
     psf = trail(40 * along + 30j * (along**2 - 1 / 3), 44)
