@@ -1,7 +1,6 @@
 #include "kernels/blind/cartoon.h"
 
 #include <cmath>
-#include <numeric>
 
 #include "kernels/blind/cartoon_steps.h"
 #include "kernels/simd_targets.h"

@@ -12,7 +12,6 @@ constexpr double kHighest = 2.8;
 // Each ring of frequencies above this one has the same weight.
 constexpr double kFirstFullRing = 0.3;
 constexpr int kHarmonics = 6;  // Of a(direction).
-constexpr double kLeastDepth = 0.4;
 constexpr double kFirmly = 1e6;
 constexpr double kMostOfGain = 0.9;
 constexpr double kNarrowestBand = 0.15;

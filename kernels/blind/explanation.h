@@ -6,7 +6,7 @@
 // each PSF. So a PSF earns credit only for dips and ridges that the spectrum really has, and pays
 // dearly for any dip that the spectrum lacks, which is where deblurring would ring. A Gaussian has
 // no dips, and scores the same as no blur. The depth is 1 for an exact PSF. It may be as low as
-// 0.4, because a real blur varies across the frame, which makes its dips shallower.
+// kLeastDepth, because a real blur varies across the frame, which makes its dips shallower.
 #pragma once
 
 #include <array>
@@ -15,6 +15,7 @@
 
 namespace halotile {
 
+inline constexpr double kLeastDepth = 0.4;
 inline constexpr double kSmallestDisk = 1.5;
 inline constexpr double kLargestDisk = 32;
 

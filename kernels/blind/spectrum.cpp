@@ -141,22 +141,32 @@ void Spectrum::add(const Spectrum& other) {
   pixels += other.pixels;
 }
 
+Power power_of(const Psf& psf) {
+  std::vector<float> taps(kSize.area());
+  std::vector<Complex> transformed(kPowerSize.area());
+  std::vector<std::byte> work(Fft::work_bytes(kSize, false));
+  for (int64_t i = 0; i < psf.size.area(); ++i) {
+    taps[i / psf.size.width % kSide * kSide + i % psf.size.width % kSide] += psf.taps[i];
+  }
+  Fft::of(kSize, Queue{}).forward(taps.data(), transformed.data(), work.data(), Queue{});
+  Power power(kPowerSize.area());
+  std::ranges::transform(transformed, power.begin(), squared);
+  return power;
+}
+
 Power Spectrum::gains_of(const Psf& psf) const {
+  Power gains = power_of(psf);
   std::vector<float> lags(kSize.area());
   std::vector<Complex> transformed(kPowerSize.area());
   std::vector<std::byte> work(Fft::work_bytes(kSize, false));
   const Fft& fft = Fft::of(kSize, Queue{});
-  for (int64_t i = 0; i < psf.size.area(); ++i) {
-    lags[i / psf.size.width % kSide * kSide + i % psf.size.width % kSide] += psf.taps[i];
-  }
-  fft.forward(lags.data(), transformed.data(), work.data(), Queue{});
-  for (Complex& value : transformed) value = {squared(value) / kSize.area(), 0};
+  std::ranges::transform(gains, transformed.begin(),
+                         [](float gain) { return Complex{gain / kSize.area(), 0}; });
   fft.inverse(transformed.data(), lags.data(), work.data(), Queue{});
   const auto across = bell_overlaps(largest_window.width - 1);
   const auto down = bell_overlaps(largest_window.height - 1);
   for (int64_t i = 0; i < kSize.area(); ++i) lags[i] *= across[i % kSide] * down[i / kSide];
   fft.forward(lags.data(), transformed.data(), work.data(), Queue{});
-  Power gains(kPowerSize.area());
   std::ranges::transform(transformed, gains.begin(),
                          [](Complex value) { return std::max(value.real, 1e-7F); });
   return gains;

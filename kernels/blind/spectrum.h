@@ -42,6 +42,9 @@ void for_each_frequency(const Visit& visit) {
   }
 }
 
+// Returns a PSF's squared gain at each frequency.
+Power power_of(const Psf& psf);
+
 struct SpectrumWindow {
   Plane<const float> pixels;  // At most kSpectrumSide pixels on each side.
   // Pixels that reach `least` or `most` may be clipped. Clipped and invalid pixels are faded out,

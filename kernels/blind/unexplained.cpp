@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "core/host_buffer.h"
-
 namespace halotile {
 namespace {
 
@@ -31,17 +29,7 @@ struct Pool {
 };
 
 std::vector<Pool> pooled(const Spectrum& spectrum, const Psf& psf) {
-  const HostBuffer real(kSide * kSide * sizeof(float));
-  const HostBuffer transformed(kPowerSize.area() * sizeof(Complex));
-  const HostBuffer work(Fft::work_bytes({kSide, kSide}, false));
-  auto* taps = reinterpret_cast<float*>(real.data());
-  auto* gains = reinterpret_cast<Complex*>(transformed.data());
-  std::fill_n(taps, kSide * kSide, 0);
-  for (int64_t i = 0; i < psf.size.area(); ++i) {
-    taps[i / psf.size.width % kSide * kSide + i % psf.size.width % kSide] += psf.taps[i];
-  }
-  Fft::of({kSide, kSide}, Queue{}).forward(taps, gains, work.data(), Queue{});
-
+  const Power gains = power_of(psf);
   std::vector<Pool> pools(kPools.area());
   for_each_frequency([&](int64_t index, Frequency w) {
     Pool& pool =
@@ -49,7 +37,7 @@ std::vector<Pool> pooled(const Spectrum& spectrum, const Psf& psf) {
     pool.count += 1;
     pool.power += spectrum.power[index];
     pool.noise += spectrum.noise[index];
-    pool.gain = std::max<double>(pool.gain, squared(gains[index]));
+    pool.gain = std::max<double>(pool.gain, gains[index]);
     pool.frequency = std::max(pool.frequency, w.length());
   });
   return pools;

@@ -21,7 +21,7 @@ constexpr double kEvidenceForShake = 0.06;
 constexpr double kEvidenceForLongShake = 0.025;
 constexpr double kLongShakeWidth = 15;
 constexpr double kLargeSample = 1e6;
-constexpr double kShallowest = 0.42;  // Just above the least depth that the fit allows.
+constexpr double kShallowest = kLeastDepth + 0.02;  // A fit that ends on its bound is no fit.
 
 // A disk or a line beats a shake that gains a little more: by this share, times their depth.
 constexpr double kBonusForShape = 0.3;
@@ -78,14 +78,10 @@ class Search {
   // Returns the best one first.
   Candidates of(BlurKind kind) const {
     Candidates all;
-    const auto take = [&](BlurKind own, Candidates (Search::*find)() const) {
-      if (kind == own || kind == BlurKind::any) {
-        std::ranges::move((this->*find)(), std::back_inserter(all));
-      }
-    };
-    take(BlurKind::disk, &Search::disks);
-    take(BlurKind::motion, &Search::motions);
-    take(BlurKind::shake, &Search::shakes);
+    const auto add = [&](Candidates found) { std::ranges::move(found, std::back_inserter(all)); };
+    if (kind == BlurKind::any || kind == BlurKind::disk) add(disks());
+    if (kind == BlurKind::any || kind == BlurKind::motion) add(motions());
+    if (kind == BlurKind::any || kind == BlurKind::shake) add(shakes());
     std::ranges::stable_sort(all, std::greater(), &Candidate::merit);
     return all;
   }

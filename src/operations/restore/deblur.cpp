@@ -43,8 +43,7 @@ Operation deblur_operation() {
       .parameters =
           {{.name = "psf",
             .help = "The point-spread function of the blur; auto finds defocus, motion, shake or a "
-                    "Gaussian "
-                    "in the image",
+                    "Gaussian in the image",
             .kind = Kind::matrix,
             .default_text = kAuto,
             .forms = kPsfForms,

@@ -266,13 +266,14 @@ void settle_from_samples(Arguments& arguments, Survey& survey) {
 // Lowers the weights as far as the denoising has lowered the noise, down to a quarter. The rest of
 // the weight holds down the denoiser's own errors.
 void lighten_after_denoising(Arguments& arguments, Survey& denoised) {
+  std::vector<double> weights = arguments.numbers("weight");
+  if (std::ranges::max(weights) == 0) return;  // Measuring would run the denoiser for nothing.
   const int bands = denoised.shape().bands;
   const std::vector<NoiseFit> left = estimate_noise_boldly(denoised, {}).fits;
   const std::vector<double> before = arguments.per_band("noise", bands);
   double share = 0;
   for (int band = 0; band < bands; ++band)
     share += left[band].noise.level / std::max(before[band], 1e-30) / bands;
-  std::vector<double> weights = arguments.numbers("weight");
   for (double& weight : weights) weight = rounded(weight * std::clamp(share, 0.25, 1.0));
   arguments.set("weight", weights);
 }
