@@ -33,13 +33,13 @@ def log_error(result: Tensor, clean: Tensor, valid: Tensor, floor: float | Tenso
 
 def measured_loss(net: UNet, pictures: Tensor) -> Tensor:
     """The band to denoise is a picture's brightness, or a colour component guided by that."""
-    pictures = blurred(pictures, chance(0.2) * (0.3 + 3 * uniform() ** 3))
+    pictures = blurred(pictures, chance(0.12) * (0.3 + 3 * uniform() ** 3))
     main = uniform(0.05, 1, 3)
     main = main / main.norm(dim=1, keepdim=True)
     minor = normal(1, 3)
     minor = minor - (minor * main).sum(1, keepdim=True) * main * uniform(0.8, 1.1)
     minor = minor / minor.norm(dim=1, keepdim=True) * log_uniform(0.15, 5) * chance(0.88)
-    guided = chance(0.25)
+    guided = chance(0.2)
     first, second = ((pictures * weights).sum(1, keepdim=True) for weights in (main, minor))
     level = 1.6 * 17 / 255 * normal(1.05).clamp(-3.5, 2).exp() * torch.where(guided, 0.6, 1)
     # A good sensor's noise is far below its range, and so is that of the sum of many bands.
@@ -48,7 +48,7 @@ def measured_loss(net: UNet, pictures: Tensor) -> Tensor:
     clean = torch.cat([torch.where(guided, second, first), guide], 1) / level
 
     # The true noise is only roughly what the network is told, as it is after a survey.
-    grain = chance(0.3) * uniform(0.3, 2)
+    grain = chance(0.22) * uniform(0.3, 2)
     noise = coarsened(white(2), grain * normal(0.04).exp(), grain * normal(0.04).exp())
     floor = chance(0.5) * 0.4 * uniform() ** 2
     noise = noise * (1 - floor**2).sqrt() + floor * white(2)

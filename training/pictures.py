@@ -28,7 +28,7 @@ from torch import Tensor
 from torch.nn import functional
 
 SQUARE = 256
-PHOTO_SHARE = 0.75
+PHOTO_SHARE = 0.8
 
 
 def read(path: Path | BinaryIO) -> Tensor:
