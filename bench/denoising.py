@@ -65,11 +65,13 @@ def cudnn_seconds(side: int) -> float:
 
 
 def time_network(setup: Setup) -> Iterator[Row]:
-    """halotile's time includes the steps before and after the network."""
     side = 4096 if setup.device == "gpu" else 1024
     seconds, _ = halotile_kernel(
         setup, "denoise --noise 100 --grain 0", scene_of(setup, side, side)
     )
-    yield Row("network", "halotile", seconds, remark=f"{side} x {side}")
+    yield Row("denoise kernel", "halotile", seconds, remark=f"{side} x {side}")
+    if setup.device == "gpu":
+        seconds = float(output_of(["halotile-kernels", "network", side]))
+        yield Row("network", "halotile", seconds, remark=f"{side} x {side}")
     if setup.device == "gpu" and importlib.util.find_spec("torch"):
         yield Row("network", "cuDNN, float16", cudnn_seconds(side))

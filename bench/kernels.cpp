@@ -2,9 +2,10 @@
 // memory. Any steps before it make its input.
 //
 //     halotile-kernels RECIPE cpu|gpu WIDTH HEIGHT IN.f32 OUT.f32
+//     halotile-kernels network SIDE
 //
-// IN and OUT are raw images of one band. The recipe must leave nothing to a survey. It prints the
-// median of its runs, in seconds.
+// IN and OUT are raw images of one band. The recipe must leave nothing to a survey. The second form
+// times the denoising network alone, on a GPU. Both print the median of their runs, in seconds.
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <tbb/parallel_for.h>
@@ -13,6 +14,7 @@
 #include <algorithm>
 #include <cstring>
 #include <deque>
+#include <random>
 
 #include "core/error.h"
 #include "core/grid.h"
@@ -20,6 +22,7 @@
 #include "core/pool.h"
 #include "core/stopwatch.h"
 #include "io/disk/file.h"
+#include "kernels/network/unet.h"
 #include "src/recipe/recipe.h"
 #include "src/survey/survey.h"
 #include "tiling/plan.h"
@@ -157,8 +160,10 @@ class StageRun {
   Pool<Device> lanes_;
 };
 
-double median_seconds(int runs, const std::function<void()>& work) {
+double median_seconds(
+    int runs, const std::function<void()>& work, const std::function<void()>& prepare = [] {}) {
   const auto timed = [&] {
+    prepare();
     const Stopwatch watch;
     work();
     return watch.seconds();
@@ -195,7 +200,32 @@ void time_links(const std::vector<Link>& links, size_t first_timed, const std::s
   images.back().write(to, links.back().output.size);
 }
 
+#if HALOTILE_HAS_CUDA
+void time_network(int64_t side) {
+  const Rect pixels{0, 0, side, side};
+  const OnGpu device(scratch_bytes_of<unet::Workspace<std::uint16_t>>(pixels));
+  Scratch scratch(device.memory.data());
+  const auto space = unet::Workspace<std::uint16_t>::in(scratch, pixels);
+  // Random float16 numbers between 0.25 and 4, of either sign. A GPU multiplies zeros faster.
+  std::vector<std::uint16_t> features(space.features().rect.area() * unet::kFeatures);
+  std::mt19937 random(1);
+  for (std::uint16_t& bits : features) bits = 0x3400 + (random() & 0x8FFF);
+  const auto run = [&] {
+    unet::run(Network::measured, {pixels, space.domain}, space, device.queue());
+    device.wait();
+  };
+  const auto set_features = [&] {
+    upload(space.features().data, features.data(), 2 * features.size(), device.queue());
+    device.wait();
+  };
+  fmt::print("{}\n", median_seconds(21, run, set_features));
+}
+#endif
+
 void time_kernel(const std::vector<std::string>& words) {
+#if HALOTILE_HAS_CUDA
+  if (words.size() == 2 && words[0] == "network") return time_network(std::stoll(words[1]));
+#endif
   if (words.size() != 6) throw UsageError("give RECIPE cpu|gpu WIDTH HEIGHT IN.f32 OUT.f32");
   const ImageShape shape{{std::stoll(words[2]), std::stoll(words[3])}, 1};
   Survey blind(shape);

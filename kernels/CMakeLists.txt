@@ -18,7 +18,13 @@ set_property(SOURCE network/weights.cpp PROPERTY COMPILE_DEFINITIONS
 
 if(HALOTILE_HAS_CUDA)
   file(GLOB_RECURSE schedules CONFIGURE_DEPENDS *.cu)
-  target_sources(halotile_kernels PRIVATE ${schedules} fft/cufft.cpp)
+  # Hopper's own instructions need a target that no other GPU can run.
+  list(FILTER schedules EXCLUDE REGEX "/hopper\\.cu$")
+  add_library(halotile_hopper OBJECT network/hopper.cu)
+  target_link_libraries(halotile_hopper PRIVATE halotile_core)
+  target_compile_options(halotile_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
+  set_property(TARGET halotile_hopper PROPERTY CUDA_ARCHITECTURES OFF)
+  target_sources(halotile_kernels PRIVATE ${schedules} $<TARGET_OBJECTS:halotile_hopper> fft/cufft.cpp)
   set_property(SOURCE fft/cufft.cpp PROPERTY COMPILE_DEFINITIONS
     HALOTILE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(halotile_kernels PRIVATE ${CMAKE_DL_LIBS})

@@ -2,36 +2,15 @@
 // padding, resampling, rectifying and adding. A block stages its cells in shared memory. Each warp
 // computes a panel of outputs for a few rows of 16 cells, and uses each row that it loads for all
 // three rows of taps.
-#include <cuda_fp16.h>
-
 #include <utility>
 
 #include "kernels/launch.cuh"
+#include "kernels/network/layer_call.cuh"
 #include "kernels/network/tensor_cores.cuh"
 #include "kernels/network/unet.h"
 
 namespace halotile::unet {
 namespace {
-
-constexpr int kWarps = 4;
-constexpr int kColumns = 16;
-
-// A rectangle in a level's buffer.
-struct Area {
-  int left;
-  int top;
-  int right;
-  int bottom;
-};
-
-struct LayerCall {
-  const std::uint16_t* from;
-  std::uint16_t* to;
-  const uint4* weights;
-  int width;  // The size of the buffer that `region` lies in.
-  int height;
-  Area region;
-};
 
 template <Role Kind, int Level>
 struct Tiling {
@@ -72,12 +51,6 @@ __device__ __forceinline__ void stage_cells(const LayerCall& call, int left, int
   }
 }
 
-// The adjacent channels of one cell that a lane computes.
-template <int Fragments>
-struct alignas(4 * Fragments) Run {
-  __half2 pairs[Fragments];
-};
-
 template <Role Kind, int Level>
 __global__ void __launch_bounds__(32 * kWarps, 16 / Tiling<Kind, Level>::kWarpRows)
     layer_kernel(const __grid_constant__ LayerCall call) {
@@ -87,7 +60,8 @@ __global__ void __launch_bounds__(32 * kWarps, 16 / Tiling<Kind, Level>::kWarpRo
   const int lane = static_cast<int>(threadIdx.x) % 32;
   const int warp = static_cast<int>(threadIdx.x) / 32;
   const int left = call.region.left + static_cast<int>(blockIdx.x) * kColumns;
-  const int top = call.region.top + static_cast<int>(blockIdx.y) * T::kRows;
+  const int block_row = static_cast<int>(call.upwards ? gridDim.y - 1 - blockIdx.y : blockIdx.y);
+  const int top = call.region.top + block_row * T::kRows;
   const int first_row = warp / T::kWarpsAcross * T::kWarpRows;
   stage_cells<Kind, Level>(call, left, top, staged);
 
@@ -112,12 +86,7 @@ __global__ void __launch_bounds__(32 * kWarps, 16 / Tiling<Kind, Level>::kWarpRo
 #pragma unroll
     for (int i = 0; i < 2 * T::kWarpRows; ++i) {
       const Channels* before = T::kAdds ? target(i / 2, i % 2) : nullptr;
-      const Channels start = before != nullptr ? *before : Channels{};
-#pragma unroll
-      for (int j = 0; j < T::kFragments; ++j) {
-        sums[i / 2][j][i % 2 * 2] = __low2float(start.pairs[j]);
-        sums[i / 2][j][i % 2 * 2 + 1] = __high2float(start.pairs[j]);
-      }
+      (before != nullptr ? *before : Channels{}).start(sums[i / 2], i % 2);
     }
     if (round == 0) finish_copies();
 
@@ -150,41 +119,36 @@ __global__ void __launch_bounds__(32 * kWarps, 16 / Tiling<Kind, Level>::kWarpRo
 
 #pragma unroll
     for (int i = 0; i < 2 * T::kWarpRows; ++i) {
-      Channels results;
-#pragma unroll
-      for (int j = 0; j < T::kFragments; ++j) {
-        const float least = Kind == Role::branch ? 0 : -INFINITY;
-        const float* pair = &sums[i / 2][j][i % 2 * 2];
-        results.pairs[j] = __floats2half2_rn(fmaxf(pair[0], least), fmaxf(pair[1], least));
-      }
-      if (Channels* to = target(i / 2, i % 2)) *to = results;
+      if (Channels* to = target(i / 2, i % 2))
+        *to = Channels::template of<Kind>(sums[i / 2], i % 2);
     }
   }
 }
 
-template <Role Kind, int Level>
-void run_layer(const void* weights, const Rect& region, const Workspace<std::uint16_t>& space,
+template <int Index>
+void run_layer(Network network, const Regions& regions, const Workspace<std::uint16_t>& space,
                Queue queue) {
-  constexpr Layer kLayer{Kind, Level};
-  const Rect buffer = (Kind == Role::up ? space.source(kLayer) : space.target(kLayer)).rect;
-  const Rect own = region.translated(-buffer.x, -buffer.y);
-  launch(layer_kernel<Kind, Level>,
-         blocks_for(region.size(), {kColumns, Tiling<Kind, Level>::kRows}), 32 * kWarps, queue,
-         LayerCall{space.source(kLayer).data,
-                   space.target(kLayer).data,
-                   static_cast<const uint4*>(weights),
-                   static_cast<int>(buffer.width),
-                   static_cast<int>(buffer.height),
-                   {static_cast<int>(own.x), static_cast<int>(own.y), static_cast<int>(own.right()),
-                    static_cast<int>(own.bottom())}});
+  constexpr Layer kLayer = kLayers[Index];
+  const Rect buffer = (kLayer.role == Role::up ? space.source(kLayer) : space.target(kLayer)).rect;
+  const Rect own = regions.layers[Index].translated(-buffer.x, -buffer.y);
+  const LayerCall call{space.source(kLayer).data,
+                       space.target(kLayer).data,
+                       static_cast<const uint4*>(gpu_weights(network, Index, queue)),
+                       static_cast<int>(buffer.width),
+                       static_cast<int>(buffer.height),
+                       {static_cast<int>(own.x), static_cast<int>(own.y),
+                        static_cast<int>(own.right()), static_cast<int>(own.bottom())},
+                       Index % 2 == 0};
+  if (kLayer.level > 0 && !kLayer.resamples() && run_on_hopper(kLayer, call, queue)) return;
+  launch(layer_kernel<kLayer.role, kLayer.level>,
+         blocks_for(own.size(), {kColumns, Tiling<kLayer.role, kLayer.level>::kRows}), 32 * kWarps,
+         queue, call);
 }
 
 template <int... Index>
 void run_layers(std::integer_sequence<int, Index...> /*indices*/, Network network,
                 const Regions& regions, const Workspace<std::uint16_t>& space, Queue queue) {
-  (run_layer<kLayers[Index].role, kLayers[Index].level>(gpu_weights(network, Index, queue),
-                                                        regions.layers[Index], space, queue),
-   ...);
+  (run_layer<Index>(network, regions, space, queue), ...);
 }
 
 }  // namespace
