@@ -17,6 +17,7 @@ from bench.harness import Setup, output_of, print_table
 from bench.kernels import time_kernels
 from bench.scaling import time_layouts, time_previews, time_restorations, time_shapes, time_sizes
 from bench.sensing import time_sensing
+from bench.shakes import time_shakes
 
 # In the order in which they run. The kernels are last because they make this process large, and
 # Linux would count that in the peak memory of every process that it then started.
@@ -31,6 +32,7 @@ SUITES = {
     "restarts": time_restarts,
     "mosaic": time_mosaic,
     "photo": time_photo,
+    "shakes": time_shakes,
     "kernels": time_kernels,
     "network": time_network,
     "deblurring": time_deblurring,

@@ -3,18 +3,23 @@ add_library(halotile_kernels STATIC ${sources})
 target_link_libraries(halotile_kernels PUBLIC halotile_core PRIVATE Eigen3::Eigen PkgConfig::Highway)
 add_portable_kernels(halotile_kernels)
 
-# The networks' weights are built in, and known by the digest of their digests.
+# An operation's networks are built in, and known by the digest of their digests.
 set(folder ${CMAKE_CURRENT_SOURCE_DIR}/network/weights)
-set(weights ${folder}/measured.f16 ${folder}/photo.f16)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${weights})
-file(SHA256 ${folder}/measured.f16 measured)
-file(SHA256 ${folder}/photo.f16 photo)
-string(SHA256 digest ${measured}${photo})
-string(SUBSTRING ${digest} 0 12 digest)
-file(SIZE ${folder}/photo.f16 bytes)
-set_property(SOURCE network/weights.cpp PROPERTY COMPILE_DEFINITIONS
-  HALOTILE_WEIGHTS_FOLDER="${folder}" HALOTILE_WEIGHTS_DIGEST="${digest}"
-  HALOTILE_WEIGHTS_BYTES=${bytes})
+set_property(SOURCE network/weights.cpp PROPERTY COMPILE_DEFINITIONS HALOTILE_WEIGHTS_FOLDER="${folder}")
+function(describe_networks operation)
+  foreach(name ${ARGN})
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name}.f16)
+    file(SIZE ${folder}/${name}.f16 bytes)
+    file(SHA256 ${folder}/${name}.f16 own)
+    string(APPEND all ${own})
+  endforeach()
+  string(SHA256 digest ${all})
+  string(SUBSTRING ${digest} 0 12 digest)
+  set_property(SOURCE network/weights.cpp APPEND PROPERTY COMPILE_DEFINITIONS
+    HALOTILE_${operation}_DIGEST="${digest}" HALOTILE_${operation}_BYTES=${bytes})
+endfunction()
+describe_networks(DENOISE measured photo)
+describe_networks(DEBLUR deblur)
 
 if(HALOTILE_HAS_CUDA)
   file(GLOB_RECURSE schedules CONFIGURE_DEPENDS *.cu)

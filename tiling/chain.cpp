@@ -84,7 +84,8 @@ double Chain::cost() const {
 int64_t Chain::widest_feather() const {
   if (exact()) return 0;
   const Link& last = links.back();
-  return last.halo * last.footprint.output_pixels / last.footprint.input_pixels / 2;
+  const Footprint& own = last.footprint;
+  return std::min(last.halo * own.output_pixels / own.input_pixels / 2, own.widest_feather);
 }
 
 Chain Chain::with_feather(int64_t feather) const {

@@ -95,6 +95,9 @@ struct Footprint {
   // others.
   std::optional<Size> tile;
 
+  // Tiles are blended across the inner half of the halo, but no further than this from their cores.
+  int64_t widest_feather = INT64_MAX;
+
   // The rule for padding beyond the image's edge. With a rule, the stage's input always covers its
   // whole reach. Without one, the input stops at the edge.
   std::optional<Border> border;

@@ -1,4 +1,4 @@
-"""The two denoising networks: one is told the noise, and the other is blind and for photos.
+"""The U-Net, and its two uses for denoising: told the noise, and blind for photos.
 
 Pictures are batches of shape (count, bands, height, width), with sides that are multiples of 8.
 """

@@ -1,58 +1,84 @@
-"""Trains the denoising networks.
+"""Trains the networks.
 
 training/train.py DATA OUT RUN...
 
-A run is KIND:STEPS:RATE, or KIND:STEPS:RATE:FILE to go on from a file's weights. KIND is `measured`
-or `photo`. The runs share the GPU, and each writes OUT/KIND-INDEX.f16 as it goes.
+A run is KIND:STEPS:RATE, or KIND:STEPS:RATE:FILE to go on from a file's weights. KIND is
+`measured`, `photo` or `deblur`. The runs share the GPU, and each writes OUT/KIND-INDEX.f16 as it
+goes.
 """
 
 import argparse
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import torch
 from batches import DEVICE, ON_GPU
+from blurs import deblurring_loss
 from damage import measured_loss, photo_loss
+from deblurring import Prior
 from muon import Muon
 from network import UNet
 from pictures import Pool
-from validate import measured_scores, photo_scores, validation_sets
+from torch import Tensor
+from validate import deblurring_scores, measured_scores, photo_scores, validation_sets
 
-KINDS = {"measured": (measured_loss, measured_scores), "photo": (photo_loss, photo_scores)}
+SCORES = {"measured": measured_scores, "photo": photo_scores, "deblur": deblurring_scores}
+BUILT_IN = Path(__file__).parents[1] / "kernels/network/weights"
 LOSS_SCALE = 2048  # Keeps small gradients within float16's range.
 ROUNDS = 1000  # The rate is set this many times in a run.
 REPORTS = 4
+
+
+def losses_of(kind: str) -> list[Callable[..., Tensor]]:
+    """The losses that a run's steps take in turn."""
+    if kind != "deblur":
+        return [measured_loss if kind == "measured" else photo_loss]
+    denoiser = UNet().to(DEVICE, memory_format=torch.channels_last)
+    denoiser.load(BUILT_IN / "measured.f16")
+    grey, colour = (partial(deblurring_loss, denoiser=denoiser, bands=bands) for bands in (1, 3))
+    return [grey, colour, grey]
 
 
 class Run:
     def __init__(self, text: str, pool: Pool) -> None:
         self.kind, steps, rate, *start = text.split(":")
         self.steps, self.peak, self.pool = int(steps), float(rate), pool
-        self.net = UNet().to(DEVICE, memory_format=torch.channels_last)
+        net = Prior() if self.kind == "deblur" else UNet()
+        self.net = net.to(DEVICE, memory_format=torch.channels_last)
         if start:
             self.net.load(Path(start[0]))
         self.rate = torch.zeros((), device=DEVICE)
         self.optimiser = Muon(list(self.net.parameters()), self.rate)
         self.done = 0
-        if ON_GPU:
-            self.stream, self.graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
-            torch.cuda.synchronize()
-            with torch.cuda.stream(self.stream):
-                for _ in range(3):
-                    self.step()
-            with torch.cuda.graph(self.graph, stream=self.stream):
-                self.step()
+        self.stream = torch.cuda.Stream() if ON_GPU else None
+        losses = losses_of(self.kind)
+        steps_by_loss = {loss: self.captured(partial(self.step, loss)) for loss in losses}
+        self.cycle = [steps_by_loss[loss] for loss in losses]
 
-    def step(self) -> None:
-        loss = KINDS[self.kind][0](self.net, self.pool.crops())
-        self.optimiser.step(torch.autograd.grad(loss * LOSS_SCALE, self.optimiser.weights))
+    def captured(self, step: Callable[[], None]) -> Callable[[], None]:
+        if not ON_GPU:
+            return step
+        graph = torch.cuda.CUDAGraph()
+        torch.cuda.synchronize()
+        with torch.cuda.stream(self.stream):
+            for _ in range(3):
+                step()
+        with torch.cuda.graph(graph, stream=self.stream):
+            step()
+        return partial(graph.replay)
+
+    def step(self, loss_of: Callable[..., Tensor]) -> None:
+        loss = loss_of(self.net, self.pool.crops())
+        self.optimiser.step(loss * LOSS_SCALE)
 
     def advance_to(self, share: float) -> None:
         """Queues the steps up to that share of the run. The rate rises, holds, and falls to 0."""
-        with torch.cuda.stream(self.stream if ON_GPU else None):
+        with torch.cuda.stream(self.stream):
             self.rate.fill_(self.peak * min(share / 0.02, 1, (1.001 - share) / 0.8))
             while self.done < share * self.steps:
-                self.graph.replay() if ON_GPU else self.step()
+                self.cycle[self.done % len(self.cycle)]()
                 self.done += 1
 
 
@@ -85,7 +111,7 @@ def main() -> None:
         for index, run in enumerate(runs):
             run.net.save(arguments.out / f"{run.kind}-{index}.f16")
             with torch.no_grad():
-                scores = KINDS[run.kind][1](run.net, *sets)
+                scores = SCORES[run.kind](run.net, *sets)
             text = ", ".join(f"{name}: {score:.3f}" for name, score in scores.items())
             print(f"{time.time() - start:.0f} s: run {index}, step {run.done}: {text}", flush=True)
 

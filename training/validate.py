@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from batches import DEVICE
+from deblurring import Capture, Prior, deblur, filtered
 from network import UNet, denoise_measured, denoise_photo
 from pictures import read
 from PIL import Image
@@ -80,6 +81,42 @@ def photo_scores(
         ),
         "on quality 10": gain_after(lambda x: as_jpeg(x, 10)),
         "worst clean": min(psnr(restored(x), x) for x in clean),
+    }
+
+
+def deblurring_scores(
+    net: Prior, clean: list[Tensor], _: list[tuple[Tensor, Tensor]]
+) -> dict[str, float]:
+    side, margin = 320, 24
+    steps = torch.arange(side, device=DEVICE)
+    offsets = ((steps + side // 2) % side - side // 2).float()
+    radius = torch.hypot(offsets[:, None], offsets)
+    arc = torch.exp(-((torch.hypot(offsets[:, None] - 6, offsets) - 9) ** 2))
+    psfs = {
+        "Gaussian": torch.exp(-(radius**2) / 8),
+        "disk": (5.5 - radius).clamp(0, 1),
+        "shake": arc * (offsets[:, None] < 8) * (offsets > -6),
+    }
+    inner = steps.clamp(margin, side - 1 - margin)
+    inside = (inner == steps)[:, None] & (inner == steps)
+
+    def score(picture: Tensor, taps: Tensor, level: float) -> float:
+        picture = picture[..., :side, :side]
+        psf = torch.fft.rfft2(taps / taps.sum())[None, None]
+        light = (filtered(picture, psf) + level * noise_like(picture, 0))[
+            ..., inner[:, None], inner
+        ]
+        zero = torch.zeros(1, 1, 1, 1, device=DEVICE)
+        trust = inside.expand_as(light).float()
+        result = deblur(net, Capture(light, trust, psf, zero + level, zero, zero))
+        return psnr(result[..., inside], picture[..., inside])
+
+    large = [x for x in clean if min(x.shape[2:]) >= side]
+    sets = {"grey": [x.mean(1, keepdim=True) for x in large], "colour": large}
+    return {
+        f"{kind}, {name}": float(np.mean([score(x, taps, 0.01) for x in pictures]))
+        for kind, pictures in sets.items()
+        for name, taps in psfs.items()
     }
 
 

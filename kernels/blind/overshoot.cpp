@@ -18,7 +18,8 @@ constexpr float kFar = 0.5F;
 }  // namespace
 
 std::size_t Overshoot::scratch_bytes() const {
-  return kResultBytes + deblur_scratch_bytes(deblur_domain(kWindow, psf_->size), false);
+  return kResultBytes + deblur_scratch_bytes(deblur_domain(kWindow, psf_->size, DeblurPrior::tv),
+                                             DeblurPrior::tv, false);
 }
 
 void Overshoot::add(const SpectrumWindow& window, std::byte* scratch) {
@@ -30,7 +31,7 @@ void Overshoot::add(const SpectrumWindow& window, std::byte* scratch) {
               .psf = psf_,
               .bands = {&band, 1},
               .method = {.iterations = 10},
-              .domain = deblur_domain(rect.size(), psf_->size),
+              .domain = deblur_domain(rect.size(), psf_->size, DeblurPrior::tv),
               .holes = true,
               .scratch = scratch + kResultBytes},
              Queue{});

@@ -3,6 +3,7 @@
 #include "kernels/deblur/deblur_loops.h"
 #include "kernels/deblur/direct.cuh"
 #include "kernels/deblur/fused_admm.cuh"
+#include "kernels/deblur/prior_loops.h"
 
 namespace halotile::deblur {
 namespace {
@@ -15,10 +16,12 @@ bool convolves_directly(const Deblur& task) {
 }  // namespace
 
 void prepare_gpu(const Deblur& task) {
-  if (!convolves_directly(task) && !fused::Admm::suits(task)) load_cufft();
+  const bool is_tv = task.method.prior == DeblurPrior::tv;
+  if (!is_tv || (!convolves_directly(task) && !fused::Admm::suits(task))) load_cufft();
 }
 
 void run_gpu(const Deblur& task, Queue queue) {
+  if (task.method.prior != DeblurPrior::tv) return prior::run_gpu(task, queue);
   const GpuPixelLoop loop{queue};
   Scratch scratch(task.scratch);
   const Workspace space = Workspace::in(scratch, task.domain, true);

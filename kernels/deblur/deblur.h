@@ -1,4 +1,5 @@
-// Total-variation deconvolution: the u that minimises
+// Deconvolution, with a network or total variation as the prior. prior_loops.h describes the first.
+// The second finds the u that minimises
 //
 //     sum of M (k * u - f)^2 / 2  +  weight * TV(u)      for L2, or
 //     sum of M |k * u - f|        +  weight * TV(u)      for L1.
@@ -29,10 +30,14 @@
 
 namespace halotile {
 
+// With `learned_colour`, the first three bands are red, green and blue, and have the same
+// parameters.
+enum class DeblurPrior : std::uint8_t { tv, learned, learned_colour };
 enum class Fidelity : std::uint8_t { l2, l1 };
 enum class DeblurSolver : std::uint8_t { admm, nesterov, descent };
 
 struct DeblurMethod {
+  DeblurPrior prior = DeblurPrior::tv;
   Fidelity fidelity = Fidelity::l2;
   DeblurSolver solver = DeblurSolver::admm;
   int iterations = 1;
@@ -46,6 +51,8 @@ struct DeblurBand {
   double range = 1;  // The span of the band's values, which sets the step sizes.
   double epsilon = 0;
   double origin = 0;  // Already subtracted from the pixels, but not from the saturation level.
+  double noise = 0;   // The network takes these two in place of the weight and epsilon.
+  double grain = 0;
 };
 
 struct Deblur {
@@ -63,9 +70,12 @@ struct Deblur {
 };
 
 // Returns the size of the FFTs for an input and a PSF of the given sizes.
-Size deblur_domain(Size input, Size psf);
+Size deblur_domain(Size input, Size psf, DeblurPrior prior);
 
-std::size_t deblur_scratch_bytes(Size domain, bool on_gpu);
+// Returns by how much an FFT's side must exceed the input's.
+int64_t deblur_margin(int64_t psf, DeblurPrior prior);
+
+std::size_t deblur_scratch_bytes(Size domain, DeblurPrior prior, bool on_gpu);
 
 // Loads cuFFT, if a task with this PSF, method, bands and domain will need it.
 void prepare_deblur_on_gpu(const Deblur& task);

@@ -1,5 +1,6 @@
 #include "kernels/deblur/psf.h"
 
+#include <array>
 #include <cmath>
 #include <numbers>
 #include <numeric>
@@ -41,17 +42,31 @@ Psf Psf::normalised(Size size, const std::vector<double>& values) {
   return psf;
 }
 
-double Psf::width() const {
-  double mean_x = 0;
-  double mean_y = 0;
-  double squares = 0;
-  for (int64_t i = 0; i < size.area(); ++i) {
-    const auto [y, x] = std::div(i, size.width);
-    mean_x += taps[i] * static_cast<double>(x);
-    mean_y += taps[i] * static_cast<double>(y);
-    squares += taps[i] * static_cast<double>(x * x + y * y);
+namespace {
+
+// Returns the means of x, of y and of their squares' sum, from the PSF's corner.
+std::array<double, 3> moments_of(const Psf& psf) {
+  std::array<double, 3> sums{};
+  for (int64_t i = 0; i < psf.size.area(); ++i) {
+    const auto [y, x] = std::div(i, psf.size.width);
+    sums[0] += psf.taps[i] * static_cast<double>(x);
+    sums[1] += psf.taps[i] * static_cast<double>(y);
+    sums[2] += psf.taps[i] * static_cast<double>(x * x + y * y);
   }
-  return std::sqrt(std::max(squares - mean_x * mean_x - mean_y * mean_y, 0.0));
+  return sums;
+}
+
+}  // namespace
+
+std::pair<double, double> Psf::centre() const {
+  const auto [x, y, squares] = moments_of(*this);
+  const Size middle{size.width / 2, size.height / 2};
+  return {x - static_cast<double>(middle.width), y - static_cast<double>(middle.height)};
+}
+
+double Psf::width() const {
+  const auto [x, y, squares] = moments_of(*this);
+  return std::sqrt(std::max(squares - x * x - y * y, 0.0));
 }
 
 double Psf::skirt() const {

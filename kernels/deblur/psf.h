@@ -1,6 +1,7 @@
 // A point-spread function: the picture that a blur makes of one bright pixel.
 #pragma once
 
+#include <utility>
 #include <vector>
 
 #include "core/rect.h"
@@ -13,6 +14,9 @@ inline constexpr int64_t kMaxPsfSide = 511;
 struct Psf {
   Size size;
   std::vector<float> taps;  // Row by row. They sum to one.
+
+  // Returns the centre of mass as (x, y), in pixels from the PSF's centre.
+  std::pair<double, double> centre() const;
 
   // Returns the RMS distance from the PSF's centre of mass, in pixels.
   double width() const;

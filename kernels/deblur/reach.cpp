@@ -1,7 +1,8 @@
 // The solver is modelled as the linear filter conj(K) / (|K|^2 + 10 w |D|^2), where K is the PSF's
 // spectrum, D the gradient's and w the weight in units of the range. Its reach is the distance
 // beyond which only a small part of that filter's response lies. For L1, w / 40 in place of 10 w
-// matched the halos that four PSFs needed at weights from 0.02 to 0.2.
+// matched the halos that four PSFs needed at weights from 0.02 to 0.2. The network's first filter
+// is modelled in the same way, but its ringing also ends within a few lengths of its blunting.
 #include "kernels/deblur/reach.h"
 
 #include <cmath>
@@ -9,6 +10,7 @@
 
 #include "core/host_buffer.h"
 #include "kernels/deblur/deblur_loops.h"
+#include "kernels/deblur/schedule.h"
 
 namespace halotile {
 namespace {
@@ -16,6 +18,8 @@ namespace {
 // The part that may lie beyond the reach, as a fraction of the response's L2 norm.
 constexpr double kTail = 0.003;
 constexpr int64_t kMargin = 8;
+constexpr int64_t kForNetwork = 32;
+constexpr double kFaintSmoothing = 0.003;  // The network's at a noise of about 0.5%.
 constexpr int64_t kLargestSide = 1024;
 
 template <typename PerPixel>
@@ -59,12 +63,21 @@ int64_t response_radius(const Psf& psf, double smoothing, int64_t side) {
   return radius;
 }
 
+double smoothing_of(const DeblurMethod& method, const DeblurBand& band) {
+  using namespace deblur::prior;
+  if (method.prior != DeblurPrior::tv)
+    return Schedule(band, 1).penalty(0, Filter::luma).on_gradients;
+  return method.fidelity == Fidelity::l1 ? band.weight / 40 : 10 * band.weight / band.range;
+}
+
 }  // namespace
 
-int64_t deblur_reach(const Psf& psf, Fidelity fidelity, const DeblurBand& band) {
-  const bool l1 = fidelity == Fidelity::l1;
-  const double smoothing =
-      std::clamp(l1 ? band.weight / 40 : 10 * band.weight / band.range, 1e-7, 1e3);
+int64_t deblur_reach(const Psf& psf, const DeblurMethod& method,
+                     std::span<const DeblurBand> bands) {
+  const bool l1 = method.fidelity == Fidelity::l1;
+  double smoothing = 1e3;
+  for (const DeblurBand& band : bands) smoothing = std::min(smoothing, smoothing_of(method, band));
+  smoothing = std::max(smoothing, 1e-7);
   const int64_t psf_side = std::max(psf.size.width, psf.size.height);
   int64_t radius = 0;
   for (int64_t side = 128; side <= kLargestSide; side *= 2) {
@@ -74,7 +87,12 @@ int64_t deblur_reach(const Psf& psf, Fidelity fidelity, const DeblurBand& band) 
   }
   // The second term compensates for feathering, which uses the inner half of the halo.
   radius = std::max(radius, psf_side);
-  return round_up(radius + std::min<int64_t>(radius * 3 / 4, 40) + (l1 ? 3 : 1) * kMargin, 8);
+  radius += std::min<int64_t>(radius * 3 / 4, 40) + (l1 ? 3 : 1) * kMargin;
+  if (method.prior == DeblurPrior::tv) return round_up(radius, 8);
+  const double lengths = smoothing < kFaintSmoothing ? 6.3 : 5;
+  return round_up(std::min<int64_t>(radius + kForNetwork,
+                                    std::lround(lengths * deblur::prior::blunting_of(psf).length)),
+                  8);
 }
 
 }  // namespace halotile

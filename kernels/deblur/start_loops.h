@@ -236,12 +236,12 @@ struct Store {
 // Returns the initial guess: the input with its holes filled and, for L1, its impulses removed by a
 // median. The result may be stored in one of the first two spare arrays.
 template <typename Loop>
-Plane<const float> first_guess(const Loop& loop, const Workspace& space, Plane<const float> guess,
-                               bool holes, bool l1) {
+Plane<const float> first_guess(const Loop& loop, const std::array<float*, 3>& spare,
+                               Plane<const float> guess, bool holes, bool l1) {
   const Rect rect = guess.rect;
   int turn = 0;
   const auto next = [&](const Rect& area) {
-    return Plane<float>{space.spare.at(turn++ % 2), area.width, area};
+    return Plane<float>{spare.at(turn++ % 2), area.width, area};
   };
   for (int64_t step = 1; holes && step < std::max(rect.width, rect.height); step *= 2) {
     const Plane<float> to = next(rect);

@@ -16,17 +16,7 @@ HWY_BEFORE_NAMESPACE();
 namespace halotile::HWY_NAMESPACE {
 namespace {
 
-struct Cpu {
-  using Loop = CpuPixelLoop;
-  using Stored = float;
-  using Number = float;
-  Loop loop;
-
-  static void run_network(Network network, const unet::Regions& regions,
-                          const unet::Workspace<Stored>& space) {
-    unet::run(network, regions, space);
-  }
-};
+using Cpu = unet::CpuDevice<CpuPixelLoop>;
 
 void measured_cpu(const MeasuredDenoise& task) { learned::denoise(Cpu{}, task); }
 void photo_cpu(const PhotoDenoise& task) { learned::denoise(Cpu{}, task); }

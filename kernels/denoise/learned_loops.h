@@ -43,7 +43,7 @@ inline NoiseUnits units_of(const Noise& noise) {
           static_cast<float>(std::pow(least_level(noise) / level, 2))};
 }
 
-// `Device` has the types `Loop`, `Stored` and `Number`, and the members `loop` and `run_network`.
+// `Device` is as in kernels/network/features.h.
 template <typename Device>
 class Tile {
  public:
@@ -110,10 +110,7 @@ class Tile {
  private:
   using Number = typename Device::Number;
 
-  unet::Cells<Cell<Number>> cells() const {
-    const auto features = space_.network.features();
-    return {reinterpret_cast<Cell<Number>*>(features.data), features.rect, 1};
-  }
+  unet::Cells<Cell<Number>> cells() const { return unet::cells_of<Number>(space_.network); }
 
   // Fills the padded plane around `area`, and returns the rows of `area` that a window reads.
   template <typename Function>
@@ -121,12 +118,8 @@ class Tile {
     const Rect all = area.grown(kMeanRadius);
     const Rect known = all.clipped(input_.rect());
     device_.loop(known, Map<Function>{input_[band], space_.padded, function});
-    for (const Rect& side : {Rect::between(all.x, all.y, all.right(), known.y),
-                             Rect::between(all.x, known.bottom(), all.right(), all.bottom()),
-                             Rect::between(all.x, known.y, known.x, known.bottom()),
-                             Rect::between(known.right(), known.y, all.right(), known.bottom())}) {
+    for (const Rect& side : unet::frame_between(all, known))
       device_.loop(side, Invalid{space_.padded});
-    }
     return {area.x, all.y, area.width, all.height};
   }
 

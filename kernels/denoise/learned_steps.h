@@ -2,16 +2,17 @@
 #pragma once
 
 #include "kernels/denoise/learned.h"
-#include "kernels/network/unet.h"
-#include "kernels/portable.h"
+#include "kernels/network/features.h"
 
 namespace halotile::learned {
+
+using unet::Cell;
+using unet::compressed;
+using unet::or_zero;
 
 inline constexpr int kTaps = 2 * kMeanRadius + 1;
 inline constexpr float kPhotoUnit = 0.02F;  // A photo's detail is measured in this share of white.
 inline constexpr float kHuge = 1e30F;
-
-HALOTILE_PORTABLE float or_zero(float value) { return is_valid(value) ? value : 0; }
 
 // The taps of a Gaussian of sigma 4.
 struct Taps {
@@ -151,18 +152,6 @@ struct Reflect {
       }
     }
   }
-};
-
-// Nearly linear for noise, and a square root for edges that are far above it.
-HALOTILE_PORTABLE float compressed(float detail) {
-  const float known = limited(or_zero(detail), 2000);
-  return over_root(known * (1.0F / 3), 1 + std::abs(known) * (1.0F / 12));
-}
-
-// `Number` is the type in which the device's network takes its features.
-template <typename Number>
-struct alignas(16) Cell {
-  Number features[unet::kFeatures];
 };
 
 template <typename Number>

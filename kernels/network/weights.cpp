@@ -18,10 +18,9 @@
 
 HALOTILE_EMBED(measured);
 HALOTILE_EMBED(photo);
+HALOTILE_EMBED(deblur);
 
 namespace halotile {
-
-std::string weights_digest() { return HALOTILE_WEIGHTS_DIGEST; }
 
 namespace unet {
 namespace {
@@ -31,7 +30,8 @@ constexpr auto kStarts = [] {
   for (int i = 0; i < kLayerCount; ++i) starts[i + 1] = starts[i] + kLayers[i].weights();
   return starts;
 }();
-static_assert(kStarts.back() * sizeof(std::uint16_t) == HALOTILE_WEIGHTS_BYTES);
+static_assert(kStarts.back() * sizeof(std::uint16_t) == HALOTILE_DENOISE_BYTES);
+static_assert((kStarts.back() + kDeblurNumbers) * sizeof(std::uint16_t) == HALOTILE_DEBLUR_BYTES);
 
 std::uint16_t bits_of(Network network, int index, int output, int row, int column, int input) {
   const Layer& layer = kLayers[index];
@@ -39,8 +39,9 @@ std::uint16_t bits_of(Network network, int index, int output, int row, int colum
     const int width = kWidths[layer.level];
     output = output % width * 4 + output / width;
   }
-  const std::uint16_t* all =
-      network == Network::photo ? halotile_photo_weights : halotile_measured_weights;
+  const std::array files{halotile_measured_weights, halotile_photo_weights,
+                         halotile_deblur_weights};
+  const std::uint16_t* all = files.at(static_cast<int>(network));
   const int tap = (output * layer.side() + row) * layer.side() + column;
   return all[kStarts[index] + tap * layer.inputs() + input];
 }
@@ -113,6 +114,7 @@ const auto& cached() {
 
 template <auto Pack>
 const auto& cached(Network network) {
+  if (network == Network::deblur) return cached<Pack, Network::deblur>();
   return network == Network::photo ? cached<Pack, Network::photo>()
                                    : cached<Pack, Network::measured>();
 }
@@ -132,4 +134,14 @@ const void* gpu_weights(Network network, int layer, Queue queue) {
 }
 
 }  // namespace unet
+
+std::string weights_digest(Network network) {
+  return network == Network::deblur ? HALOTILE_DEBLUR_DIGEST : HALOTILE_DENOISE_DIGEST;
+}
+
+float deblur_number(int index) {
+  return Eigen::numext::bit_cast<Eigen::half>(
+      halotile_deblur_weights[unet::kStarts.back() + index]);
+}
+
 }  // namespace halotile

@@ -8,10 +8,14 @@
 
 namespace halotile {
 
-enum class Network : std::uint8_t { measured, photo };
+enum class Network : std::uint8_t { measured, photo, deblur };
 
-// Returns the start of a SHA-256 digest that covers both networks.
-std::string weights_digest();
+// Returns the start of a SHA-256 digest of the weights. The two denoising networks share theirs.
+std::string weights_digest(Network network);
+
+// The deblurring network's weights are followed by numbers for the filters around it.
+inline constexpr int kDeblurNumbers = 71;
+float deblur_number(int index);
 
 namespace unet {
 

@@ -221,6 +221,7 @@ def deblur(
     dst: Name,
     *,
     psf: Matrix | None = None,
+    prior: Literal["learned", "tv"] | None = None,
     fidelity: Literal["l2", "l1"] | None = None,
     weight: PerBand | None = None,
     noise: PerBand | None = None,
@@ -231,6 +232,7 @@ def deblur(
     solver: Literal["admm", "nesterov", "descent"] | None = None,
     iterations: int | None = None,
     epsilon: PerBand | None = None,
+    model: Matrix | None = None,
     **options: Unpack[FileOptions],
 ) -> Summary: ...
 @overload
@@ -239,6 +241,7 @@ def deblur(
     dst: None = None,
     *,
     psf: Matrix | None = None,
+    prior: Literal["learned", "tv"] | None = None,
     fidelity: Literal["l2", "l1"] | None = None,
     weight: PerBand | None = None,
     noise: PerBand | None = None,
@@ -249,6 +252,7 @@ def deblur(
     solver: Literal["admm", "nesterov", "descent"] | None = None,
     iterations: int | None = None,
     epsilon: PerBand | None = None,
+    model: Matrix | None = None,
     **options: Unpack[ArrayOptions],
 ) -> Array: ...
 def deblur(
@@ -256,6 +260,7 @@ def deblur(
     dst: Name | None = None,
     *,
     psf: Matrix | None = None,
+    prior: Literal["learned", "tv"] | None = None,
     fidelity: Literal["l2", "l1"] | None = None,
     weight: PerBand | None = None,
     noise: PerBand | None = None,
@@ -266,9 +271,10 @@ def deblur(
     solver: Literal["admm", "nesterov", "descent"] | None = None,
     iterations: int | None = None,
     epsilon: PerBand | None = None,
+    model: Matrix | None = None,
     **options: Any,
 ) -> Summary | Array:
-    """Undo a blur, by total-variation deconvolution.
+    """Undo defocus, motion, camera shake or softness.
 
     Parameters
     ----------
@@ -279,12 +285,16 @@ def deblur(
         The point-spread function of the blur; auto finds defocus, motion, shake or a Gaussian
         in the image. Give gaussian:SIGMA, box:SIDE, disk:RADIUS, motion:LENGTH,DEGREES,
         disk:auto, motion:auto, shake:auto, or a file. Or give an array. Default: auto.
+    prior
+        What tells detail from noise and ringing: a small neural network, or total variation; an
+        option that only tv has selects tv, and so does l1. Give one of learned, tv. Default:
+        learned.
     fidelity
         The noise model: l2 for ordinary noise, or l1 for impulses such as dead pixels. Give one
         of l2, l1. Default: l2.
     weight
-        How strongly to suppress noise and ringing. Give a number from 0 to 1e+30, or one per
-        band, in pixel values; for l1, without a unit. Default: auto.
+        How strongly to suppress noise and ringing. Only with prior tv. Give a number from 0 to
+        1e+30, or one per band, in pixel values; for l1, without a unit. Default: auto.
     noise
         The standard deviation of the noise, from which the strength is chosen. Only with
         fidelity l2. Give a number from 0 to 1e+30, or one per band, in pixel values. Default:
@@ -305,14 +315,18 @@ def deblur(
         The spread of the image's values, which sets the solver's step size. Give a number from
         1e-30 to 1e+30, or one per band, in pixel values. Default: auto.
     solver
-        The optimisation method; admm is by far the fastest. Give one of admm, nesterov,
-        descent. Default: admm.
+        The optimisation method; admm is by far the fastest. Only with prior tv. Give one of
+        admm, nesterov, descent. Default: admm.
     iterations
         The solver's iterations; auto is 12 or 20 for admm, 30 for admm with l1, and 100 for the
-        others. Give a whole number from 1 to 10000. Default: auto.
+        others. Only with prior tv. Give a whole number from 1 to 10000. Default: auto.
     epsilon
         Gradients below this size are smoothed and not flattened; auto is at most 2% of the
-        range. Give a number from 0 to 1e+30, or one per band, in pixel values. Default: auto.
+        range. Only with prior tv. Give a number from 0 to 1e+30, or one per band, in pixel
+        values. Default: auto.
+    model
+        The digest of the networks' weights, by which a record names them. Only with prior
+        learned. Give a digest. Or give an array. Default: 8cd7efda49a3.
     **options
         As `run` takes them.
     """
@@ -322,6 +336,7 @@ def deblur(
         dst,
         options,
         psf=psf,
+        prior=prior,
         fidelity=fidelity,
         weight=weight,
         noise=noise,
@@ -332,6 +347,7 @@ def deblur(
         solver=solver,
         iterations=iterations,
         epsilon=epsilon,
+        model=model,
     )
 
 
@@ -464,7 +480,7 @@ def denoise(
         each mixture and a column for each band. Or give an array. Default: auto.
     model
         The digest of the networks' weights, by which a record names them. Only with method
-        learned. Give a digest. Or give an array. Default: 848cd94444f4.
+        learned. Give a digest. Or give an array. Default: 30016e99cb3d.
     **options
         As `run` takes them.
     """

@@ -44,6 +44,7 @@ struct Parameter {
   std::string default_text;
   // A value that replaces the default if the user gives a parameter that applies only with it.
   std::string implied;
+  std::optional<Condition> also_implied_by;  // Giving one of these values does the same.
   // When you add a parameter to a released operation, set this to the value that reproduces the
   // earlier result. Stored recipes that lack the parameter get this value, and fingerprints leave
   // the parameter out when it has this value.

@@ -203,8 +203,12 @@ Step make_step(const Operation& operation, const Texts& texts) {
   }
   for (const Parameter& parameter : operation.parameters) {
     if (texts.contains(parameter.name) || parameter.default_text.empty()) continue;
-    const bool is_implied = std::ranges::any_of(
-        texts, [&](const auto& given) { return needs_implied(operation, given.first, parameter); });
+    const auto& also = parameter.also_implied_by;
+    const bool is_implied = std::ranges::any_of(texts, [&](const auto& given) {
+      return needs_implied(operation, given.first, parameter) ||
+             (also && also->name == given.first &&
+              std::ranges::count(also->values, given.second) > 0);
+    });
     step.values[parameter.name] =
         parameter.parse(is_implied ? parameter.implied : parameter.default_text, operation.name);
   }

@@ -9,6 +9,7 @@
 #include "src/job/run.h"
 #include "src/measure/compare.h"
 #include "src/operations/filter/smoothing_stages.h"
+#include "src/survey/survey.h"
 #include "tests/support/folder.h"
 #include "tests/support/in_memory.h"
 
@@ -86,6 +87,29 @@ TEST_F(Gpu, FusedDeblurringDiffersFromTheCpusByRoundingAlone) {
                                  run_stages(stages, image, {}).image),
               1e-5 * 255)
         << options;
+  }
+}
+
+TEST_F(Gpu, DeblursWithTheNetworkAsTheCpuDoes) {
+  const Image scene = apply("blur --sigma 1", sample("L7_ETMs.tif"));
+  Image image(Size{1101, 637}, encoding_of(PixelType::float32, 4, NAN));
+  for (int band = 0; band < 4; ++band) {
+    image.fill(band, [&](int64_t x, int64_t y) {
+      return band == 1 && std::hypot(x - 500, y - 20) < 40 ? NAN : scene.at(band, x % 340, y % 340);
+    });
+  }
+  for (const bool rgb : {false, true}) {
+    const ImageShape shape{.size = {1101, 637}, .bands = 4, .rgb = rgb, .may_have_holes = true};
+    Survey blind(shape);
+    const Stages stages =
+        parse_recipe(
+            "deblur --psf '0,1,2,0;1,8,3,0;0,0,4,1' --noise 2 --range 255 --saturation 255")
+            .settled(blind)
+            .make_stages(shape);
+    const double difference = largest_difference(run_stages(stages, image, on_device()).image,
+                                                 run_stages(stages, image, {}).image);
+    RecordProperty(rgb ? "colour" : "bands", std::to_string(difference / 255));
+    EXPECT_LT(difference, 1e-3 * 255) << rgb;
   }
 }
 

@@ -105,11 +105,11 @@ TEST_P(Stored, NewDefaultChangesNewJobsAlone) {
 
 INSTANTIATE_TEST_SUITE_P(
     Of, Stored,
-    testing::Combine(testing::Values(StoredJob{"denoise-tv-1", "denoise --method tv --noise 12", 3},
-                                     StoredJob{"denoise-dct-1", "denoise --method dct --noise 12",
-                                               3},
-                                     StoredJob{"deblur-1", "deblur --psf gaussian:1.5", 2, 0.02}),
-                     testing::Bool()));
+    testing::Combine(
+        testing::Values(StoredJob{"denoise-tv-1", "denoise --method tv --noise 12", 3},
+                        StoredJob{"denoise-dct-1", "denoise --method dct --noise 12", 3},
+                        StoredJob{"deblur-1", "deblur --prior tv --psf gaussian:1.5", 2, 0.02}),
+        testing::Bool()));
 
 // If this fails, an operation has gained a parameter that lacks its `when_absent`. That would make
 // users' finished batches run again.

@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "kernels/deblur/reach.h"
+#include "kernels/network/layers.h"
 
 namespace halotile {
 namespace {
@@ -14,7 +15,8 @@ constexpr int64_t kLongestFft = 4096;
 
 // Returns the tile size along one axis. The tiles are equal, and as few as possible while each fits
 // an FFT together with its halo and the PSF's margin.
-int64_t tile_side(int64_t image, int64_t halo, int64_t psf) {
+int64_t tile_side(int64_t image, int64_t halo, int64_t psf, DeblurPrior prior) {
+  if (prior != DeblurPrior::tv) psf = deblur_margin(psf, prior) + 2 * unet::kLargestCell;
   const int64_t margin = 2 * halo + std::max<int64_t>(psf, 4);
   const auto wanted = static_cast<int64_t>(std::bit_ceil(static_cast<std::uint64_t>(3 * margin)));
   const int64_t fft = std::clamp(wanted, kShortestFft, kLongestFft);
@@ -27,15 +29,17 @@ int64_t tile_side(int64_t image, int64_t halo, int64_t psf) {
 DeblurStage::DeblurStage(std::shared_ptr<const Psf> psf, std::vector<DeblurBand> bands,
                          const DeblurMethod& method, Size image)
     : psf_(std::move(psf)), bands_(std::move(bands)), method_(method) {
-  const bool l1 = method.fidelity == Fidelity::l1;
-  const DeblurBand weakest = std::ranges::min(
-      bands_, {}, [&](const DeblurBand& band) { return band.weight / (l1 ? 1 : band.range); });
-  const int64_t reach = deblur_reach(*psf_, method.fidelity, weakest);
+  const int64_t reach = deblur_reach(*psf_, method, bands_);
   footprint_ = {.reach = reach,
                 .bounded = false,
-                .tile = Size{tile_side(image.width, reach, psf_->size.width),
-                             tile_side(image.height, reach, psf_->size.height)}};
-  usual_domain_ = deblur_domain(footprint_.tile->grown(reach).clipped(image), psf_->size);
+                .tile = Size{tile_side(image.width, reach, psf_->size.width, method.prior),
+                             tile_side(image.height, reach, psf_->size.height, method.prior)}};
+  if (method.prior != DeblurPrior::tv) {
+    footprint_.widest_feather = 16;  // The network is too costly to blend over half the halo.
+    footprint_.alignment = unet::kLargestCell;
+  }
+  usual_domain_ =
+      deblur_domain(footprint_.tile->grown(reach).clipped(image), psf_->size, method.prior);
 }
 
 std::shared_ptr<const Stage> DeblurStage::reblurring(std::shared_ptr<const Psf> psf,
@@ -50,10 +54,12 @@ std::shared_ptr<const Stage> DeblurStage::reblurring(std::shared_ptr<const Psf> 
 }
 
 size_t DeblurStage::scratch_bytes(Size input, Size /*output*/, bool on_gpu) const {
-  return deblur_scratch_bytes(deblur_domain(input, psf_->size), on_gpu);
+  return deblur_scratch_bytes(deblur_domain(input, psf_->size, method_.prior), method_.prior,
+                              on_gpu);
 }
 
 double DeblurStage::cost() const {
+  if (method_.prior != DeblurPrior::tv) return method_.prior == DeblurPrior::learned ? 1600 : 700;
   return (method_.solver == DeblurSolver::nesterov ? 70.0 : 35.0) * method_.iterations;
 }
 
@@ -71,7 +77,7 @@ void DeblurStage::run(const StageCall& call) const {
               .psf = psf_.get(),
               .bands = bands_,
               .method = method_,
-              .domain = deblur_domain(call.largest, psf_->size),
+              .domain = deblur_domain(call.largest, psf_->size, method_.prior),
               .holes = call.holes,
               .reblurred = reblurred_,
               .scratch = call.scratch},

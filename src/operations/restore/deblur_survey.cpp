@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "src/operations/restore/deblur_stage.h"
+#include "src/operations/restore/model_parameter.h"
 #include "src/operations/restore/psf_parameter.h"
 #include "src/survey/blur_choice.h"
 #include "src/survey/noise_survey.h"
@@ -27,6 +28,9 @@ constexpr double kEvidence = 0.005;
 
 bool is_l1(const Arguments& arguments) { return arguments.text("fidelity") == "l1"; }
 bool is_blind(const Arguments& arguments) { return arguments.at("psf").is_left_to_survey(); }
+bool chooses_strength(const Arguments& arguments) {
+  return arguments.is_auto("noise") && (is_learned(arguments) || arguments.is_auto("weight"));
+}
 
 // Chooses epsilon as a fraction of the range. With ADMM, this epsilon gains up to 1.7 dB over exact
 // TV on smooth pictures, and loses nothing on print or terrain. Linear light needs a smaller one,
@@ -54,6 +58,9 @@ LightCurve light_in(const Arguments& arguments, const ImageShape& shape) {
 double usual_weight(const Noise& noise, double range) {
   return 0.7 * noise.level * std::sqrt(noise.level / range);
 }
+
+// Returns the noise for which that is the weight. Both are shares of the range.
+double noise_for_weight(double weight) { return std::pow(weight / 0.7, 2.0 / 3); }
 
 // Predicts whether 12 iterations of ADMM come within 0.05 dB of 20 iterations. They did on photos,
 // print, X-rays and terrain, but not with faint noise, wide PSFs, or the weights that linear light
@@ -99,6 +106,7 @@ class Settler {
     } else {
       settle_blur();
     }
+    if (is_learned(arguments_)) return;
     choose_epsilon(arguments_);
     if (arguments_.is_auto("weight")) arguments_.choose("weight", choose_weights());
   }
@@ -176,23 +184,25 @@ class Settler {
 
     const BlurSurvey::Guard guard =
         blur->guard(make_psf(estimate.psf), arguments_.text("psf").starts_with("gaussian:"));
-    const bool can_raise = arguments_.is_auto("weight") && arguments_.is_auto("noise");
+    const bool can_raise = chooses_strength(arguments_);
     if (!estimate.warning.empty()) survey_.warn({"blur-estimate", "deblur: {}", estimate.warning});
-    if (!guard.warning.empty()) {
+    if (!guard.warning.empty() && !is_blind(arguments_)) {
       survey_.warn(
           {"psf-mismatch", "deblur: {}; {}", guard.warning,
-           can_raise ? "the weight was raised to hold the damage down" : "expect ringing"});
+           can_raise ? "the result was softened to hold the damage down" : "expect ringing"});
     }
-    if (is_blind(arguments_) && estimate.psf == kNoBlur) arguments_.choose("weight", 0);
+    if (is_blind(arguments_) && estimate.psf == kNoBlur && !is_learned(arguments_))
+      arguments_.choose("weight", 0);
     if (is_blind(arguments_)) arguments_.set("psf", parse_psf(estimate.psf, "deblur"));
 
     if (can_raise) least_weight_ = std::max(guard.least_weight, estimate.least_weight);
     std::vector<double> levels;
     std::vector<double> grains;
-    for (Noise& band : noise_) {
-      if (can_raise) band.level *= guard.noise_factor;
-      levels.push_back(band.level);
-      grains.push_back(band.grain);
+    const double least = is_learned(arguments_) ? noise_for_weight(least_weight_) : 0;
+    for (int band = 0; band < bands_; ++band) {
+      if (can_raise) noise_[band].level *= guard.noise_factor;
+      levels.push_back(std::max(noise_[band].level, least * ranges_[band]));
+      grains.push_back(noise_[band].grain);
     }
     arguments_.choose("noise", levels);
     arguments_.choose("grain", grains);
@@ -257,25 +267,28 @@ void settle_from_samples(Arguments& arguments, Survey& survey) {
   }
   if (arguments.is_auto("saturation"))
     arguments.set("saturation", saturation_of(arguments, survey));
-  if (is_blind(arguments) || !arguments.has("range") || !arguments.has("weight") ||
-      !arguments.has("light")) {
+  const bool has_strength = is_learned(arguments) ? arguments.has("noise") && arguments.has("grain")
+                                                  : arguments.has("weight");
+  if (is_blind(arguments) || !arguments.has("range") || !has_strength || !arguments.has("light")) {
     Settler(arguments, survey).run();
   }
 }
 
-// Lowers the weights as far as the denoising has lowered the noise, down to a quarter. The rest of
-// the weight holds down the denoiser's own errors.
+// Lowers the weights, or the network's noise, as far as the denoising has lowered the noise. A
+// share stays, which holds down the denoiser's own errors.
 void lighten_after_denoising(Arguments& arguments, Survey& denoised) {
-  std::vector<double> weights = arguments.numbers("weight");
-  if (std::ranges::max(weights) == 0) return;  // Measuring would run the denoiser for nothing.
+  if (psf_in(arguments)->size.area() == 1) return;  // Measuring would run the denoiser for nothing.
+  const char* name = is_learned(arguments) ? "noise" : "weight";
+  const double least = is_learned(arguments) ? 0.6 : 0.25;
+  std::vector<double> values = arguments.numbers(name);
   const int bands = denoised.shape().bands;
   const std::vector<NoiseFit> left = estimate_noise_boldly(denoised, {}).fits;
   const std::vector<double> before = arguments.per_band("noise", bands);
   double share = 0;
   for (int band = 0; band < bands; ++band)
     share += left[band].noise.level / std::max(before[band], 1e-30) / bands;
-  for (double& weight : weights) weight = rounded(weight * std::clamp(share, 0.25, 1.0));
-  arguments.set("weight", weights);
+  for (double& value : values) value = rounded(value * std::clamp(share, least, 1.0));
+  arguments.set(name, values);
 }
 
 }  // namespace
@@ -292,16 +305,22 @@ DeblurMethod usual_method(const Arguments& arguments, const ImageShape& shape) {
 void settle_deblur(Arguments& arguments, Survey& survey) {
   const ImageShape& shape = survey.shape();
   if (!shape.photo) arguments.choose("light", "stored");
-  const bool chooses_weight = arguments.is_auto("weight") && arguments.is_auto("noise");
+  const bool may_lighten = chooses_strength(arguments);
+  if (is_learned(arguments)) {
+    if (is_l1(arguments))
+      throw UsageError("deblur: --fidelity l1 has a meaning only with --prior tv");
+    check_model(arguments, survey, "deblur");
+  }
 
   // Denoising hides how much of the faint detail is real, so the values are chosen before it.
   std::optional<Survey> noisy = survey.before_denoising();
   settle_from_samples(arguments, noisy ? *noisy : survey);
-  if (noisy && chooses_weight) {
+  if (noisy && may_lighten) {
     noisy.reset();
     lighten_after_denoising(arguments, survey);
   }
 
+  if (is_learned(arguments)) return;
   choose_epsilon(arguments);
   if (arguments.text("solver") != "admm") {
     arguments.choose("iterations", 100);

@@ -8,10 +8,12 @@
 
 namespace halotile {
 
+inline bool is_learned(const Arguments& arguments) { return arguments.text("prior") == "learned"; }
+
 void settle_deblur(Arguments& arguments, Survey& survey);
 
-// Returns the method that the settled arguments describe, except that the solver is always ADMM
-// with its default number of iterations.
+// Returns the method that the settled arguments describe, except that it is always TV by ADMM, with
+// its default number of iterations.
 DeblurMethod usual_method(const Arguments& arguments, const ImageShape& shape);
 
 }  // namespace halotile

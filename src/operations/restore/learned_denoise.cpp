@@ -4,9 +4,9 @@
 
 #include "core/error.h"
 #include "core/text.h"
-#include "kernels/network/weights.h"
 #include "kernels/noise/components.h"
 #include "src/operations/restore/denoise_stages.h"
+#include "src/operations/restore/model_parameter.h"
 #include "src/recipe/matrix_parameter.h"
 #include "src/survey/network_choice.h"
 #include "src/survey/photo_survey.h"
@@ -134,26 +134,11 @@ std::vector<Parameter> learned_parameters() {
        .is_detail = true,
        .forms = "none, or a matrix with a row for each mixture and a column for each band",
        .parse_object = parse_components},
-      {.name = "model",
-       .help = "The digest of the networks' weights, by which a record names them",
-       .kind = Kind::matrix,
-       .default_text = weights_digest(),
-       .only_with = learned,
-       .is_detail = true,
-       .forms = "a digest",
-       // Whatever a record asks for, the value is that of the weights that will be used.
-       .parse_object = [](const std::string& text, const std::string& /*context*/) {
-         return Value::Object{weights_digest(), text};
-       }}};
+      model_parameter(Network::measured, learned)};
 }
 
 void settle_learned(Arguments& arguments, Survey& survey) {
-  if (const auto wanted = arguments.object<std::string>("model"); wanted != weights_digest()) {
-    survey.warn({"other-model",
-                 "denoise: the recipe names the model {}, and this halotile has {}, so the pixels "
-                 "will differ slightly",
-                 wanted, weights_digest()});
-  }
+  check_model(arguments, survey, "denoise");
   if (arguments.is_auto("network")) choose_network(arguments, survey);
   if (arguments.text("network") == "photo") {
     settle_photo(arguments, survey);

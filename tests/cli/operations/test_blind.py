@@ -66,9 +66,9 @@ def test_a_psf_that_is_too_wide_warns_and_leaves_the_scene_recognisable():
 
 def test_a_gaussian_somewhat_too_wide_warns_and_does_less_harm():
     damaged, truth = blurred(photo(), gaussian(1.5))
-    result, summary = restored("deblur --psf gaussian:2.2", damaged)
+    result, summary = restored("deblur --prior tv --psf gaussian:2.2", damaged)
     assert "which seems to be gaussian:1." in summary["warnings"][0]
-    unguarded = restored("deblur --psf gaussian:2.2 --noise 0.01", damaged)[0]
+    unguarded = restored("deblur --prior tv --psf gaussian:2.2 --noise 0.01", damaged)[0]
     assert psnr(result, truth) > psnr(unguarded, truth) + 2
 
 

@@ -125,7 +125,8 @@ def test_empty_band_is_left_out_of_edges_and_corners(band, rows_left, edit):
         ("denoise", 1.5**0.5),
         ("denoise --method tv", 1.05),
         ("denoise --method dct", 1.6),
-        ("deblur --psf gaussian:1", 1.05),
+        ("deblur --psf gaussian:1", 1.5**0.5),
+        ("deblur --prior tv --psf gaussian:1", 1.05),
     ],
 )
 def test_empty_band_does_not_weaken_the_restoration_of_the_others(recipe, allowed):

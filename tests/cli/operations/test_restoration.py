@@ -125,7 +125,7 @@ def test_a_faulty_psf_is_refused_and_a_good_one_never_overwritten(tmp_path):
 def test_deblur_stops_early_only_where_that_loses_nothing(psf, level, iterations):
     damaged, truth = blurred(photo(), psf, level)
     np.savetxt("psf.txt", psf)
-    result, summary = restored("deblur --psf psf.txt", damaged)
+    result, summary = restored("deblur --prior tv --psf psf.txt", damaged)
     assert summary["steps"][0]["parameters"]["iterations"] == iterations
     longer = restored("deblur --psf psf.txt --iterations 20", damaged)[0]
     assert psnr(result, truth) > psnr(longer, truth) - 0.05

@@ -95,14 +95,17 @@ def test_scattered_invalid_pixels_do_not_stop_the_estimate(share):
     assert psnr(result[valid], truth[valid]) > psnr(damaged[valid], truth[valid]) + 3
 
 
-@pytest.mark.parametrize("recipe", ["deblur", "deblur --psf disk:4"])
-def test_the_blur_and_the_noise_are_measured_before_denoising(recipe):
+@pytest.mark.parametrize(
+    ("recipe", "dial", "share"),
+    [("deblur", "noise", 0.6), ("deblur --psf disk:4 --prior tv", "weight", 0.25)],
+)
+def test_the_blur_and_the_noise_are_measured_before_denoising(recipe, dial, share):
     damaged, truth = blurred(photo(), disk(4), 0.02)
     alone = restored(recipe, damaged)[1]["steps"][0]["parameters"]
     result, summary = restored(f"denoise ! {recipe}", damaged)
     after = summary["steps"][1]["parameters"]
-    assert (after["psf"], after["noise"]) == (alone["psf"], alone["noise"])
-    assert after["weight"] == [pytest.approx(alone["weight"][0] / 4, rel=0.01)]
+    assert after["psf"] == alone["psf"]
+    assert after[dial] == [pytest.approx(share * alone[dial][0], rel=0.01)]
     assert psnr(result, truth) > psnr(damaged, truth) + 3
 
 
