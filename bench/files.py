@@ -145,7 +145,7 @@ def checked(setup: Setup, workload: str, recipe: str, source: Path, *options: st
 def deblurred(setup: Setup, sharp: Path, window: str) -> Row:
     blurred = make_mosaic(setup, "blurred.tif", str(setup.side), "--blur", "1.5")
     ours = setup.folder / "ours.tif"
-    command = halotile(setup, "deblur --psf gaussian:1.5", blurred, ours)
+    command = halotile(setup, "deblur --prior tv --psf gaussian:1.5", blurred, ours)
     timing = time_process(command, ours, setup.runs)
     before, after = (difference(sharp, each, window)[1] for each in (blurred, ours))
     blurred.unlink()

@@ -19,6 +19,7 @@ def time_restorations(setup: Setup) -> Iterator[Row]:
     for recipe in [
         "denoise --method tv",
         "denoise --method dct",
+        "deblur --prior tv --psf gaussian:1.5",
         "deblur --psf gaussian:1.5",
         "deblur",
     ]:

@@ -103,14 +103,19 @@ def compressed(detail: Tensor) -> Tensor:
 
 
 def denoise_measured(net: UNet, noisy: Tensor, valid: Tensor, grain: Tensor) -> Tensor:
-    """Denoises the first of two bands, whose noise is 1. The second is a guide, or zero."""
-    detail = compressed(noisy - local_mean(noisy, valid)) * valid
+    """Denoises the first of two bands, whose noise is 1. The second is a guide, or zero.
+
+    The network returns part of the noise as a share of the detail, which is all of it where the
+    picture is flat.
+    """
+    detail = cells((noisy - local_mean(noisy, valid)) * valid)
     valid_cells = cells(valid)
     share = valid_cells.mean(1, keepdim=True)
     unused = torch.zeros_like(valid_cells[:, :2])
-    features = [cells(detail), 1 - valid_cells, share, share * grain, unused]
-    noise = functional.pixel_shuffle(net(torch.cat(features, 1))[:, :4].float(), 2)
-    return noisy[:, :1] - noise
+    features = [compressed(detail), 1 - valid_cells, share, share * grain, unused]
+    found = net(torch.cat(features, 1))[:, :8].float()
+    noise = found[:, :4] + found[:, 4:] / 2 * detail[:, :4].clamp(-4, 4)
+    return noisy[:, :1] - functional.pixel_shuffle(noise, 2)
 
 
 def denoise_photo(net: UNet, noisy: Tensor, valid: Tensor, level: Tensor, extra: Tensor) -> Tensor:

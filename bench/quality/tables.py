@@ -28,16 +28,16 @@ def deblur(psf: Psf, options: str = "") -> str:
 
 def deblurring(trial: Trial) -> Table:
     """PSNR / SSIM at 1% noise."""
-    yield ["Image", "Blur", "Input", "Wiener", "Richardson-Lucy", "`deblur`", "Lead, dB"]
+    yield ["Image", "Blur", "Input", "Wiener", "Richardson-Lucy", "`--prior tv`", "`deblur`", "Over TV", "Over the peers"]
     leads = []
     for scene, psf in itertools.product(trial.scenes, trial.psfs):
         case = damage(scene, psf, BLUR_NOISE)
         theirs = list(peers.deblurrers(case, psf).values())
-        ours = trial.halotile.restore(deblur(psf), case)
-        leads.append(case.psnr(ours) - max(map(case.psnr, theirs)))
-        scores = map(case.score, [case.damaged, *theirs, ours])
-        yield [scene.name, psf.name, *scores, f"{leads[-1]:.2f}"]
-    yield ["Mean", "", "", "", "", "", f"{np.mean(leads):.2f}"]
+        tv, ours = (trial.halotile.restore(deblur(psf, o), case) for o in ("--prior tv", ""))
+        leads.append(case.psnr(ours) - np.array([case.psnr(tv), max(map(case.psnr, theirs))]))
+        scores = map(case.score, [case.damaged, *theirs, tv, ours])
+        yield [scene.name, psf.name, *scores, *(f"{lead:.2f}" for lead in leads[-1])]
+    yield ["Mean", *[""] * 6, *(f"{lead:.2f}" for lead in np.mean(leads, 0))]
 
 
 def denoising(trial: Trial) -> Table:
@@ -73,12 +73,12 @@ def weights(trial: Trial) -> Table:
     grains = [0, 0.6, 1]
     yield ["Operation", "Noise", *(f"Grain {grain}" for grain in grains)]
     jobs = [("denoise --method tv", noise, [NO_BLUR]) for noise in (0.02, 0.05, STRONG_NOISE)]
-    jobs += [("deblur", noise, list(trial.psfs[:3])) for noise in (BLUR_NOISE, 0.03)]
+    jobs += [("deblur --prior tv", noise, list(trial.psfs[:3])) for noise in (BLUR_NOISE, 0.03)]
     for operation, noise, psfs in jobs:
         worst = dict.fromkeys(grains, 0.0)
         for grain, scene, psf in itertools.product(grains, trial.scenes, psfs):
             case = damage(scene, psf, noise, grain)
-            recipe = deblur(psf) if operation == "deblur" else operation
+            recipe = operation if psf is NO_BLUR else deblur(psf, "--prior tv")
             best, chosen = trial.halotile.best(recipe, case), trial.halotile.restore(recipe, case)
             worst[grain] = max(worst[grain], case.psnr(best) - case.psnr(chosen))
         yield [f"`{operation}`", f"{noise:.0%}", *(f"{loss:.2f}" for loss in worst.values())]
@@ -97,15 +97,15 @@ def impulses(trial: Trial) -> Table:
 def seams(trial: Trial) -> Table:
     """Tiles against one tile, on 2048 x 2048 pixels. Differences are in percent of the range."""
     columns = ["Halo", "Inside", "Inside, `--tile 256`", "At the border", "PSNR, dB"]
-    yield ["Image", "Blur", "Fidelity", *columns]
+    yield ["Image", "Blur", "Options", *columns]
     widest = max(trial.psfs, key=lambda psf: psf.taps.size)
-    for scene, psf, fidelity in itertools.product(
-        trial.scenes, [*trial.psfs[:2], widest], ["l2", "l1"]
+    for scene, psf, options in itertools.product(
+        trial.scenes, [*trial.psfs[:2], widest], ["", "--prior tv", "--fidelity l1"]
     ):
         side = 2047 + len(psf.taps)
         mosaic = np.pad(scene.pixels, ((0, side), (0, side)), "symmetric")[:side, :side]
-        case = damage(Scene(scene.name, mosaic), psf, BLUR_NOISE, 0, 0.3 * (fidelity == "l1"))
-        tiled, summary = trial.halotile.run(deblur(psf, f"--fidelity {fidelity}"), case)
+        case = damage(Scene(scene.name, mosaic), psf, BLUR_NOISE, 0, 0.3 * ("l1" in options))
+        tiled, summary = trial.halotile.run(deblur(psf, options), case)
         whole, _ = trial.halotile.run(summary["recipe"], case, "--tile", side)
         small, _ = trial.halotile.run(summary["recipe"], case, "--tile", 256)
         halo = summary["plan"]["passes"][0]["halo"]
@@ -113,4 +113,4 @@ def seams(trial: Trial) -> Table:
         errors = [(tiled - whole)[inside], (small - whole)[inside], tiled - whole]
         percents = [f"{100 * np.abs(error).max():.3f}" for error in errors]
         loss = case.psnr(tiled) - case.psnr(whole)
-        yield [scene.name, psf.name, fidelity, str(halo), *percents, f"{loss:+.4f}"]
+        yield [scene.name, psf.name, options and f"`{options}`", str(halo), *percents, f"{loss:+.4f}"]

@@ -39,7 +39,8 @@ namespace halotile {
 HWY_EXPORT(deblur_cpu);
 
 int64_t deblur_margin(int64_t psf, DeblurPrior prior) {
-  if (prior != DeblurPrior::tv) return psf - 1 + 2 * (deblur::prior::kRim + unet::kLargestCell - 1);
+  if (prior != DeblurPrior::tv)
+    return psf - 1 + 2 * (deblur::prior::kRim + deblur::prior::kGap + unet::kLargestCell - 1);
   return std::max(psf - 1, int64_t{2} * deblur::Median::kReach);
 }
 

@@ -93,7 +93,7 @@ class Tile {
         space_(space),
         fft_(Fft::of(space.size, device.loop.queue)),
         unknown_(unknown_around(task.input.rect(), task.psf->size)),
-        place_{unknown_.x, unknown_.y, space.size.width, space.size.height},
+        place_{unknown_.x - kGap, unknown_.y - kGap, space.size.width, space.size.height},
         ends_(device.loop, task, place_),
         at_{space.psf,
             space.power,

@@ -19,6 +19,7 @@ namespace {
 constexpr double kTail = 0.003;
 constexpr int64_t kMargin = 8;
 constexpr int64_t kForNetwork = 32;
+constexpr int64_t kLeastForNetwork = 128;  // Its rounds look this far, however small the PSF.
 constexpr double kFaintSmoothing = 0.003;  // The network's at a noise of about 0.5%.
 constexpr int64_t kLargestSide = 1024;
 
@@ -90,9 +91,8 @@ int64_t deblur_reach(const Psf& psf, const DeblurMethod& method,
   radius += std::min<int64_t>(radius * 3 / 4, 40) + (l1 ? 3 : 1) * kMargin;
   if (method.prior == DeblurPrior::tv) return round_up(radius, 8);
   const double lengths = smoothing < kFaintSmoothing ? 6.3 : 5;
-  return round_up(std::min<int64_t>(radius + kForNetwork,
-                                    std::lround(lengths * deblur::prior::blunting_of(psf).length)),
-                  8);
+  const int64_t most = std::lround(lengths * deblur::prior::blunting_of(psf).length);
+  return round_up(std::clamp(radius + kForNetwork, kLeastForNetwork, most), 8);
 }
 
 }  // namespace halotile

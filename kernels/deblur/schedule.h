@@ -47,6 +47,8 @@ Blunting blunting_of(const Psf& psf);
 
 // The estimate covers every pixel that the PSF spreads into the input, and this many more.
 inline constexpr int64_t kRim = 4;
+// The periodic arrays reach this much further, which keeps their opposite edges apart.
+inline constexpr int64_t kGap = 12;
 
 // Returns the pixels of the estimate. They are whole cells of the network.
 Rect unknown_around(const Rect& input, Size psf);

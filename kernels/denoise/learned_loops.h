@@ -76,7 +76,8 @@ class Tile {
                    MeasuredFeatures<Number>{details[i].view(), 1 / level, details[0].view(),
                                             guide_scale, static_cast<float>(mix.grain), cells()});
       device_.run_network(Network::measured, regions_, space_.network);
-      take_noise({cells(), 0, 1, kLargestDeviations, level, details[i]});
+      take_noise(
+          TakeMeasuredNoise<Number>{cells(), kLargestDeviations, level, 1 / level, details[i]});
     }
     reflect(mix, details.cropped(output_.rect()), true);
     for (int i = 0; i < details.count; ++i) {
@@ -102,7 +103,7 @@ class Tile {
     device_.run_network(Network::photo, regions_, space_.network);
     const float limit = first_look ? kHuge : kLargestOverTypical * level / kPhotoUnit;
     for (int band = 0; band < input_.count; ++band) {
-      take_noise({cells(), band, grey ? 3 : 1, limit, 1, space_.details[band]});
+      take_noise(TakePhotoNoise<Number>{cells(), band, grey ? 3 : 1, limit, space_.details[band]});
       subtract(band, units, space_.details[band], task.strength);
     }
   }
@@ -142,7 +143,8 @@ class Tile {
                           back ? -planes.count : planes.count, mix.mirror_count});
   }
 
-  void take_noise(const TakeNoise<Number>& step) const {
+  template <typename Step>
+  void take_noise(const Step& step) const {
     device_.loop(unet::cells_over(output_.rect(), 0), step);
   }
 

@@ -218,14 +218,36 @@ struct PhotoFeatures {
   }
 };
 
+// Replaces a cell's detail by its noise. The network returns part of that as a share of the detail,
+// which is all of it where the picture is flat.
+template <typename Number>
+struct TakeMeasuredNoise {
+  unet::Cells<Cell<Number>> cells;
+  float limit;
+  float level;
+  float over_level;
+  Plane<float> detail;
+
+  HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
+    const Number* found = cells.at(x, y)->features;
+    HALOTILE_UNROLL
+    for (int i = 0; i < 4; ++i) {
+      float& own = *detail.at(2 * x + i % 2, 2 * y + i / 2);
+      const float share = 0.5F * static_cast<float>(found[4 + i]);
+      const float noise =
+          static_cast<float>(found[i]) + share * limited(or_zero(own * over_level), 4);
+      own = level * limited(or_zero(noise), limit);
+    }
+  }
+};
+
 // Spreads the network's result for a cell over its pixels, as the mean of `count` bands.
 template <typename Number>
-struct TakeNoise {
+struct TakePhotoNoise {
   unet::Cells<Cell<Number>> cells;
   int first;
   int count;
   float limit;
-  float scale;
   Plane<float> noise;
 
   HALOTILE_PORTABLE void operator()(int64_t x, int64_t y) const {
@@ -237,7 +259,7 @@ struct TakeNoise {
         sum += static_cast<float>(found[4 * band + i]);
       }
       *noise.at(2 * x + i % 2, 2 * y + i / 2) =
-          scale * limited(or_zero(sum) / static_cast<float>(count), limit);
+          limited(or_zero(sum) / static_cast<float>(count), limit);
     }
   }
 };

@@ -40,6 +40,7 @@ std::vector<std::string> example_recipes() {
       "denoise --method dct --joint --noise 8",
       "denoise --noise 8 --shot 0.3 --grain 0 --correlation 0",
       "denoise --network photo --white 255 --noise 8",
+      "deblur --psf gaussian:0.8 --noise 4",
       "deblur --psf box:3 --fidelity l1 --weight 0.3 --iterations 8",
       "deblur --psf motion:4,30 --weight 2 --solver nesterov --iterations 4"};
   for (const Operation& operation : operations()) {

@@ -19,7 +19,9 @@ int64_t tile_side(int64_t image, int64_t halo, int64_t psf, DeblurPrior prior) {
   if (prior != DeblurPrior::tv) psf = deblur_margin(psf, prior) + 2 * unet::kLargestCell;
   const int64_t margin = 2 * halo + std::max<int64_t>(psf, 4);
   const auto wanted = static_cast<int64_t>(std::bit_ceil(static_cast<std::uint64_t>(3 * margin)));
-  const int64_t fft = std::clamp(wanted, kShortestFft, kLongestFft);
+  // With three runs of the network for each band, a smaller share of halo outweighs the waiting.
+  const int64_t shortest = prior == DeblurPrior::learned ? 2 * kShortestFft : kShortestFft;
+  const int64_t fft = std::clamp(wanted, shortest, kLongestFft);
   if (image <= fft - psf) return image;
   return ceil_div(image, ceil_div(image, fft - margin));
 }
