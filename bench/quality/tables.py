@@ -28,7 +28,17 @@ def deblur(psf: Psf, options: str = "") -> str:
 
 def deblurring(trial: Trial) -> Table:
     """PSNR / SSIM at 1% noise."""
-    yield ["Image", "Blur", "Input", "Wiener", "Richardson-Lucy", "`--prior tv`", "`deblur`", "Over TV", "Over the peers"]
+    yield [
+        "Image",
+        "Blur",
+        "Input",
+        "Wiener",
+        "Richardson-Lucy",
+        "`--prior tv`",
+        "`deblur`",
+        "Over TV",
+        "Over the peers",
+    ]
     leads = []
     for scene, psf in itertools.product(trial.scenes, trial.psfs):
         case = damage(scene, psf, BLUR_NOISE)
@@ -113,4 +123,11 @@ def seams(trial: Trial) -> Table:
         errors = [(tiled - whole)[inside], (small - whole)[inside], tiled - whole]
         percents = [f"{100 * np.abs(error).max():.3f}" for error in errors]
         loss = case.psnr(tiled) - case.psnr(whole)
-        yield [scene.name, psf.name, options and f"`{options}`", str(halo), *percents, f"{loss:+.4f}"]
+        yield [
+            scene.name,
+            psf.name,
+            options and f"`{options}`",
+            str(halo),
+            *percents,
+            f"{loss:+.4f}",
+        ]

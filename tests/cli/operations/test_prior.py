@@ -81,7 +81,9 @@ def test_an_option_of_total_variation_selects_it(words, prior):
 
 @pytest.mark.parametrize("words", [("--weight", 1), ("--fidelity", "l1")])
 def test_the_network_refuses_the_options_of_total_variation(words):
-    message = refusal(2, "deblur", CAMERA, "out.tif", "--psf", "box:3", "--prior", "learned", *words)
+    message = refusal(
+        2, "deblur", CAMERA, "out.tif", "--psf", "box:3", "--prior", "learned", *words
+    )
     assert "only with --prior tv" in message
 
 
