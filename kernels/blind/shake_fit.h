@@ -14,14 +14,15 @@ inline constexpr int64_t kShakePictureSide = 512;
 inline constexpr size_t kShakePictures = 4;
 
 // Calls work(index, scratch) for each index below `count`, in any order and on any threads.
-using InParallel = std::function<void(size_t count, size_t scratch_bytes,
-                                      const std::function<void(size_t, std::byte*)>& work)>;
+using InParallel =
+    std::function<void(size_t count, const std::function<void(size_t, std::byte*)>& work)>;
 
 // Returns the bytes that fit_shakes() needs for pictures of these sizes: in all, and for each
 // thread.
 struct ShakeBytes {
   size_t shared = 0;
   size_t scratch = 0;
+  size_t parts = 0;  // The most calls that can run at once.
 };
 ShakeBytes shake_fit_bytes(const std::vector<Size>& pictures);
 

@@ -87,10 +87,12 @@ std::vector<Psf> estimate_shakes(Survey& survey, const std::vector<int>& bands, 
   std::erase_if(pictures, [](const GreyPicture& picture) { return picture.values.empty(); });
   std::vector<Size> sizes(pictures.size());
   std::ranges::transform(pictures, sizes.begin(), &GreyPicture::size);
-  const size_t bytes = shake_fit_bytes(sizes).shared;
-  return fit_shakes(pictures, [&](size_t count, size_t scratch_bytes, const auto& work) {
-    survey.in_parallel(count, scratch_bytes, work, bytes);
-  });
+  const ShakeBytes bytes = shake_fit_bytes(sizes);
+  std::vector<Psf> found;
+  survey.with_loops(
+      bytes.parts, bytes.scratch,
+      [&](const Survey::Loop& loop) { found = fit_shakes(pictures, loop); }, bytes.shared);
+  return found;
 }
 
 }  // namespace halotile

@@ -174,17 +174,24 @@ std::optional<Survey> Survey::before_denoising() const {
 void Survey::in_parallel(size_t count, size_t scratch_bytes,
                          const std::function<void(size_t, std::byte*)>& work,
                          size_t other_bytes) const {
+  with_loops(count, scratch_bytes, [&](const Loop& loop) { loop(count, work); }, other_bytes);
+}
+
+void Survey::with_loops(size_t most, size_t scratch_bytes,
+                        const std::function<void(const Loop&)>& loops, size_t other_bytes) const {
   if (!means_) return;
   const auto bytes = [&](int threads) {
-    return bytes_held() + other_bytes + std::min<size_t>(threads, count) * scratch_bytes;
+    return bytes_held() + other_bytes + std::min<size_t>(threads, most) * scratch_bytes;
   };
   const int threads = threads_within(bytes);
   if (means_->reserve) means_->reserve(bytes(threads), 0);
   Pool<HostBuffer> scratches([&] { return std::make_unique<HostBuffer>(scratch_bytes); });
   with_threads(threads, [&] {
-    tbb::parallel_for(size_t{0}, count, [&](size_t index) {
-      throw_if_stopped(means_->control.stop);
-      work(index, scratches.borrow()->data());
+    loops([&](size_t count, const auto& work) {
+      tbb::parallel_for(size_t{0}, count, [&](size_t index) {
+        throw_if_stopped(means_->control.stop);
+        work(index, scratches.borrow()->data());
+      });
     });
   });
 }

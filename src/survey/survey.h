@@ -86,6 +86,11 @@ class Survey {
   void in_parallel(size_t count, size_t scratch_bytes,
                    const std::function<void(size_t, std::byte*)>& work,
                    size_t other_bytes = 0) const;
+  // The same for many loops of up to `most` calls, which share their threads and their scratch.
+  using Loop =
+      std::function<void(size_t count, const std::function<void(size_t, std::byte*)>& work)>;
+  void with_loops(size_t most, size_t scratch_bytes, const std::function<void(const Loop&)>& loops,
+                  size_t other_bytes) const;
   // Calls work(scratch) once. The bytes may also stand for what `work` allocates itself.
   void with_scratch(size_t scratch_bytes, const std::function<void(std::byte*)>& work) const {
     in_parallel(1, scratch_bytes, [&](size_t /*index*/, std::byte* scratch) { work(scratch); });
