@@ -35,6 +35,12 @@ class Prior(UNet):
             torch.tensor([1.07, 1.9, 6, 1.16, 4, 1.9, 1.07, 1.9, 6, 1.16, 4]).log()
         )
 
+    def start_as(self, denoiser: UNet) -> None:
+        """Takes the measured network's weights, without those for features that differ."""
+        self.load_state_dict(denoiser.state_dict(), strict=False)
+        self.first.weight.data[:, 4:12] = self.first.weight.data[:, 13:] = 0
+        self.last.weight.data[4:] = 0
+
     def stored_weights(self) -> list[Tensor]:
         return [*super().stored_weights(), self.penalties.data, self.steps.data]
 

@@ -31,12 +31,17 @@ ROUNDS = 1000  # The rate is set this many times in a run.
 REPORTS = 4
 
 
+def built_in_denoiser() -> UNet:
+    net: UNet = UNet().to(DEVICE, memory_format=torch.channels_last)
+    net.load(BUILT_IN / "measured.f16")
+    return net
+
+
 def losses_of(kind: str) -> list[Callable[..., Tensor]]:
     """The losses that a run's steps take in turn."""
     if kind != "deblur":
         return [measured_loss if kind == "measured" else photo_loss]
-    denoiser = UNet().to(DEVICE, memory_format=torch.channels_last)
-    denoiser.load(BUILT_IN / "measured.f16")
+    denoiser = built_in_denoiser()
     grey, colour = (partial(deblurring_loss, denoiser=denoiser, bands=bands) for bands in (1, 3))
     return [grey, colour, grey]
 
@@ -49,6 +54,8 @@ class Run:
         self.net = net.to(DEVICE, memory_format=torch.channels_last)
         if start:
             self.net.load(Path(start[0]))
+        elif isinstance(net, Prior):
+            net.start_as(built_in_denoiser())
         self.rate = torch.zeros((), device=DEVICE)
         self.optimiser = Muon(list(self.net.parameters()), self.rate)
         self.done = 0
