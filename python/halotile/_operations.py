@@ -480,7 +480,7 @@ def denoise(
         each mixture and a column for each band. Or give an array. Default: auto.
     model
         The digest of the networks' weights, by which a record names them. Only with method
-        learned. Give a digest. Or give an array. Default: 30016e99cb3d.
+        learned. Give a digest. Or give an array. Default: 985ea7cc0172.
     **options
         As `run` takes them.
     """
