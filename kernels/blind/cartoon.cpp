@@ -60,14 +60,15 @@ PsfEquations draw(Canvas& canvas, const Psf& psf, float weight, std::byte* memor
     inverse(spectrum, space.u);
   }
   blur(space.u);
-  loop.torus(size, Guess{canvas.known.data(), space.spare, canvas.values.data()});
+  std::ranges::copy(canvas.known, space.known);
+  loop.torus(size, Guess{space.known, space.spare, canvas.values.data()});
 
   std::fill_n(power, half.area(), Complex{});
   std::fill_n(cross, half.area(), Complex{});
   const auto correlate = [&](auto down) {
-    loop.torus(size, KnownEdges<down>{canvas.known.data(), space.u, space.spare, weight});
+    loop.torus(size, KnownEdges<down>{space.known, space.u, space.spare, weight});
     blur(space.spare);
-    loop.torus(size, KnownSlopes<down>{canvas.known.data(), canvas.values.data(), space.spare});
+    loop.torus(size, KnownSlopes<down>{space.known, canvas.values.data(), space.spare});
     forward(space.spare, spectrum);
     loop(half, Correlate{frequencies, other, other, power, scale});
     loop(half, Correlate{frequencies, other, spectrum, cross, scale});
@@ -134,7 +135,7 @@ Canvas::Canvas(const GreyPicture& picture, Size psf)
   for (int64_t y = 0; y < picture.size.height; ++y) {
     for (int64_t x = 0; x < picture.size.width; ++x) {
       values[y * size.width + x] = picture.at(x, y);
-      known[y * size.width + x] = is_valid(picture.at(x, y)) ? 1 : 0;
+      known[y * size.width + x] = is_valid(picture.at(x, y));
     }
     bridge_gaps(&values[y * size.width], size.width, 1);
   }

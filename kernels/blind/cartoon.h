@@ -7,7 +7,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <vector>
 
 #include "kernels/blind/picture.h"
@@ -29,7 +28,7 @@ struct PsfEquations {
 struct Canvas {
   Size size;
   std::vector<float> values;  // Where the picture has no pixel, this is the best guess so far.
-  std::vector<std::uint8_t> known;
+  std::vector<bool> known;
 
   Canvas() = default;
   Canvas(const GreyPicture& picture, Size psf);

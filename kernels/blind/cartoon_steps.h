@@ -14,6 +14,7 @@ struct Workspace {
   Complex* psf;
   std::array<Complex*, 4> spectra;
   std::byte* fft_work;
+  std::uint8_t* known;
 
   static Workspace in(Scratch& scratch, Size size) {
     const auto spectrum = [&] { return scratch.array<Complex>(spectrum_size(size).area()); };
@@ -22,7 +23,8 @@ struct Workspace {
             scratch.array<float>(size.width + size.height),
             spectrum(),
             {spectrum(), spectrum(), spectrum(), spectrum()},
-            scratch.array<std::byte>(Fft::work_bytes(size, false))};
+            scratch.array<std::byte>(Fft::work_bytes(size, false)),
+            scratch.array<std::uint8_t>(size.area())};
   }
 };
 

@@ -87,13 +87,15 @@ std::vector<Attempt> attempts_for(std::span<const Size> pictures) {
 
 ShakeBytes shake_fit_bytes(const std::vector<Size>& pictures) {
   ShakeBytes bytes;
-  // The pictures, and two copies of each while it is shrunk.
-  for (const Size size : pictures) bytes.shared += 3 * size.area() * sizeof(float);
+  // The pictures, and two copies of one while it is shrunk.
+  for (const Size size : pictures) bytes.shared += size.area() * sizeof(float);
+  if (!pictures.empty()) bytes.shared += 2 * pictures[0].area() * sizeof(float);
   for (const Attempt& attempt : attempts_for(pictures)) {
     const Size psf{attempt.side_at(0), attempt.side_at(0)};
     for (const Size size : std::span(pictures).first(attempt.room.pictures)) {
       const Size canvas = Canvas::size_for(size, psf);
-      bytes.shared += (sizeof(float) + 1) * canvas.area() + 10 * sizeof(float) * psf.area();
+      bytes.shared +=
+          sizeof(float) * canvas.area() + canvas.area() / 8 + 10 * sizeof(float) * psf.area();
       bytes.scratch = std::max(bytes.scratch, cartoon_scratch_bytes(canvas));
       ++bytes.parts;
     }
@@ -120,14 +122,13 @@ std::vector<Psf> fit_shakes(std::span<const GreyPicture> pictures, const InParal
       firsts.push_back(parts.size());
       for (size_t i = 0; i < attempt.room.pictures; ++i) parts.push_back({&attempt, i});
     }
-    std::vector<GreyPicture> smaller(pictures.size());
-    in_parallel(pictures.size(), [&](size_t i, std::byte* /*scratch*/) {
-      smaller[i] = pictures[i].shrunk(scale_at(level));
-    });
-    in_parallel(parts.size(), [&](size_t i, std::byte* /*scratch*/) {
-      parts[i].canvas = Canvas(smaller[parts[i].picture], parts[i].attempt->psf.size);
-    });
-    smaller.clear();
+    // On one thread, since each thread's heap would keep what the earlier levels freed.
+    for (size_t i = 0; i < pictures.size(); ++i) {
+      const GreyPicture small = pictures[i].shrunk(scale_at(level));
+      for (Part& part : parts) {
+        if (part.picture == i) part.canvas = Canvas(small, part.attempt->psf.size);
+      }
+    }
     for (int round = 0; round < rounds_at(level); ++round) {
       in_parallel(parts.size(), [&](size_t i, std::byte* scratch) {
         Part& part = parts[i];

@@ -83,7 +83,10 @@ TEST(NoiseSurvey, ErrsHigherForDeblurringThanForDenoising) {
   const double cautious =
       settled("denoise --method dct", band).steps[0].arguments().number("noise");
   const auto weight = [&](const std::string& options) {
-    return settled("deblur --psf box:3 " + options, band).steps[0].arguments().number("weight");
+    return settled("deblur --prior tv --psf box:3 " + options, band)
+        .steps[0]
+        .arguments()
+        .number("weight");
   };
   EXPECT_GT(weight(""), weight("--grain 0 --noise " + std::to_string(cautious)));
 }

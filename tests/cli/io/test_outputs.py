@@ -231,7 +231,8 @@ def test_record_of_version_1_can_be_run():
     )
     record = json.dumps({"version": 1, "resolved": recipe})
     source = write("in.tif", scene(2), edit=lambda d: d.SetMetadataItem("HALOTILE_JOB", record))
-    assert halotile("run", "@in.tif", source, "out.tif")["recipe"] == recipe
+    spelled_out = recipe.replace("--fidelity", "--prior tv --fidelity")
+    assert halotile("run", "@in.tif", source, "out.tif")["recipe"] == spelled_out
 
 
 def test_geopackage_of_bytes_is_lossless():
