@@ -14,7 +14,8 @@ constexpr int kPenaltyNumbers = kRounds * kFilters * 3;
 constexpr std::array<int, kRounds + 1> kFirstSteps{0, 3, 5, 6, 9, 11};
 static_assert(kPenaltyNumbers + kFirstSteps.back() == kDeblurNumbers);
 
-// The network was trained on noise between these, in hundredths of the range.
+// The limits on the noise's amplitude, in hundredths of the range. They lie a little beyond the
+// faintest and the coarsest noise that the network was trained on.
 constexpr double kFaintest = 0.03;
 constexpr double kLoudest = 100;
 
