@@ -15,7 +15,7 @@ add_test(NAME library COMMAND halotile-api-tests --gtest_brief=1 WORKING_DIRECTO
 
 set(Python_EXECUTABLE /usr/bin/python3 CACHE FILEPATH "A Python with pytest, xdist, GDAL and scikit-image")
 add_test(NAME command-line
-  COMMAND ${Python_EXECUTABLE} -m pytest -q -rs -n 3 --dist loadgroup tests/cli $<$<BOOL:${HALOTILE_PYTHON}>:tests/python>
+  COMMAND ${Python_EXECUTABLE} -m pytest -q -rsfE -n 3 --dist loadgroup tests/cli $<$<BOOL:${HALOTILE_PYTHON}>:tests/python>
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} COMMAND_EXPAND_LISTS)
 set_property(TEST command-line PROPERTY ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python
   HALOTILE_BUILD=${PROJECT_BINARY_DIR} HALOTILE_SANITIZED=$<BOOL:${HALOTILE_SANITIZE}>)

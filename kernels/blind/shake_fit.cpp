@@ -83,37 +83,10 @@ std::vector<Attempt> attempts_for(std::span<const Size> pictures) {
   return attempts;
 }
 
-}  // namespace
-
-ShakeBytes shake_fit_bytes(const std::vector<Size>& pictures) {
-  ShakeBytes bytes;
-  // The pictures, and two copies of one while it is shrunk.
-  for (const Size size : pictures) bytes.shared += size.area() * sizeof(float);
-  if (!pictures.empty()) bytes.shared += 2 * pictures[0].area() * sizeof(float);
-  for (const Attempt& attempt : attempts_for(pictures)) {
-    const Size psf{attempt.side_at(0), attempt.side_at(0)};
-    for (const Size size : std::span(pictures).first(attempt.room.pictures)) {
-      const Size canvas = Canvas::size_for(size, psf);
-      bytes.shared +=
-          sizeof(float) * canvas.area() + canvas.area() / 8 + 10 * sizeof(float) * psf.area();
-      bytes.scratch = std::max(bytes.scratch, cartoon_scratch_bytes(canvas));
-      ++bytes.parts;
-    }
-  }
-  return bytes;
-}
-
-std::vector<Psf> fit_shakes(std::span<const GreyPicture> pictures, const InParallel& in_parallel) {
-  std::vector<Size> sizes;
-  std::vector<double> contrasts;
-  for (const GreyPicture& picture : pictures) {
-    sizes.push_back(picture.size);
-    contrasts.push_back(std::max(std::sqrt(picture.variance()) / kUsualDeviation, 0.01));
-  }
-  std::vector<Attempt> attempts = attempts_for(sizes);
-
-  // The attempts advance in step, which keeps many threads busy.
-  for (int level = attempts.empty() ? -1 : attempts[0].first_level(); level >= 0; --level) {
+// Takes the attempts through all levels, in step.
+void advance(std::span<Attempt> attempts, std::span<const GreyPicture> pictures,
+             const std::vector<double>& contrasts, const InParallel& in_parallel) {
+  for (int level = attempts[0].first_level(); level >= 0; --level) {
     std::vector<Part> parts;
     std::vector<size_t> firsts;
     for (Attempt& attempt : attempts) {
@@ -144,6 +117,44 @@ std::vector<Psf> fit_shakes(std::span<const GreyPicture> pictures, const InParal
       });
     }
   }
+}
+
+}  // namespace
+
+ShakeBytes shake_fit_bytes(const std::vector<Size>& pictures, Attempts order) {
+  ShakeBytes bytes;
+  for (const Attempt& attempt : attempts_for(pictures)) {
+    const Size psf{attempt.side_at(0), attempt.side_at(0)};
+    size_t own = 0;
+    for (const Size size : std::span(pictures).first(attempt.room.pictures)) {
+      const Size canvas = Canvas::size_for(size, psf);
+      own += sizeof(float) * canvas.area() + canvas.area() / 8 + 10 * sizeof(float) * psf.area();
+      bytes.scratch = std::max(bytes.scratch, cartoon_scratch_bytes(canvas));
+    }
+    const auto count = [&](size_t& total, size_t part) {
+      total = order == Attempts::together ? total + part : std::max(total, part);
+    };
+    count(bytes.shared, own);
+    count(bytes.parts, attempt.room.pictures);
+  }
+  // The pictures, and two copies of one while it is shrunk.
+  for (const Size size : pictures) bytes.shared += size.area() * sizeof(float);
+  if (!pictures.empty()) bytes.shared += 2 * pictures[0].area() * sizeof(float);
+  return bytes;
+}
+
+std::vector<Psf> fit_shakes(std::span<const GreyPicture> pictures, Attempts order,
+                            const InParallel& in_parallel) {
+  std::vector<Size> sizes;
+  std::vector<double> contrasts;
+  for (const GreyPicture& picture : pictures) {
+    sizes.push_back(picture.size);
+    contrasts.push_back(std::max(std::sqrt(picture.variance()) / kUsualDeviation, 0.01));
+  }
+  std::vector<Attempt> attempts = attempts_for(sizes);
+  const size_t at_once = order == Attempts::together ? attempts.size() : 1;
+  for (size_t first = 0; first < attempts.size(); first += at_once)
+    advance(std::span(attempts).subspan(first, at_once), pictures, contrasts, in_parallel);
   std::vector<Psf> found(attempts.size());
   std::ranges::transform(attempts, found.begin(),
                          [](const Attempt& attempt) { return centred_psf(attempt.psf); });

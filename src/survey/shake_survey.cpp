@@ -73,7 +73,7 @@ std::vector<Survey::Place> best_places(Survey& survey, const Greying& grey) {
 size_t shake_survey_bytes(Size image) {
   const Size window = image.clipped({kShakePictureSide, kShakePictureSide});
   const size_t count = window == image ? 1 : kShakePictures;
-  const ShakeBytes bytes = shake_fit_bytes(std::vector(count, window));
+  const ShakeBytes bytes = shake_fit_bytes(std::vector(count, window), Attempts::in_turn);
   return bytes.shared + bytes.scratch;
 }
 
@@ -87,11 +87,14 @@ std::vector<Psf> estimate_shakes(Survey& survey, const std::vector<int>& bands, 
   std::erase_if(pictures, [](const GreyPicture& picture) { return picture.values.empty(); });
   std::vector<Size> sizes(pictures.size());
   std::ranges::transform(pictures, sizes.begin(), &GreyPicture::size);
-  const ShakeBytes bytes = shake_fit_bytes(sizes);
+  const ShakeBytes most = shake_fit_bytes(sizes, Attempts::together);
+  const Attempts order =
+      survey.has_room_for(most.shared + most.scratch) ? Attempts::together : Attempts::in_turn;
+  const ShakeBytes bytes = shake_fit_bytes(sizes, order);
   std::vector<Psf> found;
   survey.with_loops(
       bytes.parts, bytes.scratch,
-      [&](const Survey::Loop& loop) { found = fit_shakes(pictures, loop); }, bytes.shared);
+      [&](const Survey::Loop& loop) { found = fit_shakes(pictures, order, loop); }, bytes.shared);
   return found;
 }
 

@@ -40,6 +40,10 @@ size_t Survey::bytes_held() const {
   return bytes;
 }
 
+bool Survey::has_room_for(size_t bytes) const {
+  return means_ && bytes_held() + bytes + kThreadBytes <= means_->memory;
+}
+
 int Survey::threads_within(const std::function<size_t(int)>& bytes) const {
   int threads = means_->threads;
   while (threads > 1 && bytes(threads) + threads * kThreadBytes > means_->memory) --threads;

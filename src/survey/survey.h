@@ -60,6 +60,8 @@ class Survey {
   // Says how much the operation will allocate beside the samples. A budget that is too small is
   // then refused before they are read, with an amount that is enough.
   void expect(size_t bytes) { expected_bytes_ = bytes; }
+  // Returns whether one thread may allocate that much beside the samples.
+  bool has_room_for(size_t bytes) const;
 
   // A rectangle of the image from which patches()[patch] was taken.
   struct Place {

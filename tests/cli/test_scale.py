@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import tifffile
 from osgeo import gdal
+from restoring import SHAKE, blurred, photo
 from support import (
     CAMERA,
     SCENE,
@@ -57,6 +58,13 @@ def test_the_survey_and_the_ffts_count_against_the_budget(recipe):
     assert run_with_the_least_memory(*words) < 160
     summary = halotile(*words, "--memory", "256M")
     assert summary["peak_memory"] <= summary["plan"]["memory"] <= 256 * MIB
+
+
+def test_the_least_memory_finds_the_same_shake():
+    damaged = blurred(photo(256), SHAKE)[0]
+    words = ["deblur", write("in.tif", damaged[None].astype("float32")), "out.tif", "--dry-run"]
+    amount = re.search(r"give --memory (\d+M)", refusal(1, *words, "--memory", "40M"))[1]
+    assert halotile(*words, "--memory", amount)["recipe"] == halotile(*words)["recipe"]
 
 
 def test_the_matrices_of_sensing_count_while_they_are_made():
