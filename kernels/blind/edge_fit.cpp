@@ -18,6 +18,11 @@ constexpr double kDifference = 1.0 / 3;
 // Thin lines make the blur seem too small: by up to this variance, in a satellite scene at the
 // smallest scale.
 constexpr double kAllowance = 0.5;
+// The wider the blur, the more of a scene's shapes are thin beside it. From the first width to the
+// second, the bound is therefore raised by up to this share.
+constexpr double kNarrowBlur = 1.4;
+constexpr double kWideBlur = 1.8;
+constexpr double kWideAllowance = 0.18;
 
 }  // namespace
 
@@ -80,8 +85,10 @@ double EdgeFit::widest_blur() const {
   };
   // The ratio of the squared slopes is (b^2 + 4 s^2) / (b^2 + s^2).
   const double ratio = steep(steepest_[0]) / steep(steepest_[1]);
-  return ratio > 1 ? scale_ * std::sqrt(std::max((4 - ratio) / (ratio - 1), 0.0) + kAllowance)
-                   : INFINITY;
+  if (!(ratio > 1)) return INFINITY;
+  const double blur = scale_ * std::sqrt(std::max((4 - ratio) / (ratio - 1), 0.0) + kAllowance);
+  const double wideness = std::clamp((blur - kNarrowBlur) / (kWideBlur - kNarrowBlur), 0.0, 1.0);
+  return blur * (1 + kWideAllowance * wideness);
 }
 
 }  // namespace halotile

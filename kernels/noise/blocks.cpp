@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <complex>
+#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -30,6 +32,21 @@ constexpr auto kShares = [] {
 Plane<const float> pixels_of(const BandSamples& samples, const NoiseBlock& block, int band) {
   const Plane<const float> plane = samples.patches[block.patch][band];
   return plane.cropped({plane.rect.x + block.x, plane.rect.y + block.y, kBlockSide, kBlockSide});
+}
+
+// Returns what the predictors leave of a block's pixels, in the band's unit.
+BlockSpectrum unpredicted(const BandSamples& samples, const NoiseBlock& block) {
+  BlockSpectrum left{};
+  const auto add = [&](int band, float weight) {
+    const Plane<const float> pixels = pixels_of(samples, block, band);
+    for (int i = 0; i < kBlockSide; ++i) {
+      for (int j = 0; j < kBlockSide; ++j)
+        left[i][j] += weight * pixels.data[i * pixels.stride + j];
+    }
+  };
+  add(samples.band, 1 / samples.unit());
+  for (const auto& [band, weight] : samples.predictors) add(band, -weight / samples.unit());
+  return left;
 }
 
 // Fills in a block's measurements, and returns whether it may be clipped.
@@ -70,16 +87,7 @@ bool measure(const BandSamples& samples, NoiseBlock& block) {
 }  // namespace
 
 BlockSpectrum spectrum_of(const BandSamples& samples, const NoiseBlock& block) {
-  BlockSpectrum left{};
-  const auto add = [&](int band, float weight) {
-    const Plane<const float> pixels = pixels_of(samples, block, band);
-    for (int i = 0; i < kBlockSide; ++i) {
-      for (int j = 0; j < kBlockSide; ++j)
-        left[i][j] += weight * pixels.data[i * pixels.stride + j];
-    }
-  };
-  add(samples.band, 1 / samples.unit());
-  for (const auto& [band, weight] : samples.predictors) add(band, -weight / samples.unit());
+  const BlockSpectrum left = unpredicted(samples, block);
   BlockSpectrum turned;
   for (int j = 0; j < kBlockSide; ++j) {
     dct8::Run run;
@@ -95,6 +103,31 @@ BlockSpectrum spectrum_of(const BandSamples& samples, const NoiseBlock& block) {
     for (int j = 0; j < kBlockSide; ++j) spectrum[i][j] = run[j];
   }
   return spectrum;
+}
+
+double orientation_of(const BandSamples& samples, std::span<const NoiseBlock* const> blocks) {
+  constexpr int kInner = kBlockSide - 2;
+  // Squaring a slope as a complex number doubles its angle, so that opposite slopes add up.
+  std::complex<double> sum;
+  double energy = 0;
+  for (const NoiseBlock* block : blocks) {
+    const BlockSpectrum f = unpredicted(samples, *block);
+    std::array<std::complex<double>, size_t{kInner} * kInner> slopes;
+    for (int at = 0; at < kInner * kInner; ++at) {
+      const int i = 1 + at / kInner;
+      const int j = 1 + at % kInner;
+      for (const int k : {-1, 0, 0, 1}) {  // Sobel's weights, which see little of white noise.
+        slopes[at] += std::complex<double>(f[i + k][j + 1] - f[i + k][j - 1],
+                                           f[i + 1][j + k] - f[i - 1][j + k]);
+      }
+    }
+    const auto shading = std::reduce(slopes.begin(), slopes.end()) / double{kInner * kInner};
+    for (const std::complex<double>& slope : slopes) {
+      sum += (slope - shading) * (slope - shading);
+      energy += std::norm(slope - shading);
+    }
+  }
+  return energy > 0 ? std::abs(sum) / energy : 0;
 }
 
 NoiseBlocks measure_blocks(const BandSamples& samples, std::byte* scratch) {

@@ -70,4 +70,7 @@ NoiseBlocks measure_blocks(const BandSamples& samples, std::byte* scratch);
 // it NaN.
 BlockSpectrum spectrum_of(const BandSamples& samples, const NoiseBlock& block);
 
+// Returns how far the detail of some blocks runs in one direction: 0 if not at all, 1 for stripes.
+double orientation_of(const BandSamples& samples, std::span<const NoiseBlock* const> blocks);
+
 }  // namespace halotile

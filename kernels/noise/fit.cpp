@@ -29,24 +29,35 @@ constexpr double kLargestMisfit = 6;
 constexpr double kDoubtfulRise = 1.2;
 constexpr double kCloseMisfit = 2.5;
 
+// A blur makes any uniform texture look like noise of at least this grain.
+constexpr double kBlurLikeGrain = 0.9;
+constexpr double kFinerDetail = 1.3;
+constexpr double kMostOrientation = 0.085;
+
 struct Ring {
   double energy;      // In the flattest tenth of the blocks, or more of them if they are few.
   double rise;        // How many times more the next two tenths have.
   double early_rise;  // The same within the flattest tenth.
+  double whole_rise;  // The same for all blocks.
 };
 using Rings = std::array<Ring, kRings>;
 
+// Returns the share of the blocks that count as flat: three tenths, or more if they are few.
+double flat_share(const Ranking& ranking) {
+  return std::clamp(300 / static_cast<double>(ranking.size()), 0.3, 1.0);
+}
+
 Rings rings_of(const Ranking& ranking) {
-  const double share = std::clamp(300 / static_cast<double>(ranking.size()), 0.3, 1.0);
   Rings rings{};
   for (int ring = 0; ring < kRings; ++ring) {
     std::vector<Ranking::Entry> entries = ranking.entries({ring, ring});
-    const auto flat = flattest(entries, share);
+    const auto flat = flattest(entries, flat_share(ranking));
     const auto flatter = flattest(flat, 1.0 / 3);
     const auto first = flattest(flatter, 1.0 / 3);
     const double energy = mean_energy(flatter);
     rings[ring] = {energy, mean_energy(flat.subspan(flatter.size())) / energy,
-                   mean_energy(flatter.subspan(first.size())) / mean_energy(first)};
+                   mean_energy(flatter.subspan(first.size())) / mean_energy(first),
+                   mean_energy(entries) / energy};
   }
   return rings;
 }
@@ -141,10 +152,28 @@ bool is_credible(const Model& model, const Rings& rings, bool is_wary) {
   return false;
 }
 
-NoiseFit judge(const Rings& rings, std::optional<double> known_grain, bool is_wary) {
+// Returns whether a coarse model may describe a blurred texture, such as soft ripples or forest. It
+// does not if the scene has finer detail than the grain. Otherwise noise must prove itself, by
+// being level and having no direction.
+bool may_be_blurred_texture(const Model& model, const Rings& rings, const Ranking& ranking,
+                            const BandSamples& samples) {
+  if (model.grain < kBlurLikeGrain || rings[3].whole_rise > kFinerDetail * rings[1].whole_rise)
+    return false;
+  if (std::sqrt(rings[1].rise * rings[2].rise) > kDoubtfulRise) return true;
+  std::vector<Ranking::Entry> entries = ranking.entries(telling_rings(model.grain));
+  std::vector<const NoiseBlock*> blocks;
+  for (const Ranking::Entry& entry : flattest(entries, flat_share(ranking) / 3))
+    blocks.push_back(entry.block);
+  return orientation_of(samples, blocks) > kMostOrientation;
+}
+
+NoiseFit judge(const BandSamples& samples, const Ranking& ranking,
+               std::optional<double> known_grain, bool is_wary) {
+  const Rings rings = rings_of(ranking);
   if (known_grain != 0.0) {
     const Model model = best_model(rings, known_grain);
-    if (known_grain || is_credible(model, rings, is_wary)) {
+    if (known_grain || (is_credible(model, rings, is_wary) &&
+                        !may_be_blurred_texture(model, rings, ranking, samples))) {
       // Coarse noise reaches a block's neighbours, so the flattest blocks do have a little less.
       const double selection = 1 + 0.1 * std::max(model.grain - 0.8, 0.0);
       return {{selection * std::sqrt(model.variance), model.grain},
@@ -168,14 +197,14 @@ bool is_drawing(const NoiseBlocks& blocks) {
          std::ranges::count(blocks.all, true, &NoiseBlock::usable);
 }
 
-std::optional<NoiseFit> fit_above(const NoiseBlocks& blocks, float least_activity,
-                                  std::optional<double> grain, bool is_wary) {
+std::optional<NoiseFit> fit_above(const BandSamples& samples, const NoiseBlocks& blocks,
+                                  float least_activity, std::optional<double> grain, bool is_wary) {
   const Ranking ranking(blocks, least_activity, {});
   if (ranking.size() < kFewestBlocks) return std::nullopt;
-  NoiseFit fit = judge(rings_of(ranking), grain, is_wary);
+  NoiseFit fit = judge(samples, ranking, grain, is_wary);
   const Growth growth = fit_growth(blocks, least_activity, telling_rings(fit.noise.grain));
   if (growth.slope != 0) {
-    NoiseFit growing = judge(rings_of(Ranking(blocks, least_activity, growth)), grain, true);
+    NoiseFit growing = judge(samples, Ranking(blocks, least_activity, growth), grain, true);
     growing.noise.shot = growth.slope * growing.noise.level * growing.noise.level;
     growing.noise.brightness = growth.brightness;
     // Texture grows with brightness too.
@@ -226,10 +255,10 @@ NoiseFit fit_noise(const FitNoise& task) {
   std::optional<NoiseFit> fit;
   if (const std::optional<Margin> margin = find_margin(task.samples, blocks)) {
     // Smooth blocks that are no frame may be the sky over a lawn, or a lake in a forest.
-    fit = fit_above(blocks, margin->activity, task.grain, !margin->is_frame);
+    fit = fit_above(task.samples, blocks, margin->activity, task.grain, !margin->is_frame);
     if (fit && !margin->is_frame && !fit->is_certain) fit.reset();
   }
-  if (!fit) fit = fit_above(blocks, 0, task.grain, false);
+  if (!fit) fit = fit_above(task.samples, blocks, 0, task.grain, false);
   if (!fit) return {{level_between_holes(task.samples), task.grain.value_or(0)}};
   if (!fit->is_certain && is_drawing(blocks)) return {};
   const double unit = task.samples.unit();

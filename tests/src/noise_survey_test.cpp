@@ -70,6 +70,18 @@ TEST(NoiseSurvey, TakesNoTextureForNoise) {
   EXPECT_LT(found_in(town().first_bands(1)).number("noise"), 2);
 }
 
+TEST(NoiseSurvey, TakesNoBlurredTextureForCoarseNoise) {
+  const Image forest = sample("L7_ETMs.tif").cropped({0, 0, 200, 200});
+  Image infrared(forest.rect().size(), 1);
+  infrared.fill(0, [&](int64_t x, int64_t y) { return forest.at(3, x, y); });
+  for (const char* blur : {"blur --sigma 1.3", "blur --sigma 2"}) {
+    const Arguments found =
+        found_in(with_noise(run_stages(stages_of(blur, infrared), infrared, {}).image, 1, 1, 0));
+    EXPECT_NEAR(found.number("noise"), 1, 0.2) << blur;
+    EXPECT_EQ(found.number("grain"), 0) << blur;
+  }
+}
+
 TEST(NoiseSurvey, FindsNoneInADrawing) {
   Image rings({200, 200}, 1);
   rings.fill(0, [](int64_t x, int64_t y) {
