@@ -9,6 +9,7 @@ if(GDAL_VERSION VERSION_LESS 3.6)
   message(FATAL_ERROR "halotile needs GDAL 3.6 or later, and found ${GDAL_VERSION}")
 endif()
 find_package(ICU REQUIRED uc)
+find_package(JPEG REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(TBB 2021 REQUIRED)
 find_package(Threads REQUIRED)
@@ -17,10 +18,17 @@ find_package(ZLIB REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(Deflate REQUIRED IMPORTED_TARGET libdeflate)
+pkg_check_modules(Heif REQUIRED IMPORTED_TARGET libheif>=1.15)
 pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy>=1.0)
 pkg_check_modules(Isal REQUIRED IMPORTED_TARGET libisal)
+pkg_check_modules(Lcms REQUIRED IMPORTED_TARGET lcms2)
 pkg_check_modules(Minizip REQUIRED IMPORTED_TARGET minizip)
+pkg_check_modules(Webp REQUIRED IMPORTED_TARGET libwebp libwebpmux)
 pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
+
+# LibRaw's pkg-config file would have halotile link OpenMP and its C++ library, which only LibRaw needs.
+find_path(HALOTILE_LIBRAW_INCLUDE libraw/libraw.h REQUIRED)
+find_library(HALOTILE_LIBRAW raw_r REQUIRED)
 
 # The typeface of previews, which is built in.
 find_file(HALOTILE_FONT DejaVuSans.ttf REQUIRED PATHS ${CMAKE_PREFIX_PATH} ENV CONDA_PREFIX /usr /usr/local

@@ -15,9 +15,13 @@ namespace {
 
 // Each list of extensions begins and ends with a space, so that a search can match whole words.
 constexpr std::string_view kSidecars =
-    " .aux .csvt .imd .j2w .jgw .jpgw .msk .ovr .pgw .pngw .prj .qml .rpb .rrd .sta .tfw .tifw "
-    ".wld "
-    ".xmp ";
+    " .aux .csvt .imd .j2w .jgw .jpgw .msk .ovr .pgw .pngw .prj .qml .rpb .rrd .sta .tfw .thm "
+    ".tifw "
+    ".wld .xmp ";
+// These are images, although GDAL may have no driver for them.
+constexpr std::string_view kOtherImages =
+    " .czi .dcm .dpx .exr .insp .jfif .jpe .jpf .jpx .jxl .jxr .lif .mpo .nd2 .pcx .psb .psd .qoi "
+    ".tga .xcf ";
 // These are not images, although GDAL would render some of them, or open the image they describe.
 constexpr std::string_view kDocuments =
     " .csv .geojson .hdr .htm .html .json .jsonl .kml .log .md .pdf .tsv .txt .xml .yaml .yml ";
@@ -39,9 +43,15 @@ bool has_image_extension(const std::filesystem::path& path) {
 }
 
 bool is_meant_as_image(const std::filesystem::path& path) {
-  if (has_image_extension(path)) return true;
+  if (has_image_extension(path) || is_listed(kOtherImages, path.extension())) return true;
   if (is_sidecar(path) || is_listed(kDocuments, path.extension())) return false;
   const GdalScope gdal;
+  if (camera_format_of(path) != nullptr) return true;
+  // A photo or TIFF that has lost its extension counts even if it is damaged.
+  if (GDALDriverH driver = GDALIdentifyDriverEx(path.c_str(), GDAL_OF_RASTER, nullptr, nullptr)) {
+    const Format::Reading& format = format_of(GDALGetDriverShortName(driver)).reading;
+    if (format.is_photo || format.is_tiff) return true;
+  }
   return Dataset(GDALOpenEx(path.c_str(), GDAL_OF_RASTER, nullptr, nullptr, nullptr)) != nullptr;
 }
 

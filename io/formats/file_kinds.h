@@ -13,7 +13,7 @@ bool is_sidecar(const std::filesystem::path& path);
 bool has_image_extension(const std::filesystem::path& path);
 
 // Returns whether a file is meant to be an image. A known extension decides, so that a damaged
-// image still counts. Otherwise the answer is whether GDAL can open the file.
+// image still counts. Otherwise the file's contents do.
 bool is_meant_as_image(const std::filesystem::path& path);
 
 // Chooses the extension of each output of a batch.

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "io/metadata/photo_segments.h"
+#include "io/camera/camera_image.h"
 #include "io/read/chunk_reader.h"
 #include "io/tiff/tiff_options.h"
 
@@ -27,6 +27,15 @@ struct Format {
     bool is_tiff = false;              // libtiff can open it, and its subdatasets are pages.
     bool refers_to_sources = false;    // Its pixels come from other files, as in a VRT.
     bool has_cheap_overviews = false;  // It decodes much faster at a reduced size.
+
+    // For a format that halotile decodes without GDAL. `recognises` is told whether the file has
+    // one of the format's extensions.
+    bool (*recognises)(const std::string& source, bool has_extension) = nullptr;
+    CameraImage (*open)(const std::string& source, const std::string& name) = nullptr;
+
+    // Opens a file of CMYK or Lab again, in such a way that GDAL does not convert it to RGB.
+    void* (*open_unconverted)(const std::string& name) = nullptr;
+    ColourSpace (*colour_space)(void* dataset) = nullptr;
 
     // Creates a reader that is faster than GDAL's, or returns null if that reader cannot handle the
     // file.
@@ -52,8 +61,16 @@ struct Format {
     bool few_bits = false;   // It can record a reduced depth, such as 12 bits in a 16-bit type.
     bool premultiplied_alpha = false;
     bool zero_is_white = false;
-    bool orientation = false;
+    // The largest EXIF structure that it stores as it is, if it stores EXIF. A TIFF has 0, since it
+    // takes the tags one by one.
+    std::optional<size_t> exif_bytes;
+    bool xmp = false;
+    bool profile = false;
     bool iptc = false;
+    bool hdr = false;
+    bool pages = false;
+    bool (*colour_space)(ColourSpace space, bool has_holes,
+                         const CreationOptions& options) = nullptr;
   };
 
   struct Writing {
@@ -62,6 +79,7 @@ struct Format {
     bool copies_by_tiles = false;  // Otherwise GDAL reads whole rows from the staging file.
     bool needs_real_file = false;  // The driver cannot write to /vsimem.
     bool notices_failed_writes = false;
+    bool takes_quality = false;  // --quality sets its option QUALITY.
 
     // Returns the GTiff options with which halotile can write the format directly, or nothing if
     // `options` rule that out.
@@ -73,12 +91,15 @@ struct Format {
     size_t (*copy_memory)(const Target& target, const CreationOptions& options) = nullptr;
     void (*prepare_description)(Description& description) = nullptr;
     void (*after_copy)(void* dataset, const Target& target) = nullptr;
-    // Encodes the pixels faster than GDAL does, into a file that GDAL has made with the right tags.
-    void (*refill)(const std::filesystem::path& path, void* dataset, bool filter,
-                   const std::function<void(double)>& progress, const std::string& label) = nullptr;
+    // If this returns false, add_tags() stores everything, and GDAL is to write no .aux.xml.
+    bool (*needs_sidecar)(const Target& target) = nullptr;
+    // Encodes the pixels in GDAL's stead, into a file that GDAL has made with the right tags.
+    // `can_refill` says whether it knows all the creation options.
+    bool (*can_refill)(const CreationOptions& options) = nullptr;
+    void (*refill)(const std::filesystem::path& path, void* dataset, const Target& target,
+                   const std::function<void(double)>& progress) = nullptr;
     // Adds the tags that GDAL cannot write.
-    void (*add_tags)(const std::filesystem::path& path, const Description& description,
-                     const std::string& label) = nullptr;
+    void (*add_tags)(const File& file, const Target& target) = nullptr;
   };
 
   std::string driver;                   // GDAL's short name.
@@ -100,9 +121,14 @@ const Format& format_of(const std::string& driver);
 // Returns the entry that lists `extension`, ignoring case, or null if there is none.
 const Format* format_with_extension(const std::string& extension);
 
+// Returns the entry that decodes a file without GDAL, or null if there is none. A local file is
+// known by its contents, and any other must have the extension too.
+const Format* camera_format_of(const std::string& source);
+
 // The parts of the table. Each is defined in the .cpp file of the same name.
 std::vector<Format> tiff_formats();
 std::vector<Format> photo_formats();
+std::vector<Format> camera_formats();
 std::vector<Format> grid_formats();
 
 // A Writing::copy_memory for a driver that holds only a few rows.

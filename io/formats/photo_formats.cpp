@@ -2,10 +2,16 @@
 #include <algorithm>
 
 #include "core/bytes.h"
+#include "io/codec/jpeg_writer.h"
 #include "io/codec/png_reader.h"
 #include "io/codec/png_writer.h"
 #include "io/formats/format.h"
 #include "io/gdal/gdal.h"
+#include "io/metadata/jpeg_segments.h"
+#include "io/metadata/photo_description.h"
+#include "io/metadata/png_chunks.h"
+#include "io/metadata/webp_chunks.h"
+#include "io/read/jpeg_ink_reader.h"
 #include "io/read/read_traits.h"
 #include "io/write/target.h"
 
@@ -16,18 +22,12 @@ size_t image_bytes(GDALDatasetH dataset) {
   return size_of_dataset(dataset).area() * pixel_bytes(dataset);
 }
 
-PhotoTags tags_of(const Description& description) {
-  const auto xmp = description.metadata.find("xml:XMP");
-  return {.exif = description.exif.empty() ? "" : description.exif.to_blob(),
-          .xmp = xmp != description.metadata.end() ? xmp->second[0] : "",
-          .jpeg_segments = description.jpeg_segments,
-          .resolution = description.resolution()};
-}
+constexpr int kUsualQuality = 95;
 
-template <auto kAdd>
-void add_photo_tags(const std::filesystem::path& path, const Description& description,
-                    const std::string& label) {
-  kAdd(path, tags_of(description), label);
+// A PNG stores nodata as its transparent colour, unless it has alpha.
+bool picture_needs_sidecar(const Target& target) {
+  const Encoding& encoding = target.blocks.encoding;
+  return needs_sidecar(target.description) || (encoding.has_nodata() && encoding.alpha);
 }
 
 void add_jpeg_traits(GDALDatasetH dataset, ReadTraits& traits) {
@@ -41,18 +41,57 @@ void add_jpeg_traits(GDALDatasetH dataset, ReadTraits& traits) {
   }
 }
 
+void* open_jpeg_unconverted(const std::string& name) {
+  GdalScope gdal;
+  gdal.set("GDAL_JPEG_TO_RGB", "NO");
+  return GDALOpenEx(name.c_str(), GDAL_OF_RASTER, nullptr, nullptr, nullptr);
+}
+
 void add_jpeg_defaults(CreationOptions& options, const Target& target) {
-  options.emplace("QUALITY", "95");
+  options.emplace("QUALITY",
+                  std::to_string(std::max(kUsualQuality, target.description.extras.quality)));
   if (!target.description.exif.empty()) options["WRITE_EXIF_METADATA"] = "NO";
 }
 
-// GDAL optimises the Huffman tables, for which libjpeg keeps two bytes for every sample. Each of
-// the two chroma channels has a sample for every four pixels.
+bool can_refill_jpeg(const CreationOptions& options) {
+  constexpr std::array kKnown = {
+      "COMMENT",   "INTERNAL_MASK",      "PROGRESSIVE", "QUALITY", "SOURCE_ICC_PROFILE",
+      "WORLDFILE", "WRITE_EXIF_METADATA"};
+  return std::ranges::all_of(
+      options, [&](const auto& option) { return std::ranges::count(kKnown, option.first) > 0; });
+}
+
+// Print has no subsampling, and libjpeg takes at most ten blocks at a time.
+Size jpeg_chroma_of(const Target& target) {
+  const Size chroma = target.description.extras.chroma.value_or(Size{2, 2});
+  const bool is_print = target.blocks.encoding.bands() == 4;
+  if (is_print && !target.description.extras.chroma) return {1, 1};
+  return chroma.area() <= 4 ? chroma : Size{2, 2};
+}
+
+void refill_jpeg_target(const std::filesystem::path& path, GDALDatasetH pixels,
+                        const Target& target, const std::function<void(double)>& progress) {
+  const CreationOptions& options = target.copy_options.value();
+  const auto quality = static_cast<int>(number_or(options, "QUALITY", kUsualQuality));
+  refill_jpeg(path, pixels, {quality, jpeg_chroma_of(target), is_set(options, "PROGRESSIVE")},
+              progress, target.path);
+}
+
+void add_jpeg_tags(const File& file, const Target& target) {
+  const bool has_mask =
+      target.blocks.encoding.masks > 0 &&
+      CPLTestBool(option_or(target.copy_options.value(), "INTERNAL_MASK", "YES").c_str());
+  add_to_jpeg(file, photo_tags_of(target.description, true), has_mask);
+}
+
+// To optimise the Huffman tables, libjpeg keeps two bytes for every sample.
 size_t jpeg_copy_memory(const Target& target, const CreationOptions& /*options*/) {
   const Encoding& encoding = target.blocks.encoding;
   const Size size = target.blocks.grid.area.size();
-  return size.grown(8).area() * (encoding.bands() == 1 ? 2 : 3) + encoding.masks * size.area() / 4 +
-         64 * encoding.bytes({size.width, 1});
+  const size_t plane = 2 * size.grown(8).area();
+  const size_t colours = 2 * plane / jpeg_chroma_of(target).area();
+  return (encoding.bands() == 1 ? plane : (encoding.bands() - 2) * plane + colours) +
+         encoding.masks * size.area() / 4 + 64 * encoding.bytes({size.width, 1});
 }
 
 // halotile writes a JPEG's binary EXIF structure itself, so GDAL's text copy of the tags would only
@@ -69,15 +108,36 @@ Format jpeg_format() {
           .kept_by_batch = true,
           .reading = {.is_photo = true,
                       .has_cheap_overviews = true,
+
+                      .open_unconverted = open_jpeg_unconverted,
+                      .colour_space =
+                          [](void* dataset) {
+                            return GDALGetRasterCount(dataset) == 4 ? ColourSpace::cmyk
+                                                                    : ColourSpace::plain;
+                          },
+                      .make_reader = make_jpeg_ink_reader,
                       .add_traits = add_jpeg_traits,
                       .read_tags = read_jpeg_tags},
-          .holds = {.only_picture = {{.longest_side = 65'500}}, .orientation = true, .iptc = true},
+          .holds = {.only_picture = {{.longest_side = 65'500}},
+                    .exif_bytes = kMostJpegExifBytes,
+                    .xmp = true,
+                    .profile = true,
+                    .iptc = true,
+                    .colour_space =
+                        [](ColourSpace space, bool has_holes, const CreationOptions& options) {
+                          return space == ColourSpace::cmyk && !has_holes &&
+                                 can_refill_jpeg(options);
+                        }},
           .writing = {.notices_failed_writes = true,
+                      .takes_quality = true,
                       .add_defaults = add_jpeg_defaults,
                       .is_lossy = [](const CreationOptions& /*options*/) { return true; },
                       .copy_memory = jpeg_copy_memory,
                       .prepare_description = drop_exif_text,
-                      .add_tags = add_photo_tags<add_to_jpeg>}};
+                      .needs_sidecar = picture_needs_sidecar,
+                      .can_refill = can_refill_jpeg,
+                      .refill = refill_jpeg_target,
+                      .add_tags = add_jpeg_tags}};
 }
 
 void add_png_traits(GDALDatasetH dataset, ReadTraits& traits) {
@@ -89,6 +149,15 @@ void add_png_traits(GDALDatasetH dataset, ReadTraits& traits) {
 void add_png_defaults(CreationOptions& options, const Target& target) {
   const int bits = target.blocks.encoding.bits;
   if (bits > 0) options.emplace("NBITS", std::to_string(bits));
+}
+
+void refill_png_target(const std::filesystem::path& path, GDALDatasetH pixels, const Target& target,
+                       const std::function<void(double)>& progress) {
+  refill_png(path, pixels, !target.is_map, progress, target.path);
+}
+
+void add_png_tags(const File& file, const Target& target) {
+  add_to_png(file, photo_tags_of(target.description));
 }
 
 Format png_format() {
@@ -103,23 +172,53 @@ Format png_format() {
                                       .has_alpha = true,
                                       .longest_side = 1'000'000}},
                     .few_bits = true,
-                    .orientation = true},
+                    .exif_bytes = SIZE_MAX,
+                    .xmp = true,
+                    .profile = true,
+                    .iptc = true,
+                    .hdr = true},
           .writing = {.notices_failed_writes = true,
                       .add_defaults = add_png_defaults,
                       .copy_memory = memory_for_rows,
-                      .refill = refill_png,
-                      .add_tags = add_photo_tags<add_to_png>}};
+                      .needs_sidecar = picture_needs_sidecar,
+                      .can_refill = [](const CreationOptions& options) { return options.empty(); },
+                      .refill = refill_png_target,
+                      .add_tags = add_png_tags}};
+}
+
+void add_webp_defaults(CreationOptions& options, const Target& target) {
+  if (options.contains("QUALITY")) return;
+  if (target.description.extras.lossless) options.emplace("LOSSLESS", "YES");
+  if (!is_set(options, "LOSSLESS")) options["QUALITY"] = std::to_string(kUsualQuality);
+}
+
+// A WebP has no chunk for text.
+bool webp_needs_sidecar(const Target& target) {
+  const PhotoExtras extras = photo_tags_of(target.description).extras;
+  return picture_needs_sidecar(target) || target.blocks.encoding.has_nodata() ||
+         !extras.texts.empty() || !extras.comments.empty();
+}
+
+void add_webp_tags(const File& file, const Target& target) {
+  add_to_webp(file, photo_tags_of(target.description));
 }
 
 Format webp_format() {
-  return {.driver = "WEBP",
-          .extensions = {".webp"},
-          .kept_by_batch = true,
-          .reading = {.add_traits = decode_at_once, .read_tags = read_webp_tags},
-          .holds = {.only_picture = {{.has_alpha = true, .longest_side = 16'383}}},
-          .writing = {.is_lossy = [](const CreationOptions& options) {
-            return !is_set(options, "LOSSLESS");
-          }}};
+  return {
+      .driver = "WEBP",
+      .extensions = {".webp"},
+      .kept_by_batch = true,
+      .reading = {.is_photo = true, .add_traits = decode_at_once, .read_tags = read_webp_tags},
+      .holds = {.only_picture = {{.has_alpha = true, .longest_side = 16'383}},
+                .exif_bytes = SIZE_MAX,
+                .xmp = true,
+                .profile = true},
+      .writing = {
+          .takes_quality = true,
+          .add_defaults = add_webp_defaults,
+          .is_lossy = [](const CreationOptions& options) { return !is_set(options, "LOSSLESS"); },
+          .needs_sidecar = webp_needs_sidecar,
+          .add_tags = add_webp_tags}};
 }
 
 void add_jpeg2000_traits(GDALDatasetH dataset, ReadTraits& traits) {
@@ -164,7 +263,7 @@ std::vector<Format> photo_formats() {
   for (const char* driver : {"JP2ECW", "JP2MrSID", "JP2Lura"}) {
     formats.push_back({.driver = driver, .reading = {.add_traits = add_jpeg2000_traits}});
   }
-  for (const char* driver : {"JPEGXL", "HEIF", "AVIF"}) {
+  for (const char* driver : {"JPEGXL", "AVIF"}) {
     formats.push_back({.driver = driver, .reading = {.add_traits = decode_at_once}});
   }
   return formats;

@@ -4,6 +4,7 @@
 #include "core/bytes.h"
 #include "io/formats/format.h"
 #include "io/gdal/gdal.h"
+#include "io/metadata/photo_description.h"
 #include "io/read/read_traits.h"
 #include "io/tiff/tiff_file.h"
 #include "io/tiff/tiff_reader.h"
@@ -48,9 +49,21 @@ size_t tiff_copy_memory(const Target& target, const CreationOptions& options) {
   return 16_MiB + 8 * target.blocks.encoding.bytes(block) + codec_memory(options);
 }
 
-void add_tiff_tags(const std::filesystem::path& path, const Description& description,
-                   const std::string& label) {
-  if (!description.exif.empty()) description.exif.add_to_tiff(path, label);
+void* open_tiff_unconverted(const std::string& name) {
+  return GDALOpenEx(("GTIFF_RAW:" + name).c_str(), GDAL_OF_RASTER, nullptr, nullptr, nullptr);
+}
+
+ColourSpace space_of_tiff(GDALDatasetH dataset) {
+  const auto tiff = TiffFile::behind(GDALGetRasterBand(dataset, 1));
+  return tiff ? tiff->layout().space : ColourSpace::plain;
+}
+
+bool tiff_holds_space(ColourSpace /*space*/, bool /*has_holes*/, const CreationOptions& options) {
+  return !options.contains("PHOTOMETRIC") && option_or(options, "COMPRESS", "") != "WEBP";
+}
+
+void add_tiff_tags(const File& file, const Target& target) {
+  add_to_tiff(file, target.description);
 }
 
 void add_cog_defaults(CreationOptions& options, const Target& /*target*/) {
@@ -74,11 +87,20 @@ std::vector<Format> tiff_formats() {
       {.driver = kTiffDriver,
        .extensions = {".tif", ".tiff"},
        .kept_by_batch = true,
-       .reading = {.is_tiff = true, .make_reader = make_tiff_reader, .add_traits = add_tiff_traits},
+       .reading = {.is_tiff = true,
+                   .open_unconverted = open_tiff_unconverted,
+                   .colour_space = space_of_tiff,
+                   .make_reader = make_tiff_reader,
+                   .add_traits = add_tiff_traits},
        .holds = {.few_bits = true,
                  .premultiplied_alpha = true,
                  .zero_is_white = true,
-                 .orientation = true},
+                 .exif_bytes = 0,
+                 .xmp = true,
+                 .profile = true,
+                 .iptc = true,
+                 .pages = true,
+                 .colour_space = tiff_holds_space},
        .writing = {.as_tiff = [](const CreationOptions& options) { return std::optional(options); },
                    .copy_memory = tiff_copy_memory,
                    .after_copy =
@@ -88,6 +110,7 @@ std::vector<Format> tiff_formats() {
                    .add_tags = add_tiff_tags}},
       {.driver = "COG",
        .extensions = {".tif"},
+       .holds = {.xmp = true, .profile = true},
        .writing = {.builds_overviews = true,
                    .copies_by_tiles = true,
                    .as_tiff = cog_as_tiff,

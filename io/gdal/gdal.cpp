@@ -14,6 +14,7 @@
 #include "core/bytes.h"
 #include "core/error.h"
 #include "io/disk/names.h"
+#include "io/formats/format.h"
 #include "io/gdal/gdal_process.h"
 #include "io/gdal/remote.h"
 
@@ -145,13 +146,32 @@ void CPL_STDCALL GdalScope::on_error(CPLErr level, CPLErrorNum /*number*/, const
 
 void CloseDataset::operator()(GDALDatasetH dataset) const { GDALClose(dataset); }
 
+std::string converted_space_of(GDALDatasetH dataset) {
+  const std::string space = item_of(dataset, "SOURCE_COLOR_SPACE", "IMAGE_STRUCTURE");
+  return space == "YCbCr" || space == "RGB" ? "" : space;
+}
+
+Dataset try_to_open(const std::string& path) {
+  Dataset dataset(
+      GDALOpenEx(path.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, nullptr, nullptr, nullptr));
+  const auto reopen =
+      dataset ? format_of(driver_of(dataset.get())).reading.open_unconverted : nullptr;
+  if (reopen != nullptr && !converted_space_of(dataset.get()).empty()) dataset.reset(reopen(path));
+  return dataset;
+}
+
 Dataset open_dataset(const std::string& path) {
   Dataset dataset;
   with_retries(is_remote(path) ? std::vector{path} : std::vector<std::string>{}, [&] {
     const GdalScope gdal;
-    dataset.reset(GDALOpenEx(path.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, nullptr, nullptr,
-                             nullptr));
+    dataset = try_to_open(path);
     if (!dataset) throw_unopened(path, gdal);
+    if (gdal.reason().starts_with("libjpeg: ")) {
+      throw DamageError(
+          "{}: its header is damaged ({}); to read it all the same, set "
+          "GDAL_ERROR_ON_LIBJPEG_WARNING=FALSE",
+          path, gdal.reason());
+    }
   });
   return dataset;
 }

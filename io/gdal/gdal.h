@@ -53,8 +53,15 @@ struct CloseDataset {
 };
 using Dataset = std::unique_ptr<void, CloseDataset>;
 
-// Opens a raster for reading, or throws a JobError that says why not.
+// Opens a raster for reading, or throws a JobError that says why not. CMYK and Lab stay as they are
+// stored, where GDAL allows that.
 Dataset open_dataset(const std::string& path);
+// Like open_dataset(), but tries only once, and returns null on failure.
+Dataset try_to_open(const std::string& path);
+
+// Returns the name of the colour space that GDAL converts to RGB, or "" if there is none or it is
+// only another coding of RGB.
+std::string converted_space_of(GDALDatasetH dataset);
 
 Size size_of_dataset(GDALDatasetH dataset);
 Size block_of(GDALRasterBandH band);

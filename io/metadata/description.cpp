@@ -6,16 +6,19 @@
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
 
 #include "core/credentials.h"
 #include "io/formats/format.h"
 #include "io/gdal/gdal.h"
-#include "io/metadata/photo_segments.h"
+#include "io/metadata/photo_description.h"
 #include "io/tiff/tiff_file.h"
 
 namespace halotile {
 namespace {
+
+constexpr const char* kProfileDomain = "COLOR_PROFILE";
+constexpr const char* kProfileItem = "SOURCE_ICC_PROFILE";
+constexpr const char* kXmpDomain = "xml:XMP";
 
 // Returns whether a metadata domain describes how the input was stored, rather than what it shows.
 bool is_structural(const std::string& domain) {
@@ -121,44 +124,9 @@ void write_band(const BandDescription& description, GDALRasterBandH band) {
 void read_photo_tags(GDALDatasetH dataset, const TiffFile* tiff, Description& description) {
   if (tiff != nullptr) {
     const VsiFile file(tiff->name());
-    description.exif = Exif::from_tiff(
-        [&](std::uint64_t offset, size_t count) { return file.read(offset, count); },
-        tiff->directory_offset());
-    return;
-  }
-  const auto read_tags = format_of(driver_of(dataset)).reading.read_tags;
-  if (read_tags == nullptr) return;
-  const PhotoTags tags = read_tags(GDALGetDescription(dataset));
-  description.exif = Exif::from_blob(tags.exif);
-  description.jpeg_segments = tags.jpeg_segments;
-  if (tags.resolution) {
-    description.set_item("TIFFTAG_XRESOLUTION", fmt::format("{:.6g}", tags.resolution->at(0)));
-    description.set_item("TIFFTAG_YRESOLUTION", fmt::format("{:.6g}", tags.resolution->at(1)));
-    description.set_item("TIFFTAG_RESOLUTIONUNIT", "2 (pixels/inch)");
-  }
-}
-
-// tifffile, ImageJ and others record a file's layout in its ImageDescription, and trust that text
-// over the TIFF tags. From ImageJ's text, this removes the layout lines and keeps the calibration.
-// Any other such text is moved to the item SOURCE_IMAGEDESCRIPTION.
-void disarm_layout_text(Description& description) {
-  constexpr const char* kItem = "TIFFTAG_IMAGEDESCRIPTION";
-  const std::string text = description.item(kItem);
-  const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
-  if (text.starts_with("ImageJ=") || text.starts_with("SCIFIO=")) {
-    constexpr std::array kLayout = {"images", "channels", "slices", "frames", "hyperstack", "mode"};
-    std::istringstream lines(text);
-    std::string kept;
-    for (std::string line; std::getline(lines, line);) {
-      if (std::ranges::count(kLayout, line.substr(0, line.find('='))) == 0) kept += line + '\n';
-    }
-    description.set_item(kItem, kept);
-  } else if ((text.starts_with('{') && has("\"shape\":")) || text.starts_with("shape=") ||
-             has("<OME") || has(":OME") || text.starts_with("Aperio ") ||
-             text.starts_with("state.") || has("scanimage.") || has("<MetaData>") ||
-             has("PerkinElmer-QPI")) {
-    description.set_item(kItem, "");
-    description.set_item("SOURCE_IMAGEDESCRIPTION", text);
+    take_tiff_tags(reader_of(file), tiff->directory_offset(), description);
+  } else if (const auto read_tags = format_of(driver_of(dataset)).reading.read_tags) {
+    take_photo_tags(read_tags(GDALGetDescription(dataset)), description);
   }
 }
 
@@ -184,6 +152,40 @@ bool Description::is_rgb() const {
          bands[2].colour == GCI_BlueBand;
 }
 
+void Description::forget_colour() {
+  set_profile("");
+  space = ColourSpace::plain;
+  extras.png_colour.clear();
+  extras.is_hdr = false;
+}
+
+std::string Description::profile() const {
+  if (!has_colour_profile()) return {};
+  std::string bytes = to_list(metadata.at(kProfileDomain)).FetchNameValueDef(kProfileItem, "");
+  bytes.resize(CPLBase64DecodeInPlace(reinterpret_cast<GByte*>(bytes.data())));
+  return bytes;
+}
+
+void Description::set_profile(const std::string& bytes) {
+  metadata.erase(kProfileDomain);
+  if (bytes.empty()) return;
+  const std::unique_ptr<char, decltype(&VSIFree)> text(
+      CPLBase64Encode(static_cast<int>(bytes.size()), reinterpret_cast<const GByte*>(bytes.data())),
+      VSIFree);
+  metadata[kProfileDomain] = {fmt::format("{}={}", kProfileItem, text.get())};
+}
+
+std::string Description::xmp() const {
+  return metadata.contains(kXmpDomain) ? metadata.at(kXmpDomain)[0] : "";
+}
+
+void Description::set_xmp(const std::string& packet) {
+  metadata.erase(kXmpDomain);
+  // Some writers end the packet with zeros.
+  const std::string text = packet.substr(0, packet.find('\0'));
+  if (!text.empty()) metadata[kXmpDomain] = {text};
+}
+
 void Description::crop(const Rect& window) {
   const auto x = static_cast<double>(window.x);
   const auto y = static_cast<double>(window.y);
@@ -200,7 +202,8 @@ void Description::crop(const Rect& window) {
   adjust(metadata, "RPC", "LINE_OFF", 1, -y);
   adjust(metadata, "GEOLOCATION", "PIXEL_OFFSET", 1, -x);
   adjust(metadata, "GEOLOCATION", "LINE_OFFSET", 1, -y);
-  exif.forget_previews();
+  exif.set_size(window.size());
+  extras.photoshop.clear();  // Its paths and guides are placed in the whole picture.
 }
 
 void Description::scale_pixels(double factor) {
@@ -232,7 +235,7 @@ void Description::derive(const std::vector<int>& planes,
   }
   bands = std::move(derived);
   bands[0].colour = GCI_GrayIndex;
-  metadata.erase("COLOR_PROFILE");
+  forget_colour();
   metadata.erase("ENVI");
   zero_is_white = false;
 }
@@ -241,12 +244,23 @@ std::optional<std::array<double, 2>> Description::resolution() const {
   if (!metadata.contains("")) return std::nullopt;
   const CPLStringList items = to_list(metadata.at(""));
   const auto number = [&](const char* key) { return CPLAtof(items.FetchNameValueDef(key, "0")); };
-  const double unit = number("TIFFTAG_RESOLUTIONUNIT");
+  const double unit = CPLAtof(items.FetchNameValueDef("TIFFTAG_RESOLUTIONUNIT", "2"));
   const double factor = unit == 3 ? 2.54 : (unit == 2 ? 1 : 0);  // Centimetres, inches or none.
   const std::array both = {factor * number("TIFFTAG_XRESOLUTION"),
                            factor * number("TIFFTAG_YRESOLUTION")};
   const auto usable = [](double value) { return value >= 1 && value <= UINT16_MAX; };
   return std::ranges::all_of(both, usable) ? std::optional(both) : std::nullopt;
+}
+
+std::vector<std::pair<std::string, std::string>> Description::items() const {
+  std::vector<std::pair<std::string, std::string>> all;
+  if (!metadata.contains("")) return all;
+  for (const std::string& line : metadata.at("")) {
+    const size_t equals = line.find('=');
+    if (equals != std::string::npos)
+      all.emplace_back(line.substr(0, equals), line.substr(equals + 1));
+  }
+  return all;
 }
 
 std::string Description::item(const std::string& key) const {
@@ -261,6 +275,14 @@ void Description::set_item(const std::string& key, const std::string& value) {
   std::vector<std::string>& lines = metadata[""];
   std::erase_if(lines, [&](const std::string& line) { return line.starts_with(key + '='); });
   if (!value.empty()) lines.push_back(key + '=' + value);
+}
+
+void describe_bands(bool grey, bool alpha, Description& description) {
+  for (const int colour :
+       grey ? std::vector{GCI_GrayIndex} : std::vector{GCI_RedBand, GCI_GreenBand, GCI_BlueBand}) {
+    description.bands.push_back({.colour = colour});
+  }
+  if (alpha) description.bands.push_back({.colour = GCI_AlphaBand});
 }
 
 Description read_description(GDALDatasetH dataset) {
@@ -289,7 +311,6 @@ Description read_description(GDALDatasetH dataset) {
       dataset, dangerous ? std::vector<std::string>{"RPC", "IMD", "EXIF", "xml:XMP", "GEOLOCATION"}
                          : domains_of(dataset));
   read_photo_tags(dataset, tiff.get(), description);
-  disarm_layout_text(description);
   // These lines name the files that hold the coordinates, which may be the input itself.
   if (description.metadata.contains("GEOLOCATION")) {
     for (std::string& line : description.metadata["GEOLOCATION"]) line = without_credentials(line);

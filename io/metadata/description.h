@@ -10,7 +10,9 @@
 
 #include "core/linear_response.h"
 #include "core/rect.h"
+#include "io/colour/profiles.h"
 #include "io/metadata/exif.h"
+#include "io/metadata/photo_tags.h"
 
 namespace halotile {
 
@@ -41,13 +43,22 @@ struct Description {
   std::vector<ControlPoint> control_points;
   Metadata metadata;
   Exif exif;
-  std::string jpeg_segments;  // A JPEG's IPTC and comment segments, verbatim.
+  PhotoExtras extras;
+  ColourSpace space = ColourSpace::plain;
   bool zero_is_white = false;
   std::vector<BandDescription> bands;  // One entry for each plane, including alpha.
 
   bool georeferenced() const;
   bool is_rgb() const;
   bool has_colour_profile() const { return metadata.contains("COLOR_PROFILE"); }
+  // Drops everything that says which colours the values are.
+  void forget_colour();
+
+  // These get and set the ICC profile and the XMP packet. "" means none.
+  std::string profile() const;
+  void set_profile(const std::string& bytes);
+  std::string xmp() const;
+  void set_xmp(const std::string& packet);
 
   // These update the georeferencing for a crop to `window`, and for pixels `factor` times as large.
   void crop(const Rect& window);
@@ -62,9 +73,13 @@ struct Description {
   std::optional<std::array<double, 2>> resolution() const;
 
   // These get and set an item of the default domain. An empty value means that the item is absent.
+  std::vector<std::pair<std::string, std::string>> items() const;
   std::string item(const std::string& key) const;
   void set_item(const std::string& key, const std::string& value);
 };
+
+// Adds bands to the description: grey or RGB, and then alpha.
+void describe_bands(bool grey, bool alpha, Description& description);
 
 // These read and write the description of a GDALDatasetH. Reading omits items that go stale when
 // the pixels change, such as statistics.

@@ -27,6 +27,8 @@ struct InputOptions {
   std::string mask;                  // A mask file, whose zeros mark further invalid pixels.
   bool keeps_own_nodata = false;     // `nodata` applies only if the file has none.
   std::optional<float> opaque;       // The alpha of an opaque pixel, if that is known already.
+  std::optional<int> page;           // Counted from 1.
+  std::uint64_t page_directory = 0;  // That page's offset in the file, if it is known already.
 };
 
 // The readers of an image's pixels, in their stored type. The first reader gives the planes of
@@ -52,6 +54,10 @@ struct Input {
   bool own_mask = false;           // The file itself has a mask.
   std::vector<std::string> files;  // Every file that is read, including sidecars and --mask.
   Warnings notes;                  // Warnings about how the image was read.
+
+  // The offsets of the pages' directories, if there are several and none was chosen. Everything
+  // else here is of the first page.
+  std::vector<std::uint64_t> pages;
 
   // The files that verify() checks, each with whether its reader verifies the checksums itself.
   std::vector<std::pair<std::string, bool>> to_verify;
@@ -90,7 +96,7 @@ std::string find_damage(const std::string& path, const std::stop_token& stop);
 
 Size read_size(const std::string& path);
 
-// Returns an item from a file's default metadata domain, or "" if it is missing.
-std::string read_metadata_item(const std::string& path, const char* key);
+// Returns the text of an image's job record, or "" if it has none.
+std::string read_record_text(const std::string& path);
 
 }  // namespace halotile

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include <tiff.h>
 #include "core/host_buffer.h"
 #include "core/pool.h"
+#include "io/tiff/tiff_directory.h"
+#include "io/tiff/tiff_file.h"
 
 namespace halotile {
 namespace {
@@ -56,6 +59,23 @@ class PaletteReader final : public ChunkReader {
   Pool<HostBuffer> buffers_;
 };
 
+// A TIFF's palette has 16 bits. Many writers leave the low byte zero, and GDAL then rounds down.
+void take_high_bytes(GDALRasterBandH band,
+                     const std::array<std::vector<std::uint8_t>*, 3>& channels) {
+  const auto tiff = TiffFile::behind(band);
+  if (!tiff) return;
+  const VsiFile file(tiff->name());
+  const TiffFlavour flavour{tiff->layout().swapped, tiff->layout().big};
+  const std::string map =
+      flavour.stored_bytes(reader_of(file), tiff->directory_offset(), TIFFTAG_COLORMAP, 6 << 16);
+  const size_t high = flavour.swapped ? 0 : 1;
+  for (size_t at = 1 - high; at < map.size(); at += 2) {
+    if (map[at] != 0) return;
+  }
+  const size_t count = map.size() / 6;
+  for (size_t i = 0; i < 3 * count; ++i) channels.at(i / count)->at(i % count) = map[2 * i + high];
+}
+
 }  // namespace
 
 void Palette::add_alpha_band(float its_opaque) {
@@ -97,6 +117,7 @@ std::optional<Palette> palette_of(GDALRasterBandH band, std::optional<PixelValue
       blue[i] = entry.c3;
       alpha[i] = tagged == i ? 255 : entry.c4;
     }
+    take_high_bytes(band, {&red, &green, &blue});
   } else {
     red[1] = green[1] = blue[1] = 255;
   }

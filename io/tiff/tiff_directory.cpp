@@ -5,15 +5,10 @@
 #include <array>
 #include <cstring>
 
+#include "io/gdal/gdal.h"
+
 namespace halotile {
 namespace {
-
-// Returns the size in bytes of one value of a TIFF type, or zero for an unknown type.
-size_t bytes_of_type(std::uint16_t type) {
-  constexpr std::array<size_t, 19> kBytes = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4,
-                                             8, 4, 8, 4, 0, 0, 8, 8, 8};
-  return type < kBytes.size() ? kBytes.at(type) : 0;
-}
 
 std::uint64_t number_from(std::string bytes, bool swapped) {
   if (swapped) std::ranges::reverse(bytes);
@@ -30,7 +25,8 @@ std::string bytes_from(std::uint64_t number, size_t count, bool swapped = false)
 
 // Turns a tag's values from little-endian to big-endian or back, if `swapped`.
 std::string reordered(std::string values, std::uint16_t type, bool swapped) {
-  const size_t word = type == TIFF_RATIONAL || type == TIFF_SRATIONAL ? 4 : bytes_of_type(type);
+  const size_t word =
+      type == TIFF_RATIONAL || type == TIFF_SRATIONAL ? 4 : bytes_of_tiff_type(type);
   for (size_t i = 0; swapped && i < values.size(); i += word) {
     std::ranges::reverse(std::span(values).subspan(i, word));
   }
@@ -91,6 +87,36 @@ struct DirectoryWriter {
 
 }  // namespace
 
+size_t bytes_of_tiff_type(std::uint16_t type) {
+  constexpr std::array<size_t, 19> kBytes = {0, 1, 1, 2, 4, 8, 1, 1, 2, 4,
+                                             8, 4, 8, 4, 0, 0, 8, 8, 8};
+  return type < kBytes.size() ? kBytes.at(type) : 0;
+}
+
+ByteReader reader_of(const std::string& bytes) {
+  return [&bytes](std::uint64_t offset, size_t count) {
+    return offset < bytes.size() ? bytes.substr(offset, count) : std::string();
+  };
+}
+
+ByteReader reader_of(const File& file) {
+  return [&file, size = file.size()](std::uint64_t offset, size_t count) {
+    std::string bytes(offset < size ? std::min(count, size - offset) : 0, '\0');
+    file.read(offset, std::as_writable_bytes(std::span(bytes)));
+    return bytes;
+  };
+}
+
+ByteReader reader_of(const VsiFile& file) {
+  return [&file](std::uint64_t offset, size_t count) { return file.read(offset, count); };
+}
+
+TiffTag TiffTag::of_shorts(const std::vector<std::uint16_t>& numbers) {
+  TiffTag tag{TIFF_SHORT, numbers.size()};
+  for (const std::uint16_t number : numbers) tag.bytes += bytes_from(number, 2);
+  return tag;
+}
+
 TiffTag TiffTag::of(std::span<const std::uint64_t> numbers, bool wide) {
   TiffTag tag{static_cast<std::uint16_t>(wide ? TIFF_LONG8 : TIFF_LONG), numbers.size()};
   for (const std::uint64_t number : numbers) tag.bytes += bytes_from(number, wide ? 8 : 4);
@@ -98,10 +124,14 @@ TiffTag TiffTag::of(std::span<const std::uint64_t> numbers, bool wide) {
 }
 
 std::vector<std::uint64_t> TiffTag::numbers() const {
-  const size_t each = bytes_of_type(type);
+  const size_t each = bytes_of_tiff_type(type);
   std::vector<std::uint64_t> all(count);
   for (size_t i = 0; i < count; ++i) std::memcpy(&all[i], bytes.data() + i * each, each);
   return all;
+}
+
+bool TiffFlavour::is_tiff(const ByteReader& read) {
+  return read(0, 4) == of(read).header(0).substr(0, 4);
 }
 
 TiffFlavour TiffFlavour::of(const ByteReader& read) {
@@ -110,11 +140,38 @@ TiffFlavour TiffFlavour::of(const ByteReader& read) {
 }
 
 std::uint64_t TiffFlavour::first_directory(const ByteReader& read) const {
-  return number_from(read(offset_bytes(), offset_bytes()), swapped);
+  return number_at(read, offset_bytes(), offset_bytes());
+}
+
+std::uint64_t TiffFlavour::number_at(const ByteReader& read, std::uint64_t offset,
+                                     size_t bytes) const {
+  return number_from(read(offset, bytes), swapped);
+}
+
+TiffTag TiffFlavour::tag_of(std::uint16_t type, std::uint64_t count, std::string stored) const {
+  return {type, count, reordered(std::move(stored), type, swapped)};
+}
+
+std::string TiffFlavour::header(std::uint64_t first) const {
+  const auto word = [&](std::uint64_t number) { return bytes_from(number, 2, swapped); };
+  return (swapped ? "MM" : "II") +
+         (big ? word(TIFF_VERSION_BIG) + word(8) + word(0) : word(TIFF_VERSION_CLASSIC)) +
+         bytes_from(first, offset_bytes(), swapped);
+}
+
+std::string TiffFlavour::stored_bytes(const ByteReader& read, std::uint64_t directory,
+                                      std::uint16_t tag, size_t most_bytes) const {
+  const TiffDirectory found = parse_if(read, directory, most_bytes, tag, nullptr);
+  return found.empty() ? "" : reordered(found.at(tag).bytes, found.at(tag).type, swapped);
 }
 
 TiffDirectory TiffFlavour::parse(const ByteReader& read, std::uint64_t offset, size_t most_bytes,
                                  std::uint64_t* next) const {
+  return parse_if(read, offset, most_bytes, std::nullopt, next);
+}
+
+TiffDirectory TiffFlavour::parse_if(const ByteReader& read, std::uint64_t offset, size_t most_bytes,
+                                    std::optional<std::uint16_t> only, std::uint64_t* next) const {
   constexpr size_t kMostEntries = 512;
   if (offset == 0) return {};
   const size_t word = offset_bytes();
@@ -131,8 +188,9 @@ TiffDirectory TiffFlavour::parse(const ByteReader& read, std::uint64_t offset, s
     const auto field = [&](size_t from, size_t bytes) {
       return number_from(table.substr(at + from, bytes), swapped);
     };
+    if (only && only != field(0, 2)) continue;
     TiffTag tag{static_cast<std::uint16_t>(field(2, 2)), field(4, word)};
-    const size_t each = bytes_of_type(tag.type);
+    const size_t each = bytes_of_tiff_type(tag.type);
     if (each == 0 || tag.count == 0 || tag.count > most_bytes / each) continue;
     const size_t size = tag.count * each;
     const std::string values =
@@ -144,20 +202,18 @@ TiffDirectory TiffFlavour::parse(const ByteReader& read, std::uint64_t offset, s
   return directory;
 }
 
-std::string TiffFlavour::serialise(const TiffDirectory& directory, std::uint64_t offset) const {
+std::string TiffFlavour::serialise(const TiffDirectory& directory, std::uint64_t offset,
+                                   std::uint64_t next) const {
   DirectoryWriter writer{*this, offset};
   DirectoryWriter::Pending tables;
-  writer.add_directory(directory, tables);
+  const size_t link = writer.add_directory(directory, tables);
+  writer.bytes.replace(link, offset_bytes(), bytes_from(next, offset_bytes(), swapped));
   writer.add_values(tables);
   return writer.bytes + std::string(writer.bytes.size() % 2, '\0');
 }
 
 TiffDirectories TiffDirectories::of(const File& file) {
-  const ByteReader read = [&](std::uint64_t offset, size_t count) {
-    std::string bytes(count, '\0');
-    file.read(offset, std::as_writable_bytes(std::span(bytes)));
-    return bytes;
-  };
+  const ByteReader read = reader_of(file);
   const TiffFlavour flavour = TiffFlavour::of(read);
   TiffDirectories found{.big = flavour.big};
   for (std::uint64_t at = flavour.first_directory(read); at != 0;) {
@@ -167,11 +223,9 @@ TiffDirectories TiffDirectories::of(const File& file) {
 }
 
 std::string TiffDirectories::serialised(const std::string& preamble) const {
-  DirectoryWriter writer{
-      {.big = big}, 0, big ? std::string("II+\0\10\0\0\0", 8) : std::string("II*\0", 4)};
-  size_t link = writer.bytes.size();
-  writer.add_number(0, writer.flavour.offset_bytes());
-  writer.bytes += preamble;
+  const TiffFlavour flavour{.big = big};
+  DirectoryWriter writer{flavour, 0, flavour.header(0) + preamble};
+  size_t link = flavour.offset_bytes();
   DirectoryWriter::Pending tables;
   for (const TiffDirectory& directory : all) {
     writer.begin_for(link);

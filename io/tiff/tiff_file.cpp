@@ -107,14 +107,6 @@ std::unique_ptr<TiffFile> TiffFile::for_reading(const std::filesystem::path& pat
   return file;
 }
 
-std::unique_ptr<TiffFile> TiffFile::for_update(const std::filesystem::path& path, int image,
-                                               const std::string& label) {
-  std::unique_ptr<TiffFile> file(new TiffFile(label));
-  file->tiff_ = TIFFOpenExt(path.c_str(), "r+mc", reporting_to(on_error, file.get()).get());
-  file->select(image);
-  return file;
-}
-
 std::unique_ptr<TiffFile> TiffFile::on_appender(TiffAppender& appender, int image,
                                                 const std::string& label) {
   static constexpr auto kSelf = [](thandle_t handle) -> TiffFile& {
@@ -191,8 +183,13 @@ void TiffFile::read_layout() {
   const bool known_predictor = predictor >= 1 && predictor <= 3;
   if (known_predictor) layout_.predictor = static_cast<Predictor>(predictor);
   const int photometric = word(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
+  if (photometric == PHOTOMETRIC_SEPARATED && word(TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK)
+    layout_.space = ColourSpace::cmyk;
+  if (photometric == PHOTOMETRIC_CIELAB) layout_.space = ColourSpace::lab;
+  if (photometric == PHOTOMETRIC_ICCLAB) layout_.space = ColourSpace::icc_lab;
   layout_.plain_samples =
-      known_predictor && (photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_RGB);
+      known_predictor && (photometric == PHOTOMETRIC_MINISBLACK || photometric == PHOTOMETRIC_RGB ||
+                          layout_.space != ColourSpace::plain);
   std::uint16_t extras = 0;
   const std::uint16_t* kinds = nullptr;
   TIFFGetField(tiff_, TIFFTAG_EXTRASAMPLES, &extras, &kinds);
@@ -232,18 +229,6 @@ void TiffFile::write_block(int64_t cell, int plane, std::span<const std::byte> b
   check(write(tiff_, index, const_cast<std::byte*>(bytes.data()), std::ssize(bytes)) ==
             std::ssize(bytes),
         "written");
-}
-
-void TiffFile::set_text(int tag, const std::string& text) {
-  check(TIFFSetField(tiff_, tag, text.c_str()) == 1, "written");
-}
-
-void TiffFile::set_short(int tag, int value) {
-  check(TIFFSetField(tiff_, tag, value) == 1, "written");
-}
-
-void TiffFile::set_offset(int tag, std::uint64_t offset) {
-  check(TIFFSetField(tiff_, tag, offset) == 1, "written");
 }
 
 void TiffFile::flush() {

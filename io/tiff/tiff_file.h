@@ -11,6 +11,7 @@
 
 #include "core/grid.h"
 #include "io/codec/codecs.h"
+#include "io/colour/profiles.h"
 #include "io/gdal/gdal.h"
 #include "io/tiff/tiff_appender.h"
 #include "io/tiff/tiff_samples.h"
@@ -32,6 +33,7 @@ struct TiffLayout {
   bool swapped = false;
   bool big = false;
   bool plain_samples = false;  // The stored samples need no conversion to give pixel values.
+  ColourSpace space = ColourSpace::plain;
   bool has_chromaticities = false;
   bool premultiplied = false;  // The colours are multiplied by alpha. GDAL does not report this.
 
@@ -57,11 +59,8 @@ class TiffFile {
   // Opens image number `image` of a local file for reading, without splitting its strips.
   static std::unique_ptr<TiffFile> for_reading(const std::filesystem::path& path, int image);
 
-  // Opens image number `image` of a local file to add blocks or tags. Errors name `label`.
-  static std::unique_ptr<TiffFile> for_update(const std::filesystem::path& path, int image,
-                                              const std::string& label);
-
-  // Like for_update(), but writes through `appender`, which must outlive the TiffFile.
+  // Opens image number `image` to add blocks through `appender`, which must outlive the TiffFile.
+  // Errors name `label`.
   static std::unique_ptr<TiffFile> on_appender(TiffAppender& appender, int image,
                                                const std::string& label);
 
@@ -80,10 +79,6 @@ class TiffFile {
 
   // Appends an encoded block. Writing the same one twice would corrupt it.
   void write_block(int64_t cell, int plane, std::span<const std::byte> bytes);
-
-  void set_text(int tag, const std::string& text);
-  void set_short(int tag, int value);
-  void set_offset(int tag, std::uint64_t offset);
 
   // Writes the directory. Closing alone would not report a failure.
   void flush();

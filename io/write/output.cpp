@@ -1,5 +1,7 @@
 #include "io/write/output.h"
 
+#include <fcntl.h>
+
 #include <cerrno>
 
 #include "core/error.h"
@@ -25,6 +27,12 @@ void check_last_pixel(const std::string& path, const std::string& label) {
   gdal.check(label + ": was not written in full", status == CE_None);
 }
 
+Description description_for_gdal(const Target& target) {
+  Description description = target.description;
+  if (const auto prepare = target.format().writing.prepare_description) prepare(description);
+  return description;
+}
+
 }  // namespace
 
 Output::Output(Target target, const WorkFolder& folder, Receipts& kept, size_t ring_bytes)
@@ -46,10 +54,8 @@ void Output::prepare_staging(Receipts& kept) const {
   const fs::path made = folder_.result().parent_path();
   const fs::path empty =
       target_.copy_options ? made / folder_.staging().filename() : folder_.result();
-  Description description = target_.description;
-  if (const auto prepare = target_.format().writing.prepare_description) prepare(description);
-  create_empty_tiff(empty, target_.blocks.grid.area.size(), target_.blocks.encoding, description,
-                    target_.tiff.creation, target_.path);
+  create_empty_tiff(empty, target_.blocks.grid.area.size(), target_.blocks.encoding,
+                    description_for_gdal(target_), target_.tiff.creation, target_.path);
   TiffWriter::take_up(empty, folder_.staging(), kept, target_.path);
   if (!target_.copy_options) return;
   for (const fs::directory_entry& sidecar : fs::directory_iterator(made)) {
@@ -74,14 +80,15 @@ void Output::finish(const std::stop_token& stop, const std::function<void(double
     if (error) rename_file(folder_.staging(), folder_.result(), target_.path);
   }
   if (const auto add_tags = target_.format().writing.add_tags) {
-    add_tags(folder_.result(), target_.description, target_.path);
+    add_tags(File(folder_.result(), O_RDWR, target_.path), target_);
   }
 }
 
 // Returns whether halotile can encode the pixels itself. GDAL must do it if there is a mask, which
-// needs a full-size sidecar, or if there are creation options, which are meant for GDAL's encoder.
+// has the image's size, or if there are creation options that only GDAL's encoder knows.
 bool Output::can_refill() const {
-  return target_.format().writing.refill != nullptr && target_.copy_options->empty() &&
+  const auto can_refill = target_.format().writing.can_refill;
+  return can_refill != nullptr && can_refill(*target_.copy_options) &&
          target_.blocks.encoding.masks == 0;
 }
 
@@ -90,7 +97,7 @@ bool Output::can_refill() const {
 void Output::copy_and_refill(const std::stop_token& stop,
                              const std::function<void(double)>& progress) const {
   const std::filesystem::path tags = folder_.path() / "tags.tif";
-  create_empty_tiff(tags, {1, 1}, target_.blocks.encoding, target_.description,
+  create_empty_tiff(tags, {1, 1}, target_.blocks.encoding, description_for_gdal(target_),
                     target_.tiff.creation, target_.path);
   copy(tags, stop, [](double /*share*/) {});
   const GdalScope gdal;
@@ -98,14 +105,17 @@ void Output::copy_and_refill(const std::stop_token& stop,
     throw_if_stopped(stop);
     progress(share);
   };
-  target_.format().writing.refill(folder_.result(), open_dataset(folder_.staging()).get(),
-                                  !target_.is_map, report, target_.path);
+  target_.format().writing.refill(folder_.result(), open_dataset(folder_.staging()).get(), target_,
+                                  report);
 }
 
 void Output::copy(const std::filesystem::path& from, const std::stop_token& stop,
                   const std::function<void(double)>& progress) const {
   GdalScope gdal;
   gdal.set("CPL_TMPDIR", folder_.staging().parent_path());
+  const Format::Writing& writing = target_.format().writing;
+  if (writing.needs_sidecar != nullptr && !writing.needs_sidecar(target_))
+    gdal.set("GDAL_PAM_ENABLED", "NO");
   gdal.set("GDAL_SWATH_SIZE", std::to_string(target_.copy_cache_bytes / 4));
   const std::string failure = target_.path.string() + ": cannot be written";
   std::function<bool(double)> report = [&](double share) {
@@ -122,7 +132,6 @@ void Output::copy(const std::filesystem::path& from, const std::stop_token& stop
   Dataset copy(GDALCreateCopy(GDALGetDriverByName(target_.driver.c_str()), folder_.result().c_str(),
                               staging.get(), FALSE, list.List(), on_progress, &report));
   const bool made = copy != nullptr;
-  const Format::Writing& writing = target_.format().writing;
   if (made && writing.after_copy != nullptr) writing.after_copy(copy.get(), target_);
   copy.reset();  // GDAL reports a failed write only when the dataset is closed.
   const int cause = errno;

@@ -11,6 +11,7 @@
 #include "io/read/alpha_scale.h"
 #include "io/tiff/tiff_writer.h"
 #include "io/write/output_format.h"
+#include "io/write/tag_losses.h"
 #include "io/write/trial_copy.h"
 
 namespace halotile {
@@ -248,21 +249,11 @@ void note_losses(Target& target, const Encoding& from, const Encoding& to, bool 
        "the output marks nodata with a mask, which hides a pixel in all bands if one is nodata");
 
   const Description& description = target.description;
-  const std::string& driver = target.driver;
   note("gcps-dropped", description.geotransform && !description.control_points.empty(),
        "the input has a geotransform and GCPs, and only the first is kept");
-  note("orientation-lost",
-       description.exif.orientation() != 1 && !target.format().holds.orientation,
-       fmt::format(
-           "the photo is stored turned or mirrored, and {} cannot say so; .tif, .jpg and .png can",
-           driver));
-  note("iptc-lost",
-       description.jpeg_segments.find("Photoshop 3.0") != std::string::npos &&
-           !target.format().holds.iptc,
-       "the photo's IPTC record is kept only in a JPEG");
 }
 
-void estimate_disk(Target& target, const Input& input) {
+void estimate_disk(Target& target, std::uint64_t least) {
   const BlockLayout& blocks = target.blocks;
   const Encoding& encoding = blocks.encoding;
   const std::uint64_t raw = blocks.grid.area.area() * encoding.planes() * size_of(encoding.type);
@@ -272,16 +263,23 @@ void estimate_disk(Target& target, const Input& input) {
   target.most_disk =
       blocks.grid.count() * blocks.buffer_bytes * (target.copy_options || target.cog ? 3 : 1);
   if (target.tiff.sparse) target.least_disk = 0;
+  target.least_disk = std::max(target.least_disk, least);
+}
 
-  // The output is assumed to take at least 1/50 of a compressed input's size, since filtering does
-  // not make hard-to-compress data vanish.
+// The output is assumed to take at least 1/50 of a compressed input's size, since filtering does
+// not make hard-to-compress data vanish.
+std::uint64_t least_disk_for(const Input& input, const Result& result,
+                             const OutputOptions& options) {
   std::error_code error;
   const auto packed = fs::file_size(input.source, error);
-  if (!error && blocks.grid.area.size() == input.size && format_of(input.driver).reading.is_tiff &&
-      packed < input.layers.encoding.bytes(input.size) * 19 / 20 &&
-      encoding.bytes({1, 1}) >= input.layers.encoding.bytes({1, 1})) {
-    target.least_disk = std::max<std::uint64_t>(target.least_disk, packed / 50);
-  }
+  const Encoding& from = input.layers.encoding;
+  const bool is_as_deep =
+      !options.depth && result.bands * size_of(options.type.value_or(result.type)) >=
+                            from.bands() * size_of(from.type);
+  const bool applies = !error && result.region.size() == input.size &&
+                       format_of(input.driver).reading.is_tiff &&
+                       packed < from.bytes(input.size) * 19 / 20 && is_as_deep;
+  return applies ? packed / 50 : 0;
 }
 
 }  // namespace
@@ -291,7 +289,7 @@ Encoding encoding_for(const Input& input, const Result& result, PixelType type) 
   return choose_encoding(input, result, type, false, unused);
 }
 
-Target choose_target(const std::string& path, const OutputOptions& options, const Input& input,
+Target choose_target(const std::string& path, const OutputOptions& options, Input input,
                      Result result) {
   const GdalScope gdal;
   Target target{.path = path,
@@ -302,11 +300,26 @@ Target choose_target(const std::string& path, const OutputOptions& options, cons
   CreationOptions creation = parse_creation_options(options.creation_options);
   check_creation_options(target.driver, creation);
 
+  if (options.quality && target.format().writing.takes_quality)
+    creation.emplace("QUALITY", std::to_string(*options.quality));
+
+  const std::uint64_t least_disk = least_disk_for(input, result, options);
+  target.recoding = plan_recoding(options, input, result, target);
   const PixelType type = options.type.value_or(result.type);
   target.blocks.encoding.type = type;
   const bool lossy = is_lossy(target.driver, with_copy_defaults(creation, target));
   Encoding encoding = choose_encoding(input, result, type, lossy, target);
   encoding.bits = choose_bits(input, result, type, target, creation);
+  if (options.is_page && encoding.masks > 0) {
+    if (lossy)
+      refuse_format(target, "cannot mark the invalid pixels of pages this way",
+                    "choose a lossless codec");
+    encoding = with_other_marks(encoding, target.is_map);
+    add_warning(
+        target.notes, "mask-as-nodata",
+        "pages have no mask, so invalid pixels are the nodata value {}, and valid ones avoid it",
+        *encoding.nodata[0]);
+  }
   Description& description = target.description;
   const Encoding& from = input.layers.encoding;
   if (result.derived) {
@@ -321,6 +334,7 @@ Target choose_target(const std::string& path, const OutputOptions& options, cons
                 "the output's compression changes values; a .png or .tif keeps them");
   }
   note_losses(target, from, encoding, result.derived);
+  fit_tags_to_format(target, creation, encoding);
 
   std::optional<TiffOptions> direct;
   const Format::Writing& writing = target.format().writing;
@@ -343,7 +357,7 @@ Target choose_target(const std::string& path, const OutputOptions& options, cons
     const bool has_holes = from.has_nodata() || from.alpha || from.masks > 0;
     plan_lossless_staging(target, result.region, encoding, creation, has_holes, lossy);
   }
-  estimate_disk(target, input);
+  estimate_disk(target, least_disk);
   return target;
 }
 

@@ -12,6 +12,7 @@
 #include "io/read/input.h"
 #include "io/tiff/tiff_options.h"
 #include "io/write/block_sink.h"
+#include "io/write/recoding.h"
 
 namespace halotile {
 
@@ -20,6 +21,9 @@ struct OutputOptions {
   std::vector<std::string> creation_options;
   std::optional<PixelType> type;
   bool overwrite = false;
+  std::optional<int> depth;  // Rescales the values to 8 or 16 bits.
+  std::optional<int> quality;
+  bool is_page = false;  // GDAL sees the mask of a first page only, so pages have nodata instead.
 };
 
 // Describes the image that a job computes from its input.
@@ -47,6 +51,8 @@ struct Target {
   Description description;
   bool is_map = false;  // The image has only a few distinct values, as an edge map does.
 
+  std::optional<Recoding> recoding;
+
   // The blocks go to a TIFF. If `copy_options` is set, that is only a staging file, from which GDAL
   // makes the output with those options.
   BlockLayout blocks;
@@ -70,7 +76,7 @@ struct Target {
 
 // Chooses the output's settings without writing anything. Throws a UsageError if the format cannot
 // hold the result or the path is one of the inputs, and a JobError if the path is already in use.
-Target choose_target(const std::string& path, const OutputOptions& options, const Input& input,
+Target choose_target(const std::string& path, const OutputOptions& options, Input input,
                      Result result);
 
 // Returns the encoding that the result would have in a format with no limitations.

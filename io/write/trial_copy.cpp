@@ -206,15 +206,13 @@ CopyLosses try_copy(const Target& target, const CreationOptions& options) {
     }
     refuse_format(target, fmt::format("cannot write {} this way ({})", pixels, reason), kWayOut);
   }
-  const auto open = [](const std::string& name) {
-    return Dataset(GDALOpenEx(name.c_str(), GDAL_OF_RASTER, nullptr, nullptr, nullptr));
-  };
-  Dataset copy = open(trial);
+  Dataset copy = try_to_open(trial);
   if (copy && GDALGetRasterCount(copy.get()) > 0) {
     check_bands(target, options, copy.get(), pixels);
   } else if (copy) {  // Each band has become an image of its own.
     const std::string key = fmt::format("SUBDATASET_{}_NAME", encoding.plane_of(0) + 1);
-    copy = open(CSLFetchNameValueDef(GDALGetMetadata(copy.get(), "SUBDATASETS"), key.c_str(), ""));
+    copy = try_to_open(
+        CSLFetchNameValueDef(GDALGetMetadata(copy.get(), "SUBDATASETS"), key.c_str(), ""));
   }
   // Some formats are only written, and some put the image on a grid of their own.
   if (!copy || GDALGetRasterCount(copy.get()) == 0 ||

@@ -15,8 +15,11 @@ KINDS = {
     "co": "pairs",
     "overwrite": "flag",
     "type": "pixel_type",
+    "depth": "integer",
+    "quality": "integer",
     "save_psf": "path",
     "bands": "integers",
+    "page": "integer",
     "window": "integers",
     "nodata": "nodata",
     "mask": "path",
@@ -51,8 +54,11 @@ class FileOptions(JobOptions, total=False):
     format: str
     co: Mapping[str, object] | Sequence[str]
     overwrite: bool
+    depth: int
+    quality: int
     save_psf: Name
     bands: Sequence[int]
+    page: int
     mask: Name
     dry_run: bool
 

@@ -191,6 +191,22 @@ std::vector<std::string> files_behind(const std::string& input) try {
   return {input};
 }
 
+// A camera may save one shot twice, as in IMG_1.DNG and IMG_1.HEIC. If both would get one name,
+// such a file keeps its own extension within it.
+void tell_pairs_apart(std::vector<Item>& items) {
+  std::map<std::string, std::set<std::string>> extensions;  // Of the inputs, for each output.
+  for (const Item& item : items)
+    extensions[item.name].insert(name_of_input(item.input).extension());
+  for (Item& item : items) {
+    const std::string own = name_of_input(item.input).extension();
+    const Format* format = format_with_extension(own);
+    if (extensions[item.name].size() < 2 || format == nullptr || format->reading.open == nullptr)
+      continue;
+    fs::path name = item.name;
+    item.name = name.replace_extension(own + name.extension().string());
+  }
+}
+
 void refuse_clashes(const Listing& listing, const fs::path& to, bool overwrite) {
   constexpr size_t kMostNamed = 10;
   std::vector<std::string> clashes;
@@ -243,7 +259,8 @@ Listing list_inputs(const std::vector<std::string>& words, const Recipe& recipe,
   const ImageShape result =
       chains.empty() ? ImageShape{.type = PixelType::uint8} : chains.back().output();
   const ExtensionRule rule{batch.extension, output.format, recipe.points().has_value(),
-                           is_float(output.type.value_or(result.type)), result.derived};
+                           !output.depth && is_float(output.type.value_or(result.type)),
+                           result.derived};
   std::map<std::string, std::string> extensions;
   for (Item& item : listing.items) {
     fs::path name = item.name;
@@ -252,6 +269,7 @@ Listing list_inputs(const std::vector<std::string>& words, const Recipe& recipe,
     const bool is_number = known->first.find_first_not_of(".0123456789") == std::string::npos;
     item.name = is_number ? name += known->second : name.replace_extension(known->second);
   }
+  tell_pairs_apart(listing.items);
   std::ranges::sort(listing.items, {},
                     [](const Item& item) { return std::tie(item.name, item.input); });
   refuse_clashes(listing, batch.to, output.overwrite);

@@ -24,6 +24,9 @@ void Outliers::add(const std::string& input, const Recipe& settled) {
   for (size_t i = 0; i < std::min(settled.steps.size(), asked_.steps.size()); ++i) {
     const Arguments asked = asked_.steps[i].arguments();
     const Arguments chosen = settled.steps[i].arguments();
+    // The noise of an 8-bit photo cannot be compared with that of a 16-bit one.
+    const std::string scale =
+        chosen.values().contains("white") && chosen.has("white") ? chosen.text("white") : "";
     for (const Parameter& parameter : asked_.steps[i].operation->parameters) {
       const std::string& name = parameter.name;
       if (!chosen.has(name) || !asked.values().contains(name) ||
@@ -31,7 +34,7 @@ void Outliers::add(const std::string& input, const Recipe& settled) {
         continue;
       }
       if (const std::optional<double> size = parameter.size_of(chosen.at(name)); size > 0) {
-        values_[asked.operation() + " --" + name].push_back({&input, *size});
+        values_[{asked.operation() + " --" + name, scale}].push_back({&input, *size});
       }
     }
   }
@@ -42,7 +45,7 @@ std::vector<Outlier> Outliers::find() const {
   const auto distance = [](const Outlier& outlier) {
     return std::abs(std::log(outlier.value / outlier.usual));
   };
-  for (const auto& [parameter, values] : values_) {
+  for (const auto& [kind, values] : values_) {
     if (values.size() < kFewest) continue;
     std::vector<double> numbers(values.size());
     std::ranges::transform(values, numbers.begin(), &Chosen::number);
@@ -51,7 +54,7 @@ std::vector<Outlier> Outliers::find() const {
     const double limit = std::max(std::log(kFactor), kDeviations * 1.4826 * median_of(numbers));
     for (size_t i = 0; i < values.size(); ++i) {
       if (numbers[i] > limit)
-        outliers.push_back({*values[i].input, parameter, values[i].number, usual});
+        outliers.push_back({*values[i].input, kind.first, values[i].number, usual});
     }
   }
   std::ranges::sort(outliers, {}, [&](const Outlier& outlier) {

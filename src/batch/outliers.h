@@ -25,7 +25,8 @@ class Outliers {
   };
 
   const Recipe& asked_;
-  std::map<std::string, std::vector<Chosen>> values_;  // Keyed by operation and parameter.
+  // By the parameter's name, and by the value of white where the step has one.
+  std::map<std::pair<std::string, std::string>, std::vector<Chosen>> values_;
 };
 
 }  // namespace halotile

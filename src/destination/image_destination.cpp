@@ -2,6 +2,7 @@
 #include "core/error.h"
 #include "io/write/output.h"
 #include "src/destination/destination.h"
+#include "src/destination/recoding_sink.h"
 #include "src/job/record.h"
 #include "tiling/checkpoints.h"
 
@@ -12,7 +13,7 @@ class ImageDestination final : public Destination {
  public:
   explicit ImageDestination(Target target)
       : target_(std::move(target)),
-        needs_{.blocks = target_.blocks,
+        needs_{.blocks = RecodingSink::layout_for(target_),
                .commit_memory = target_.copy_bytes,
                .commit_gdal_cache = target_.copy_cache_bytes,
                .commit_computes = target_.copy_options || target_.cog,
@@ -37,8 +38,9 @@ class ImageDestination final : public Destination {
     target.description.set_item(kJobRecordItem, record);
     Checkpoints& checkpoints = *control.checkpoints;
     Receipts& kept = checkpoints.kept(checkpoints.last_pass());
-    return output_.emplace(std::move(target), checkpoints.folder(), kept, control.ring_bytes)
-        .sink();
+    BlockSink& sink =
+        output_.emplace(std::move(target), checkpoints.folder(), kept, control.ring_bytes).sink();
+    return target_.recoding ? recoding_.emplace(target_, sink) : sink;
   }
 
   void finish(const Control& control) override {
@@ -55,6 +57,7 @@ class ImageDestination final : public Destination {
   Target target_;
   Needs needs_;
   std::optional<Output> output_;
+  std::optional<RecodingSink> recoding_;
   CheckedRange checked_range_;
 };
 

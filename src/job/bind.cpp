@@ -45,11 +45,8 @@ void link_stages(const Session& session, BoundRecipe& bound) {
 
 std::map<std::string, std::string> own_items(const Description& description) {
   std::map<std::string, std::string> items;
-  if (!description.metadata.contains("")) return items;
-  for (const std::string& line : description.metadata.at("")) {
-    const size_t equals = line.find('=');
-    if (line.starts_with("HALOTILE_") && equals != std::string::npos)
-      items[line.substr(0, equals)] = line.substr(equals + 1);
+  for (const auto& [key, value] : description.items()) {
+    if (key.starts_with("HALOTILE_")) items[key] = value;
   }
   return items;
 }
@@ -133,6 +130,7 @@ ImageShape shape_of(const Input& input) {
       .largest = integers ? static_cast<double>(largest) : 0,
       .rgb = input.description.is_rgb(),
       .photo = integers && !input.description.georeferenced() &&
+               input.description.space == ColourSpace::plain &&
                (format_of(input.driver).reading.is_photo || input.description.has_colour_profile()),
       .placed = input.description.georeferenced(),
       .may_have_holes = encoding.has_nodata() || encoding.alpha || encoding.masks > 0,

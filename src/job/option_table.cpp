@@ -90,11 +90,27 @@ const std::vector<JobOption>& job_options() {
       {"type", "TYPE", "Output", "The output's pixel type, from uint8 to float64 [the input's]",
        Kind::pixel_type, writing, true,
        [](Options& options, Text text) { take_type(text, options.output); }},
+      {"depth", "8|16", "Output", "Rescale the values to this many bits, so that white stays white",
+       Kind::integer, writing, false,
+       [](Options& options, Text text) {
+         options.output.depth = static_cast<int>(whole_number("--depth", text));
+       }},
+      {"quality", "1-100", "Output",
+       "The quality of a JPEG or WebP [95, or a JPEG input's if that is higher]", Kind::integer,
+       writing, false,
+       [](Options& options, Text text) {
+         options.output.quality = static_cast<int>(whole_number("--quality", text));
+       }},
       {"save-psf", "FILE", "Output",
        "Also write the recipe's PSF, as a .txt, .csv, .png or .tif that --psf reads", Kind::path,
        writing, false, [](Options& options, Text text) { options.save_psf = text; }},
       {"bands", "1,2,3", "Input", "Read only these bands, in this order", Kind::integers, reading,
        false, [](Options& options, Text text) { take_bands(text, options.input); }},
+      {"page", "N", "Input", "Read only this page of a TIFF, counted from 1 [all]", Kind::integer,
+       reading, false,
+       [](Options& options, Text text) {
+         options.input.page = static_cast<int>(whole_number("--page", text));
+       }},
       {"window", "X,Y,W,H", "Input", "Process only this rectangle of pixels", Kind::integers,
        reading, true, [](Options& options, Text text) { take_window(text, options); }},
       {"nodata", "V|none", "Input",

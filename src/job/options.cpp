@@ -19,6 +19,12 @@ void Options::validate() const {
   check_range("--threads", threads, 1, kMaxThreads);
   check_range("--tile", tile, kSmallestTile, kMaxSide);
   check_range("--halo", halo, 0, kMaxHalo);
+  check_range("--page", input.page, 1, INT32_MAX);
+  check_range("--quality", output.quality, 1, 100);
+  if (output.depth && *output.depth != 8 && *output.depth != 16)
+    throw UsageError("--depth {}: give 8 or 16", *output.depth);
+  if (output.depth && output.type)
+    throw UsageError("--depth rescales the values and --type keeps them; give only one");
   if (std::ssize(input.bands) > kMaxBands) {
     throw UsageError("--bands: that is {} bands, and the limit is {}", input.bands.size(),
                      kMaxBands);

@@ -52,8 +52,11 @@ Json pixel_options(const Options& options) {
   if (input.nodata) chosen["nodata"] = fmt::format("{:.21g}", *input.nodata);
   if (input.all_valid) chosen["nodata"] = "none";
   if (!input.mask.empty()) chosen["mask"] = identity_of(input.mask);
+  if (input.page) chosen["page"] = *input.page;
   if (options.halo) chosen["halo"] = *options.halo;
   if (options.output.type) chosen["type"] = name_of(*options.output.type);
+  if (options.output.depth) chosen["depth"] = *options.output.depth;
+  if (options.output.quality) chosen["quality"] = *options.output.quality;
   if (!options.output.creation_options.empty()) chosen["co"] = options.output.creation_options;
   return chosen;
 }
@@ -118,8 +121,7 @@ std::string make_job_record(const Summary& job, const Options& options, const In
 
 JobRecord read_job_record(const std::string& path) {
   const std::optional<std::string> of_points = read_point_file_item(path, kJobRecordItem);
-  const Json record = Json::parse(of_points ? *of_points : read_metadata_item(path, kJobRecordItem),
-                                  nullptr, false);
+  const Json record = Json::parse(of_points ? *of_points : read_record_text(path), nullptr, false);
   if (!record.is_object() || !record.value("version", Json()).is_number_integer()) {
     throw UsageError("@{}: it has no record of a halotile job", path);
   }

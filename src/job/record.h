@@ -9,8 +9,6 @@
 
 namespace halotile {
 
-inline constexpr const char* kJobRecordItem = "HALOTILE_JOB";
-
 // Incremented only when a reader of the previous version would misread the new format.
 inline constexpr int kJobRecordVersion = 1;
 

@@ -8,6 +8,7 @@
 #include "io/disk/names.h"
 #include "src/job/collar.h"
 #include "src/job/frozen_job.h"
+#include "src/job/pages.h"
 #include "src/job/small_files.h"
 #include "tiling/checkpoints.h"
 
@@ -189,6 +190,7 @@ Summary render_to_file(Session& session, BoundRecipe bound,
 
 Summary run(Session& session, const Recipe& recipe, Input input, const OutputFile& file) {
   check_output_path(file.path, input.files, session.options().output.overwrite);
+  if (!input.pages.empty()) return run_pages(session, recipe, input, file);
   FileJob job(session, file, recipe);
   return job.guard(
       input, [&] { return job.render(prepare_file(session, job.recipe(), input, job.site())); });

@@ -11,6 +11,7 @@
 #include "io/write/output.h"
 #include "src/job/frozen_job.h"
 #include "src/job/record.h"
+#include "src/job/run.h"
 
 namespace halotile {
 namespace {
@@ -90,6 +91,11 @@ Split plan_split(const SplitCall& call, std::optional<int64_t> side) {
   Input input = open_input(call.input, options.input);
   input.ask_servers(options.window);
   const JobIdentity identity = JobIdentity::of(call.recipe, options, input);
+  if (!input.pages.empty()) {  // Only one process can do such a job.
+    Options planning = options;
+    planning.dry_run = true;
+    return {run(call.recipe, std::move(input), call.output, planning)};
+  }
   const PreparedJob job = prepare_file(session, call.recipe, std::move(input), {call.output});
   Render render(session, job.bound, *job.destination, {call.output});
   render.plan();
@@ -119,7 +125,10 @@ void make_piece(const SplitCall& call, const std::string& agreement, const Rect&
   }
   make_folders(job.folder);
 
-  Target target{.path = path, .driver = kTiffDriver, .description = job.target.description};
+  Target target{.path = path,
+                .driver = kTiffDriver,
+                .description = job.target.description,
+                .recoding = job.target.recoding};
   target.tiff = TiffOptions::from(job.target.tiff.creation, piece.size()).value();
   target.blocks = TiffWriter::layout_for(piece, job.target.blocks.encoding, target.tiff);
   Options options = call.options;

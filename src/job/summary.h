@@ -18,6 +18,7 @@ struct Summary {
   std::string output;
   std::string format;
   Size size;
+  int64_t pages = 1;
   int bands = 0;  // Including alpha.
   PixelType type = PixelType::uint8;
   // The number of points, if the output is points rather than bands.

@@ -83,6 +83,7 @@ bool looks_like_heights(const View& view, const Input& input, float span) {
 
 std::vector<int> bands_to_show(const Description& description, const Encoding& encoding) {
   if (encoding.bands() < 3) return {0};
+  if (description.space == ColourSpace::cmyk) return {0, 1, 2, 3};
   constexpr int kRed = 3;  // GDAL's code for red. Green and blue follow it.
   std::vector<int> bands;
   for (int colour = kRed; colour < kRed + 3; ++colour) {
@@ -154,6 +155,7 @@ Display Display::for_input(const View& view, const Input& input, const std::vect
   using enum Stretch::Kind;
   const ImageShape shape = shape_of(input);
   const bool placed = input.description.georeferenced();
+  const ColourSpace space = input.description.space;
   // Stretch a scene's bands separately, since each has its own haze. Stretch a photo's together, to
   // keep the colour balance.
   Display display = spanning({view}, placed || !shape.rgb || !shape.origins.empty());
@@ -162,7 +164,8 @@ Display Display::for_input(const View& view, const Input& input, const std::vect
   if (stretch.kind == automatic) {
     // Show a photo unstretched, unless its values use only a small part of their type's range.
     const auto white = static_cast<float>(shape.largest);
-    if (!placed && (shape.type == PixelType::uint8 || shape.photo) && own.high > white / 4) {
+    if (space != ColourSpace::plain ||
+        (!placed && (shape.type == PixelType::uint8 || shape.photo) && own.high > white / 4)) {
       stretch = {given, 0, white};
     } else if (looks_like_heights(view, input, own.high - own.low)) {
       stretch.kind = relief;
@@ -187,6 +190,13 @@ Display Display::for_input(const View& view, const Input& input, const std::vect
     const double gamma = std::log(std::clamp(middle, 0.01, 0.4)) / std::log(0.4);
     display.gamma_ = static_cast<float>(std::round(10 * std::min(gamma, 1.8)) / 10);
   }
+  const auto count = static_cast<int>(bands.size());
+  if (space != ColourSpace::plain ||
+      (!placed && !display.slope_ && (shape.rgb || shape.bands == 1))) {
+    display.to_srgb_ =
+        std::make_shared<ToSrgb>(space, input.description.profile(), count, UINT8_MAX);
+    if (space == ColourSpace::plain && !display.to_srgb_->has_profile()) display.to_srgb_.reset();
+  }
   display.inverted_ = input.description.zero_is_white;
   return display;
 }
@@ -209,15 +219,19 @@ Picture Display::paint(const View& view) const {
   Picture picture(rect.size());
   for (int64_t y = rect.y; y < rect.bottom(); ++y) {
     for (int64_t x = rect.x; x < rect.right(); ++x) {
-      Colour colour{};
+      ToSrgb::Pixel levels{};
       bool any = false;
       for (size_t band = 0; band < view.size(); ++band) {
-        colour[band] = missing_;
-        if (!is_valid(*view[band].at(x, y))) continue;
-        colour[band] = static_cast<std::uint8_t>(std::lrint(255 * brightness(view, band, x, y)));
-        any = true;
+        const bool is_shown = is_valid(*view[band].at(x, y));
+        levels[band] = is_shown ? 255 * brightness(view, band, x, y) : static_cast<float>(missing_);
+        any = any || is_shown;
       }
-      if (view.size() == 1) colour.fill(colour[0]);
+      if (view.size() == 1) levels.fill(levels[0]);
+      if (to_srgb_) to_srgb_->convert({&levels, 1});
+      Colour colour{};
+      for (size_t band = 0; band < colour.size(); ++band)
+        colour[band] =
+            static_cast<std::uint8_t>(std::lrint(levels[band] * (to_srgb_ ? 255.0F : 1.0F)));
       picture.at(x - rect.x, y - rect.y) = any ? colour : kChequers[(x / 8 + y / 8) % 2];
     }
   }
@@ -233,7 +247,8 @@ std::string Display::in_words() const {
         fmt::format("{0:.{2}g} to {1:.{2}g}", origin + low, origin + high, origin == 0 ? 5 : 12));
   }
   if (std::ranges::count(spans, spans[0]) == std::ssize(spans)) spans.resize(1);
-  return fmt::format("from {}{}", fmt::join(spans, ", "),
+  return fmt::format("from {}{}{}", fmt::join(spans, ", "),
+                     to_srgb_ && to_srgb_->has_profile() ? ", through the colour profile" : "",
                      gamma_ == 1 ? "" : fmt::format(", with a gamma of {}", gamma_));
 }
 

@@ -5,15 +5,16 @@
 #include <optional>
 #include <string>
 
+#include "io/colour/to_srgb.h"
 #include "io/read/memory_image.h"
 #include "src/preview/picture.h"
 
 namespace halotile {
 
-// The one or three bands that are shown.
+// The bands that are shown: one, three, or the four of CMYK.
 using View = std::vector<Plane<const float>>;
 
-// Returns the zero-based indices of the one or three bands to show.
+// Returns the zero-based indices of the bands to show.
 std::vector<int> bands_to_show(const Description& description, const Encoding& encoding);
 View view_of(const MemoryImage& image, const std::vector<int>& bands);
 
@@ -62,6 +63,7 @@ class Display {
   std::optional<float> slope_;  // Set for shaded relief: the rise per pixel that is drawn as steep.
   float gamma_ = 1;
   std::uint8_t missing_ = 0;  // The level drawn for a band that is invalid where others are valid.
+  std::shared_ptr<const ToSrgb> to_srgb_;  // Takes levels from 0 to 255.
   bool from_values_ = true;
   bool inverted_ = false;
 };

@@ -213,12 +213,17 @@ Overview make_overview(const Input& input, const std::vector<int>& bands, Sessio
     samples = Lattice(copy, count).take(session);
   };
   const auto most_pixels = static_cast<int64_t>(kMostDecoded / pixel_bytes);
+  InputOptions of_copy = options.input;
+  of_copy.page.reset();
   GdalCacheClaim cache(options.owns_process);
   cache.set(2 * kGdalCacheBytes);
-  if ((input.size.area() > most_pixels / 16 ||
+  // GDAL would copy a camera's thumbnail, and convert CMYK and Lab.
+  const bool is_gdals = format_of(input.driver).reading.open == nullptr &&
+                        input.description.space == ColourSpace::plain;
+  if (is_gdals &&
+      (input.size.area() > most_pixels / 16 ||
        format_of(input.driver).reading.has_cheap_overviews) &&
-      with_reduced_copy(input.source, options.input, {count.width, count.height}, most_pixels,
-                        take)) {
+      with_reduced_copy(input.source, of_copy, {count.width, count.height}, most_pixels, take)) {
     return {averaged(*samples, bands, factor), "overviews"};
   }
   const Lattice lattice(input, count);

@@ -93,7 +93,7 @@ class Previewer {
     for (const Recipe& recipe : recipes_)
       std::ranges::copy(recipe.files(), std::back_inserter(input_.files));
     check_output_path(call.output, input_.files, options.output.overwrite);
-    if (!format_of(choose_driver(call.output, "")).reading.is_photo) {
+    if (!format_of(choose_driver(call.output, "")).holds.only_picture) {
       throw UsageError("{}: a preview is a picture; give a name that ends in .png", call.output);
     }
     if (const Rect window = region_of(options, input_.size, input_.path);
@@ -272,7 +272,9 @@ class Previewer {
       numbers.push_back(chosen.empty() ? plane + 1 : chosen[plane]);
     }
     std::string subject = "Values are";
-    if (encoding.bands() > 1 || !chosen.empty()) {
+    if (const ColourSpace space = input_.description.space; space != ColourSpace::plain) {
+      subject = fmt::format("The {} channels are", name_of(space));
+    } else if (encoding.bands() > 1 || !chosen.empty()) {
       subject = numbers.size() == 1
                     ? fmt::format("Band {} is", numbers[0])
                     : fmt::format("Bands {} are red, green and blue,", fmt::join(numbers, ", "));

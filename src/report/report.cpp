@@ -43,6 +43,7 @@ std::string describe(const Summary& summary) {
   const bool dry = summary.reports.empty();
   std::string what = fmt::format("{} x {}, {} of {}", summary.size.width, summary.size.height,
                                  counted(summary.bands, "band"), name_of(summary.type));
+  if (summary.pages > 1) what = fmt::format("{} pages, the first {}", summary.pages, what);
   if (summary.points) what = dry ? "points" : counted(*summary.points, "point");
   std::string text =
       fmt::format("{} {}: {}, {}\n  recipe  {}\n  device  {}\n", dry ? "would write" : "wrote",

@@ -78,6 +78,7 @@ std::string to_json(const Summary& summary) {
                {"format", summary.format},
                {"width", summary.size.width},
                {"height", summary.size.height},
+               {"pages", summary.pages},
                {"bands", summary.bands},
                {"type", summary.points ? "points" : name_of(summary.type)},
                {"recipe", summary.recipe.resolved()},

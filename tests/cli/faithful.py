@@ -63,6 +63,7 @@ def description(path, with_bands):
 
     def lasting(items):
         stale = ("STATISTICS_", "HALOTILE_JOB", "TIFFTAG_M", "OVR_RESAMPLING", "NODATA_VALUES")
+        stale += ("EXIF_MakerNote",)  # It may hold a preview.
         texts = {key: value.strip() for key, value in items.items() if isinstance(value, str)}
         return {key: text for key, text in texts.items() if text and not key.startswith(stale)}
 
@@ -147,6 +148,8 @@ def assert_comes_through(path):
     if not window:
         before = description(path, with_bands=first.GetColorTable() is None)
         after = description("out.tif", with_bands=True)
+        if before.get("icc") is None:  # A PNG's gamma may have become a profile.
+            before.pop("icc", None)
         if moved := after.get("item SOURCE_IMAGEDESCRIPTION"):  # It described the input's layout.
             after["item TIFFTAG_IMAGEDESCRIPTION"] = moved
         assert {key: after.get(key) for key in before} == before

@@ -20,7 +20,10 @@
 #include "io/disk/names.h"
 #include "io/gdal/gdal.h"
 #include "io/metadata/exif.h"
-#include "io/metadata/photo_segments.h"
+#include "io/metadata/jpeg_segments.h"
+#include "io/metadata/photo_description.h"
+#include "io/metadata/png_chunks.h"
+#include "io/metadata/webp_chunks.h"
 #include "io/read/matrix_text.h"
 #include "src/batch/ledger.h"
 #include "src/job/option_table.h"
@@ -66,14 +69,19 @@ void fuzz_names(Bytes name) {
 
 void fuzz_exif(Bytes blob) {
   Exif exif = Exif::from_blob(blob);
-  exif.forget_previews();
-  if (Exif::from_blob(exif.to_blob()).orientation() != exif.orientation()) std::abort();
+  exif.set_size({1, 1});
+  if (Exif::from_blob(exif.to_blob(kMostJpegExifBytes)).orientation() != exif.orientation())
+    std::abort();
 }
 
 void fuzz_segments(Bytes file) {
   const GdalScope gdal;
   const std::string name = saved(file);
-  for (const auto read_tags : {read_jpeg_tags, read_png_tags, read_webp_tags}) read_tags(name);
+  for (const auto read_tags : {read_jpeg_tags, read_png_tags, read_webp_tags}) {
+    Description description;
+    take_photo_tags(read_tags(name), description);
+    photo_tags_of(description, true);
+  }
   jpeg_coefficient_bytes(name);
 }
 

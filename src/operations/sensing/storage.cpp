@@ -8,9 +8,11 @@ namespace halotile {
 namespace {
 
 void check_for_measurements(const std::string& path, const Options& options) {
-  if (options.window || !is_float(options.output.type.value_or(PixelType::float32))) {
+  if (options.window || options.output.depth ||
+      !is_float(options.output.type.value_or(PixelType::float32))) {
     throw UsageError(
-        "{}: measurements are floats, of the whole image; leave out --window and --type", path);
+        "{}: measurements are floats, of the whole image; leave out --window, --depth and --type",
+        path);
   }
   const std::string codec =
       option_or(parse_creation_options(options.output.creation_options), "COMPRESS", "NONE");

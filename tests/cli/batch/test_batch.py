@@ -38,7 +38,7 @@ def test_outputs_equal_single_jobs_and_a_bad_file_fails_alone():
         "out/cut.tif",
     )
     assert "in/cut.tif" in lines["in/cut.tif"]["error"]
-    assert outputs() == ["a.tif", "b.png", "b.png.aux.xml", "large.tif"]
+    assert outputs() == ["a.tif", "b.png", "large.tif"]
     for name in ["a.tif", "b.png", "large.tif"]:
         single = halotile("run", "median ! edges", f"in/{name}", name)
         np.testing.assert_array_equal(read(f"out/{name}"), read(name))
@@ -49,7 +49,8 @@ def test_outputs_equal_single_jobs_and_a_bad_file_fails_alone():
 
 def test_second_run_redoes_just_what_has_changed():
     scenes(*(f"in/{name}.tif" for name in ["same", "changed", "gone", "cut", "empty", "holed"]))
-    scenes("source.tif", "in/bare.png")
+    scenes("source.tif")
+    write("in/bare.png", scene(), driver="PNG")  # Its place on the earth needs a sidecar.
     gdal.BuildVRT("in/view.vrt", [str(Path("source.tif").resolve())])
     batch(*BLUR)
     first = {name: Path("out", name).read_bytes() for name in outputs()}

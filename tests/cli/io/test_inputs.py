@@ -126,7 +126,6 @@ def test_twelve_bits_stay_twelve_bits():
         ("in.png", "P", {"transparency": 3}, "palette"),
         ("in.gif", "P", {}, "palette"),
         ("in.tif", "1", {"compression": "group4"}, "1 bit"),
-        ("in.tif", "CMYK", {}, "CMYK"),
         ("in.jpg", "RGB", {"progressive": True}, ""),
     ],
 )
@@ -218,16 +217,6 @@ def test_complex_pixels_are_refused_with_a_way_to_their_amplitude():
     )
     halotile("blur", re.search("give '(.*)'", message)[1], "out.tif")
     assert (read("out.tif") == 5).all()
-
-
-def test_multi_page_tiff_says_which_page_it_took():
-    with tifffile.TiffWriter("in.tif") as pages:
-        pages.write(np.full((20, 30), 7, "uint8"), compression="zlib")
-        pages.write(np.full((10, 10), 9, "uint8"), compression="zlib")
-    note = halotile("blur", "in.tif", "first.tif")["warnings"][0]
-    assert "page 1 was taken" in note
-    halotile("blur", shlex.split(note.split(" is ")[-1])[0], "second.tif")
-    assert (read("first.tif").mean(), read("second.tif").mean()) == (7, 9)
 
 
 @pytest.mark.parametrize(("width", "height"), [(2_000_000_000, 1), (90_000_000, 90_000_000)])

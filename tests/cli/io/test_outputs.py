@@ -8,7 +8,7 @@ import pytest
 import tifffile
 from faithful import assert_comes_through, description
 from osgeo import gdal
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image
 from support import (
     CAMERA,
     GEOTRANSFORM,
@@ -172,26 +172,6 @@ def test_format_that_cannot_hold_the_result_is_refused_before_any_work(
     assert way_out in refusal(2, "blur", write("in.tif", pixels, edit=edit), *output, "--dry-run")
 
 
-@pytest.mark.parametrize("second", ["jpg", "png", "tif"])
-@pytest.mark.parametrize("first", ["jpg", "png", "tif"])
-def test_photo_keeps_its_exif_its_profile_and_its_way_up(first, second):
-    exif = Image.Exif()
-    exif.update({274: 6, 272: "Model 7", 34665: {33434: 1 / 250, 34855: 400}, 34853: {1: "N"}})
-    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    Image.fromarray(scene(3).transpose(1, 2, 0)).save("in.jpg", exif=exif, icc_profile=profile)
-    halotile("blur", "in.jpg", f"first.{first}")
-    halotile("blur", f"first.{first}", f"second.{second}")
-
-    photo = Image.open(f"second.{second}")
-    tags = photo.getexif()
-    assert (tags[274], tags[272]) == (6, "Model 7")
-    assert (tags.get_ifd(34665)[34855], tags.get_ifd(34853)[1]) == (400, "N")
-    assert float(tags.get_ifd(34665)[33434]) == pytest.approx(1 / 250)
-    assert photo.info["icc_profile"] == profile
-    if second != "tif":
-        assert ImageOps.exif_transpose(photo).size == (130, 150)
-
-
 def test_output_records_its_job_and_the_record_can_be_run():
     halotile("run", "denoise --weight 9 ! blur", CAMERA, "first.tif", "--halo", 20)
     record = json.loads(gdal.Open("first.tif").GetMetadataItem("HALOTILE_JOB"))
@@ -258,32 +238,6 @@ def test_envi_header_keeps_its_spectral_fields():
     assert "sensor type = ETM" in header
     assert "halotile" not in header
     assert json.loads(gdal.Open("out.dat").GetMetadataItem("HALOTILE_JOB"))["recipe"] == "blur"
-
-
-@pytest.mark.parametrize("second", ["jpg", "png", "tif"])
-@pytest.mark.parametrize("first", ["jpg", "png", "tif"])
-def test_photo_keeps_its_resolution(first, second):
-    Image.open(CAMERA).save(f"in.{first}", dpi=(300, 150))
-    halotile("blur", f"in.{first}", f"out.{second}")
-    assert [round(dpi) for dpi in Image.open(f"out.{second}").info["dpi"]] == [300, 150]
-
-
-def test_jpeg_keeps_its_iptc_record_and_comment():
-    segments = b"\xff\xed\x00\x10Photoshop 3.0\x00" + b"\xff\xfe\x00\x07hello"
-    Image.open(CAMERA).save("in.jpg")
-    plain = Path("in.jpg").read_bytes()
-    Path("in.jpg").write_bytes(plain[:20] + segments + plain[20:])
-    halotile("blur", "in.jpg", "out.jpg")
-    assert segments in Path("out.jpg").read_bytes()
-    assert "IPTC" in halotile("blur", "in.jpg", "out.tif")["warnings"][0]
-
-
-def test_webp_keeps_its_way_up():
-    exif = Image.Exif()
-    exif[274] = 6
-    Image.open(CAMERA).save("in.webp", exif=exif)
-    halotile("blur", "in.webp", "out.jpg")
-    assert Image.open("out.jpg").getexif()[274] == 6
 
 
 def test_narrower_type_gets_a_warning():

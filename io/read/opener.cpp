@@ -1,0 +1,540 @@
+// Opens an input: finds its decoder, page, bands, type and marks of validity.
+#include "io/read/input.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <numeric>
+#include <set>
+
+#include "core/error.h"
+#include "core/text.h"
+#include "io/disk/names.h"
+#include "io/formats/format.h"
+#include "io/gdal/gdal_reader.h"
+#include "io/gdal/remote.h"
+#include "io/gdal/vrt_sources.h"
+#include "io/metadata/stack_layout.h"
+#include "io/read/alpha_scale.h"
+#include "io/read/flipped_reader.h"
+#include "io/read/palette_reader.h"
+#include "io/tiff/pages.h"
+#include "io/tiff/tiff_file.h"
+
+namespace halotile {
+namespace {
+
+std::string shell_quoted(const std::string& text) {
+  std::string quoted = "'";
+  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
+// Returns the names of a container's images, quoted for pasting into a shell.
+std::vector<std::string> subdatasets_of(GDALDatasetH dataset) {
+  std::vector<std::string> names;
+  for (const std::string& line : to_strings(GDALGetMetadata(dataset, "SUBDATASETS"))) {
+    const size_t equals = line.find('=');
+    if (line.substr(0, equals).ends_with("_NAME")) {
+      names.push_back(shell_quoted(line.substr(equals + 1)));
+    }
+  }
+  return names;
+}
+
+// Opens a single image that halotile can process, or throws a JobError that says why it cannot.
+Dataset open_image(const std::string& source, const std::string& path) {
+  Dataset dataset = open_dataset(source);
+  const int bands = GDALGetRasterCount(dataset.get());
+  if (bands == 0) {
+    const std::vector<std::string> parts = subdatasets_of(dataset.get());
+    if (parts.empty()) throw JobError("{}: it holds no image", path);
+    throw JobError("{}: it holds {} images; give one of them as the input:\n  {}", path,
+                   parts.size(), fmt::join(parts, "\n  "));
+  }
+  const Size size = size_of_dataset(dataset.get());
+  if (std::max(size.width, size.height) > kMaxSide || size.area() > kMaxPixels ||
+      bands > kMaxBands || size.area() > kMaxPixels / bands) {
+    throw JobError(
+        "{}: {} x {} pixels in {} bands is past the limits of {} pixels a side, {} bands, and {} "
+        "pixels in all bands together",
+        path, size.width, size.height, bands, kMaxSide, kMaxBands, kMaxPixels);
+  }
+  return dataset;
+}
+
+// Returns a type that can hold the values of all `bands`. Their types can differ only in a VRT.
+PixelType common_type(const std::string& path, GDALDatasetH dataset,
+                      const std::vector<int>& bands) {
+  std::optional<PixelType> common;
+  GDALDataType widest = GDALGetRasterDataType(GDALGetRasterBand(dataset, bands[0]));
+  bool mixed = false;
+  for (const int number : bands) {
+    GDALRasterBandH band = GDALGetRasterBand(dataset, number);
+    const std::optional<PixelType> type = type_of(band);
+    if (!type) {
+      throw JobError(
+          "{}: band {} has complex pixels, which have no one meaning as an image; for their "
+          "amplitude, give {} as the input",
+          path, number, shell_quoted("DERIVED_SUBDATASET:AMPLITUDE:" + path));
+    }
+    mixed = mixed || (common && common != type);
+    common = type;
+    widest = GDALDataTypeUnion(widest, GDALGetRasterDataType(band));
+  }
+  if (common && !mixed) return *common;
+  for (size_t i = 0; i < kPixelTypeNames.size(); ++i) {
+    if (gdal_type(static_cast<PixelType>(i)) == widest) return static_cast<PixelType>(i);
+  }
+  return PixelType::float64;
+}
+
+// Decides how to reach an input. GDAL would read a bare URL entirely into memory, unless it names a
+// map service. halotile reads such a file in parts as needed, or downloads it first if the server
+// cannot serve parts.
+Input located(const std::string& name) {
+  Input input{.path = shown_name(name), .source = name};
+  const bool is_file = is_bare_url(name) && strcasestr(name.c_str(), "service=w") == nullptr;
+  input.versions = {is_bare_url(name) && !is_file ? FileVersion{{input.path}}
+                                                  : FileVersion::of(name)};
+  if (is_file && input.versions[0].serves_parts) {
+    input.source = file_on_server(name);
+  } else if (is_file) {
+    input.download = std::make_shared<Download>(name);
+    input.source = input.download->path();
+  }
+  return input;
+}
+
+// Opens an input step by step.
+class Opener {
+ public:
+  Opener(const std::string& name, InputOptions options)
+      : options_(std::move(options)),
+        input_(located(name)),
+        files_name_(input_.download ? name : "") {}
+
+  Input open() && {
+    if (const Format* format = camera_format_of(input_.source)) {
+      open_camera_file(*format);
+    } else {
+      open_with_gdal();
+      add_pixels();
+      add_page_mask();
+    }
+    if (!options_.mask.empty()) add_mask_file();
+    retry_remote_reads();
+    return std::move(input_);
+  }
+
+ private:
+  void open_camera_file(const Format& format) {
+    const CameraImage image = format.reading.open(input_.source, input_.path);
+    check_page(1);
+    input_.driver = format.driver;
+    input_.size = image.size;
+    input_.description = image.description;
+    input_.files = {files_name_.empty() ? input_.source : files_name_};
+    const std::vector<int> chosen = choose_bands();
+    encoding().type = image.type;
+    encoding().opaque = full_scale(image.type, 0);
+    encoding().premultiplied = image.premultiplied && encoding().alpha;
+    if (options_.nodata)
+      std::ranges::fill(encoding().nodata, stored_nodata(options_.nodata, image.type));
+    input_.layers.readers.push_back(make_camera_reader(image, chosen));
+  }
+
+  void check_page(size_t count) const {
+    if (options_.page.value_or(1) <= static_cast<int64_t>(count)) return;
+    throw UsageError("--page {}: {} has {}", options_.page.value_or(1), input_.path,
+                     counted(static_cast<int64_t>(count), "page"));
+  }
+
+  // Returns the offset of the chosen page's directory, or 0 for the first page.
+  std::uint64_t choose_page() {
+    if (options_.page_directory != 0) return options_.page == 1 ? 0 : options_.page_directory;
+    const auto tiff =
+        format_of(input_.driver).reading.is_tiff ? TiffFile::behind(band(1)) : nullptr;
+    if (!tiff || tiff->name() != input_.source) {
+      check_page(1);
+      return 0;
+    }
+    const VsiFile file(input_.source);
+    std::vector<std::uint64_t> pages = pages_of(reader_of(file), input_.path);
+    const size_t promised = images_promised_by(item_of(dataset_.get(), "TIFFTAG_IMAGEDESCRIPTION"));
+    if (!options_.page && promised > pages.size() * band_count()) {
+      throw JobError(
+          "{}: it is an ImageJ stack of {} images that lists only {}, as one over 4 GB does; save "
+          "it as "
+          "OME-TIFF, or choose one with --page 1",
+          input_.path, promised, pages.size());
+    }
+    check_page(std::max<size_t>(pages.size(), 1));
+    if (options_.page) return *options_.page == 1 ? 0 : pages[*options_.page - 1];
+    if (pages.size() < 2) return 0;
+    add_warning(input_.notes, "first-page-only",
+                "{} has {} pages, and page 1 was taken; --page chooses another", input_.path,
+                pages.size());
+    input_.pages = std::move(pages);
+    return 0;
+  }
+
+  void open_with_gdal() {
+    const bool knows_page = options_.page_directory != 0 && options_.page != 1;
+    if (!knows_page) dataset_ = open_image(input_.source, input_.path);
+    if (dataset_) input_.driver = driver_of(dataset_.get());
+    if (!files_name_.empty()) {
+      input_.files = {files_name_};
+    } else if (dataset_) {
+      add_files_of(dataset_.get());
+    }
+    if (const std::uint64_t directory = choose_page()) {
+      if (const std::uint64_t mask = mask_of_page(reader_of(VsiFile(input_.source)), directory))
+        page_mask_ = name_of_page(input_.source, mask);
+      input_.source = name_of_page(input_.source, directory);
+      dataset_ = open_image(input_.source, input_.path);
+      input_.driver = driver_of(dataset_.get());
+    }
+    input_.size = size_of_dataset(dataset_.get());
+    input_.description = read_description(dataset_.get());
+    disarm_layout_text(input_.description);
+    for (const VrtSource& source : vrt_sources(dataset_.get())) {
+      input_.layers.sources.push_back(source.to.empty() ? Rect::of(input_.size) : source.to);
+    }
+    std::ranges::sort(input_.layers.sources, {},
+                      [](const Rect& rect) { return std::pair(rect.y, rect.x); });
+    const auto repeats = std::ranges::unique(input_.layers.sources);
+    input_.layers.sources.erase(repeats.begin(), repeats.end());
+    for (int number = 1; options_.keeps_own_nodata && number <= band_count(); ++number) {
+      input_.kept_own_nodata = input_.kept_own_nodata || nodata_of(band(number));
+    }
+    if (input_.kept_own_nodata) options_.nodata.reset();
+  }
+
+  void add_pixels() {
+    describe_colour_space();
+    // GDAL shows min-is-white as a palette of 256 greys, which would crush deeper pixels.
+    input_.description.zero_is_white =
+        is_min_white() && (type_of(band(1)) != PixelType::uint8 || !is_one_band());
+    if (const std::optional<int> number = palette_band()) {
+      add_palette(*number);
+    } else {
+      add_values();
+    }
+  }
+
+  void describe_colour_space() {
+    Description& description = input_.description;
+    if (const std::string converted = converted_space_of(dataset_.get()); !converted.empty()) {
+      add_warning(input_.notes, "converted-to-rgb", "{} is {}, and was converted to RGB",
+                  input_.path, converted);
+      return description.forget_colour();
+    }
+    const auto space_of = format_of(input_.driver).reading.colour_space;
+    const ColourSpace space = space_of != nullptr ? space_of(dataset_.get()) : ColourSpace::plain;
+    const std::optional<PixelType> type = type_of(band(1));
+    if (space == ColourSpace::plain || band_count() < colours_in(space) ||
+        (type != PixelType::uint8 && type != PixelType::uint16))
+      return;
+    description.space = space;
+    for (int plane = 0; plane < colours_in(space); ++plane)
+      description.bands[plane].colour = plane == 0 ? GCI_GrayIndex : GCI_Undefined;
+  }
+
+  int band_count() const { return GDALGetRasterCount(dataset_.get()); }
+  // Returns whether the image has a single band, not counting alpha.
+  bool is_one_band() const {
+    return band_count() == 1 ||
+           (band_count() == 2 && GDALGetRasterColorInterpretation(band(2)) == GCI_AlphaBand);
+  }
+
+  void add_files_of(GDALDatasetH dataset) {
+    const DatasetFiles found = all_files_of(dataset);
+    for (const std::string& file : found.all) {
+      input_.files.push_back(file);
+      if (!is_remote(file) && file != input_.source)
+        input_.versions.push_back(FileVersion::of(file));
+    }
+    std::ranges::copy(found.remote, std::back_inserter(input_.unasked));
+  }
+
+  void retry_remote_reads() {
+    std::set<std::string> remote;
+    for (const auto& [name, place] : input_.unasked) remote.insert(name);
+    if (is_remote(input_.source)) remote.insert(input_.source);
+    if (remote.empty()) return;
+    for (auto& reader : input_.layers.readers) {
+      reader = make_retrying_reader(reader, {remote.begin(), remote.end()});
+    }
+  }
+
+  // Returns the number of the palette band to expand into colours, if there is one. Palette indices
+  // cannot be filtered directly.
+  std::optional<int> palette_band() {
+    if (input_.description.zero_is_white) return std::nullopt;
+    if (is_one_band()) return palette_of(band(1), {}) ? std::optional(1) : std::nullopt;
+    const std::vector<int> chosen = options_.bands;
+    for (int number = 1; number <= band_count(); ++number) {
+      const bool is_chosen = chosen.empty() || std::ranges::count(chosen, number) > 0;
+      if (!is_chosen || !has_true_palette(band(number))) continue;
+      if (chosen.size() != 1) {
+        throw UsageError(
+            "{}: band {} holds a palette's indices, beside other bands; give --bands {} for its "
+            "colours, or leave it out",
+            input_.path, number, number);
+      }
+      options_.bands.clear();
+      return number;
+    }
+    return std::nullopt;
+  }
+
+  GDALRasterBandH band(int number) const { return GDALGetRasterBand(dataset_.get(), number); }
+  bool is_min_white() const {
+    return item_of(dataset_.get(), "MINISWHITE", "IMAGE_STRUCTURE") == "YES";
+  }
+  Encoding& encoding() { return input_.layers.encoding; }
+
+  std::optional<PixelValue> nodata_for(int number) const {
+    if (options_.all_valid) return std::nullopt;
+    return options_.nodata ? options_.nodata : nodata_of(band(number));
+  }
+
+  // Reduces the description to the chosen bands, and returns the numbers of the bands to read.
+  // Alpha is read even if it was not chosen.
+  std::vector<int> choose_bands() {
+    std::vector<BandDescription>& all = input_.description.bands;
+    const auto count = static_cast<int>(all.size());
+    std::vector<int> chosen = options_.bands;
+    if (chosen.empty()) {
+      chosen.resize(count);
+      std::iota(chosen.begin(), chosen.end(), 1);
+    }
+    for (const int number : chosen) {
+      if (number < 1 || number > count) {
+        throw UsageError("--bands: {} has no band {}; it has {}", input_.path, number, count);
+      }
+    }
+
+    int alpha = 0;
+    for (int number = 1; number <= count; ++number) {
+      if (all[number - 1].colour == GCI_AlphaBand) alpha = number;
+    }
+    // If only alpha is chosen, it is treated as an ordinary band.
+    if (options_.all_valid || std::ranges::count(chosen, alpha) == std::ssize(chosen)) alpha = 0;
+    const bool was_rgb = input_.description.is_rgb();
+    if (alpha != 0) {
+      const auto place = std::ranges::find(chosen, alpha);
+      encoding().alpha = static_cast<int>(place - chosen.begin());
+      input_.alpha_chosen = place != chosen.end();
+      if (!input_.alpha_chosen) chosen.push_back(alpha);
+    }
+
+    std::vector<BandDescription> picked;
+    for (const int number : chosen) {
+      picked.push_back(all[number - 1]);
+      const bool is_alpha = encoding().alpha == std::ssize(picked) - 1;
+      int& colour = picked.back().colour;
+      if ((colour == GCI_AlphaBand && !is_alpha) || colour == GCI_PaletteIndex) {
+        colour = GCI_Undefined;
+      }
+    }
+    all = std::move(picked);
+    if (!options_.bands.empty()) input_.description.metadata.erase("ENVI");  // It lists all bands.
+    const ColourSpace space = input_.description.space;
+    constexpr std::array kInOrder = {1, 2, 3, 4};
+    const auto colours =
+        std::span(kInOrder).first(space == ColourSpace::plain ? 0 : colours_in(space));
+    if (was_rgb != input_.description.is_rgb() ||
+        std::ranges::mismatch(colours, chosen).in1 != colours.end())
+      input_.description.forget_colour();
+    encoding().nodata.resize(chosen.size() - (alpha != 0 ? 1 : 0));
+    return chosen;
+  }
+
+  void add_palette(int index_band) {
+    Palette palette = palette_of(band(index_band), nodata_for(index_band)).value();
+    GdalPlanes planes{PixelType::uint16, {index_band}};
+    if (is_one_band() && band_count() == 2) {
+      planes.bands.push_back(2);
+      palette.add_alpha_band(opaque_of(band(2), options_.opaque));
+    }
+    input_.description.bands.clear();
+    for (const Palette::Channel& channel : palette.channels) {
+      input_.description.bands.push_back({.colour = channel.colour});
+    }
+    // A palette of greys has the profile of colours.
+    if (palette.channels.size() < 3 && kind_of_profile(input_.description.profile()) == "RGB ")
+      input_.description.set_profile("");
+    Palette chosen{.opaque = palette.opaque};
+    for (const int number : choose_bands()) chosen.channels.push_back(palette.channels[number - 1]);
+    encoding().type = PixelType::uint8;
+    encoding().opaque = 255;
+    input_.layers.readers.push_back(
+        make_palette_reader(make_gdal_reader(input_.source, dataset_.get(), planes), chosen));
+    input_.to_verify.emplace_back(input_.source, false);
+    const char* trait = is_min_white() ? "zero for white" : "a palette";
+    if (item_of(band(1), "NBITS", "IMAGE_STRUCTURE") == "1") trait = "1 bit a pixel";
+    add_warning(input_.notes, "palette-expanded", "{} has {}, and became ordinary 8-bit {}",
+                input_.path, trait, palette.channels.size() < 3 ? "grey" : "colour");
+    add_own_masks({index_band});
+  }
+
+  void add_values() {
+    // The file has a colour key, as some PNGs do: one whole colour means transparent, rather than
+    // one nodata value in each band.
+    const bool keyed = GDALGetMaskFlags(band(1)) == (GMF_PER_DATASET | GMF_NODATA) &&
+                       !options_.all_valid && !options_.nodata;
+    const ColourSpace space = input_.description.space;
+    const std::vector<int> chosen = choose_bands();
+    const PixelType type = encoding().type = common_type(input_.path, dataset_.get(), chosen);
+    describe_depth(chosen);
+
+    std::vector<int> colours;
+    for (int i = 0; i < encoding().bands(); ++i) {
+      colours.push_back(chosen[encoding().plane_of(i)]);
+      if (keyed) continue;
+      encoding().nodata[i] =
+          stored_nodata(nodata_for(colours.back()), type_of(band(colours.back())).value_or(type));
+    }
+
+    GdalPlanes planes{type, chosen};
+    if (keyed && !encoding().alpha && (type == PixelType::uint8 || type == PixelType::uint16)) {
+      planes.masks = {1};
+      encoding().alpha = encoding().bands();
+      input_.alpha_chosen = true;
+      input_.description.bands.push_back({.colour = GCI_AlphaBand});
+      add_warning(input_.notes, "colour-key-as-alpha",
+                  "{} has one transparent colour, which became alpha", input_.path);
+    }
+    add_reader(input_.source, dataset_.get(), planes);
+    if (space == ColourSpace::lab) {
+      std::vector<unsigned> signs(chosen.size());
+      for (size_t i = 0; i < chosen.size(); ++i)
+        signs[i] = chosen[i] == 2 || chosen[i] == 3 ? 1U << (8 * size_of(type) - 1) : 0;
+      input_.layers.readers[0] = make_flipped_reader(input_.layers.readers[0], std::move(signs));
+    }
+    if (planes.masks.empty()) add_own_masks(colours);
+  }
+
+  // halotile's own TIFF reader checks each block's checksum, so verify() need not.
+  void add_reader(const std::string& source, GDALDatasetH dataset, const GdalPlanes& planes) {
+    const Format::Reading& format = format_of(driver_of(dataset)).reading;
+    std::shared_ptr<ChunkReader> reader;
+    if (format.make_reader != nullptr && planes.masks.empty())
+      reader = format.make_reader(dataset, planes.bands);
+    input_.to_verify.emplace_back(source, reader != nullptr && format.is_tiff);
+    input_.layers.readers.push_back(reader ? reader : make_gdal_reader(source, dataset, planes));
+  }
+
+  void describe_depth(const std::vector<int>& chosen) {
+    Encoding& stored = encoding();
+    const auto full = static_cast<int>(8 * size_of(stored.type));
+    const bool is_unsigned = nearest_value(stored.type, -1) == 0;
+    const std::string bits = item_of(band(chosen[0]), "NBITS", "IMAGE_STRUCTURE");
+    const auto used = static_cast<int>(std::strtol(bits.c_str(), nullptr, 10));
+    if (is_unsigned && used > 0 && used < full) stored.bits = used;
+    const auto tiff = stored.alpha ? TiffFile::behind(band(1)) : nullptr;
+    stored.premultiplied =
+        tiff && tiff->layout().premultiplied && (full <= 16 || is_float(stored.type));
+    stored.opaque = stored.alpha && !stored.premultiplied
+                        ? opaque_of(band(chosen[*stored.alpha]), options_.opaque)
+                        : full_scale(stored.type, stored.bits);
+  }
+
+  // Returns the band's nodata value, converted to the band's own type. A nodata tag that no pixel
+  // could equal is ignored.
+  std::optional<PixelValue> stored_nodata(const std::optional<PixelValue>& value,
+                                          PixelType type) const {
+    if (!value) return std::nullopt;
+    const std::optional<PixelValue> stored = as_stored(type, *value);
+    if (!stored && options_.nodata) {
+      throw UsageError("--nodata {}: the pixels of {} are {}, and none can have that value",
+                       static_cast<double>(*value), input_.path, name_of(type));
+    }
+    return stored;
+  }
+
+  // Adds a reader for the file's masks, unless they only restate its nodata or alpha.
+  void add_own_masks(const std::vector<int>& colours) {
+    if (options_.all_valid) return;
+    const auto flags = [&](int number) { return GDALGetMaskFlags(band(number)); };
+    const bool shared = flags(colours[0]) == GMF_PER_DATASET ||
+                        (flags(colours[0]) == (GMF_PER_DATASET | GMF_NODATA) && !options_.nodata);
+    if (!shared && std::ranges::none_of(colours, [&](int number) { return flags(number) == 0; })) {
+      return;
+    }
+    const std::vector<int> masks = shared ? std::vector{colours[0]} : colours;
+    input_.layers.readers.push_back(
+        make_gdal_reader(input_.source, dataset_.get(), {PixelType::uint8, {}, masks}));
+    encoding().masks = static_cast<int>(masks.size());
+    input_.own_mask = true;
+  }
+
+  // GDAL finds the mask of a first page only.
+  void add_page_mask() {
+    if (page_mask_.empty() || options_.all_valid || input_.own_mask) return;
+    const Dataset mask = open_dataset(page_mask_);
+    if (size_of_dataset(mask.get()) != input_.size) return;
+    add_reader(page_mask_, mask.get(), {PixelType::uint8, {1}});
+    encoding().masks = 1;
+    input_.own_mask = true;
+  }
+
+  void add_mask_file() {
+    const std::string& path = options_.mask;
+    const std::string source = is_bare_url(path) ? file_on_server(path) : path;
+    const Dataset mask = open_image(source, shown_name(path));
+    if (format_of(driver_of(mask.get())).reading.is_tiff && subdatasets_of(mask.get()).size() > 1)
+      add_warning(input_.notes, "first-page-only",
+                  "--mask {} has several pages, and page 1 was taken", shown_name(path));
+    if (is_remote(source)) input_.unasked.emplace_back(source, Rect{});
+    const Size size = size_of_dataset(mask.get());
+    if (size != input_.size) {
+      throw UsageError("--mask {}: it is {} x {} pixels, but {} is {} x {}", path, size.width,
+                       size.height, input_.path, input_.size.width, input_.size.height);
+    }
+    check_same_place(path, mask.get());
+    if (GDALGetRasterCount(mask.get()) > 1) {
+      add_warning(input_.notes, "mask-first-band",
+                  "--mask {} has several bands, and band 1 was taken", shown_name(path));
+    }
+    add_reader(source, mask.get(), {common_type(path, mask.get(), {1}), {1}});
+    encoding().masks = std::max(encoding().masks, 1);
+    add_files_of(mask.get());
+  }
+
+  void check_same_place(const std::string& path, GDALDatasetH mask) const {
+    std::array<double, 6> own{};
+    const auto& image = input_.description.geotransform;
+    if (!image || GDALGetGeoTransform(mask, own.data()) != CE_None) return;
+    const auto apart = [&](double column, double row) {
+      const auto gap = [&](int term) { return own.at(term) - image->at(term); };
+      return std::hypot(gap(0) + column * gap(1) + row * gap(2),
+                        gap(3) + column * gap(4) + row * gap(5));
+    };
+    const double pixel = std::hypot(image->at(1), image->at(4));
+    if (std::max(apart(0, 0), apart(static_cast<double>(input_.size.width),
+                                    static_cast<double>(input_.size.height))) > pixel) {
+      throw UsageError("--mask {}: it covers another place than {}; warp it to that grid first",
+                       path, input_.path);
+    }
+  }
+
+  InputOptions options_;
+  Input input_;
+  std::string files_name_;  // The URL, if the file has been downloaded.
+  Dataset dataset_;
+  std::string page_mask_;
+};
+
+}  // namespace
+
+Input open_input(const std::string& name, const InputOptions& options) {
+  const GdalScope gdal;
+  return Opener(name, options).open();
+}
+
+}  // namespace halotile
