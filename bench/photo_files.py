@@ -91,7 +91,7 @@ def by_opencv(path: Path) -> NDArray[Any]:
 def by_pillow(path: Path) -> Pages:
     with Image.open(path) as image:
         if image.format == "TIFF":  # Pillow would turn it upright.
-            image._tile_orientation = 1  # type: ignore[attr-defined]
+            image._tile_orientation = 1
         frames = ImageSequence.Iterator(image) if image.format == "TIFF" else [image]
         plain = {"1": "L", "P": "RGBA", "PA": "RGBA", "YCbCr": "RGB"}
         return [np.array(frame.convert(plain.get(frame.mode, frame.mode))) for frame in frames]
@@ -111,7 +111,7 @@ def by_tifffile(path: Path) -> Pages:
 def reference_pixels(path: Path, folder: Path, ours: NDArray[Any]) -> Pages:
     kind = kind_of(path)
     if kind == "RAW":
-        developing = ["-w", "-W", "-6", "-g", "2.4", "12.92", "-T", "-Z", folder / "reference.tif"]
+        developing = ["-w", "-W", "-6", "-g", "2.4", "12.92", "-T", "-Z", f"{folder}/reference.tif"]
         for gain in ["1", "1.5", "2", "3", "4"]:  # halotile chooses one of these.
             output_of(["dcraw_emu", *developing, "-b", gain, path])
             if (pages := by_tifffile(folder / "reference.tif"))[0].mean() >= ours.mean():
@@ -200,7 +200,17 @@ def check(path: Path) -> tuple[str, str]:
         exact = folder / ("out.png" if kind_of(path) == "PNG" else "out.tif")
         codes: list[str] = []
         for result in dict.fromkeys([exact, folder / f"out{own}"]):
-            words = ["halotile", "blur", path, result, "--sigma", "0", "--json", "--threads", "1"]
+            words = [
+                "halotile",
+                "blur",
+                str(path),
+                str(result),
+                "--sigma",
+                "0",
+                "--json",
+                "--threads",
+                "1",
+            ]
             words += ["--co", "COMPRESS=NONE"] if result.suffix == ".tif" else []
             done = subprocess.run(words, capture_output=True, text=True, errors="replace")
             if done.returncode != 0:

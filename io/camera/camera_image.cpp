@@ -65,7 +65,8 @@ class CameraReader final : public ChunkReader {
       const bool is_last = bands_[plane] == std::ssize(image_.description.bands);
       const int band = (is_last ? pixels.bands : bands_[plane]) - 1;
       for (int64_t y = rect.y; y < rect.bottom(); ++y) {
-        const T* from = static_cast<const T*>(pixels.data) + y * pixels.row_bytes / sizeof(T) +
+        const T* from = reinterpret_cast<const T*>(static_cast<const std::byte*>(pixels.data) +
+                                                   y * pixels.row_bytes) +
                         rect.x * pixels.bands + band;
         T* to = chunk.plane<T>(plane).at(rect.x, y);
         // The highest bits are repeated in the lowest, so that white stays white.

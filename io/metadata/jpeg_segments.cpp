@@ -24,7 +24,7 @@ constexpr std::string_view kPicturesMark = "MPF\0"sv;
 constexpr std::string_view kGainMapMark = "urn:iso:std:iso:ts:21496:-1"sv;
 constexpr std::string_view kRecordMark = "halotile\0"sv;
 constexpr size_t kDigestBytes = 32;
-constexpr size_t kSegmentBytes = UINT16_MAX - 2;
+constexpr size_t kMostJpegSegmentBytes = UINT16_MAX - 2;
 // The offset of the density unit in the JFIF segment. The two densities follow it.
 constexpr size_t kJfifUnit = 7;
 
@@ -69,7 +69,7 @@ void for_each_segment(const std::string& path, const Visit& visit) {
 template <typename Mark>
 std::string segments_with(size_t marker, const Mark& mark, std::string_view contents) {
   std::string all;
-  const size_t room = kSegmentBytes - mark(0).size();
+  const size_t room = kMostJpegSegmentBytes - mark(0).size();
   for (size_t at = 0; at < contents.size(); at += room) {
     const std::string own = mark(at).append(contents.substr(at, room));
     all += "\xFF"s + big_endian(marker, 1) + big_endian(2 + own.size(), 2) + own;
@@ -183,7 +183,7 @@ std::vector<std::pair<int, std::string>> jpeg_tag_segments(const std::string& pa
 }
 
 void add_to_jpeg(const File& file, const PhotoTags& tags, bool has_mask) {
-  const SplitXmp xmp = SplitXmp::of(tags.xmp, kSegmentBytes - kXmpMark.size());
+  const SplitXmp xmp = SplitXmp::of(tags.xmp, kMostJpegSegmentBytes - kXmpMark.size());
   const auto extension_mark = [&](size_t at) {
     return std::string(kExtensionMark) + xmp.digest + big_endian(xmp.extension.size(), 4) +
            big_endian(at, 4);

@@ -13,14 +13,14 @@ namespace halotile {
 namespace {
 
 // GDAL's items for a TIFF's texts, which EXIF has under the same numbers.
-const std::map<std::string, std::uint16_t> kTextItems = {
-    {"TIFFTAG_DOCUMENTNAME", TIFFTAG_DOCUMENTNAME},
-    {"TIFFTAG_IMAGEDESCRIPTION", TIFFTAG_IMAGEDESCRIPTION},
-    {"TIFFTAG_SOFTWARE", TIFFTAG_SOFTWARE},
-    {"TIFFTAG_DATETIME", TIFFTAG_DATETIME},
-    {"TIFFTAG_ARTIST", TIFFTAG_ARTIST},
-    {"TIFFTAG_HOSTCOMPUTER", TIFFTAG_HOSTCOMPUTER},
-    {"TIFFTAG_COPYRIGHT", TIFFTAG_COPYRIGHT}};
+constexpr auto kTextItems = std::to_array<std::pair<std::string_view, std::uint16_t>>(
+    {{"TIFFTAG_DOCUMENTNAME", TIFFTAG_DOCUMENTNAME},
+     {"TIFFTAG_IMAGEDESCRIPTION", TIFFTAG_IMAGEDESCRIPTION},
+     {"TIFFTAG_SOFTWARE", TIFFTAG_SOFTWARE},
+     {"TIFFTAG_DATETIME", TIFFTAG_DATETIME},
+     {"TIFFTAG_ARTIST", TIFFTAG_ARTIST},
+     {"TIFFTAG_HOSTCOMPUTER", TIFFTAG_HOSTCOMPUTER},
+     {"TIFFTAG_COPYRIGHT", TIFFTAG_COPYRIGHT}});
 
 // Returns the name of the item that GDAL makes of a PNG's text.
 std::string item_name_of(std::string key) {
@@ -118,8 +118,9 @@ PhotoTags photo_tags_of(const Description& description, bool for_jpeg) {
                                [&](const TextItem& text) { return item_name_of(text.key) == key; });
   };
   for (const auto& [key, value] : items) {
-    if (!has_gdals_exif && kTextItems.contains(key) && exif.add_text(kTextItems.at(key), value))
-      continue;
+    const auto* text =
+        std::ranges::find(kTextItems, key, [](const auto& item) { return item.first; });
+    if (!has_gdals_exif && text != kTextItems.end() && exif.add_text(text->second, value)) continue;
     if (is_stored(key)) continue;
     if (key == "COMMENT") {
       tags.extras.comments.push_back(value);

@@ -131,10 +131,10 @@ std::string text_chunk(std::string key, const std::string& value) {
 
 std::string raw_text_chunk(const std::string& name, const std::string& bytes) {
   if (bytes.empty()) return {};
-  constexpr size_t kLineBytes = 36;
+  constexpr size_t kBytesInHexLine = 36;
   std::string text = fmt::format("{}{}{}\n{}\n{:8}", kRawKey, name, '\0', name, bytes.size());
   for (size_t i = 0; i < bytes.size(); ++i)
-    text += fmt::format("{}{:02x}", i % kLineBytes == 0 ? "\n" : "", number_at(bytes, i, 1));
+    text += fmt::format("{}{:02x}", i % kBytesInHexLine == 0 ? "\n" : "", number_at(bytes, i, 1));
   return png::chunk("tEXt", text + '\n');
 }
 

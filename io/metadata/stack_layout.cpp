@@ -175,10 +175,9 @@ bool StackLayout::describe(TiffDirectory& result, bool has_own_name) const {
   std::string text;
   if (is_ome_text(text_) && !is_imagej_text(text_)) {
     text = corrected_ome(text_, first_, result, has_own_name);
-  } else if (is_imagej_text(text_)) {
-    text = text_;
-  } else if (is_shape_text(text_) && is_same(TIFFTAG_IMAGEWIDTH) && is_same(TIFFTAG_IMAGELENGTH) &&
-             is_same(TIFFTAG_PLANARCONFIG)) {
+  } else if (is_imagej_text(text_) ||
+             (is_shape_text(text_) && is_same(TIFFTAG_IMAGEWIDTH) && is_same(TIFFTAG_IMAGELENGTH) &&
+              is_same(TIFFTAG_PLANARCONFIG))) {
     text = text_;
   }
   if (text.empty()) return false;

@@ -104,10 +104,10 @@ std::string name_of_page(const std::string& file, std::uint64_t offset) {
 
 void join_tiffs(const std::vector<std::filesystem::path>& pages, const File& joined,
                 const EditPage& edit, const std::string& label, const std::stop_token& stop) {
-  constexpr std::uint64_t kHeaderBytes = 16;
+  constexpr std::uint64_t kLongestHeader = 16;
   constexpr std::uint64_t kLargestClassic = 4'000'000'000;
   TiffFlavour flavour;
-  std::uint64_t end = kHeaderBytes;
+  std::uint64_t end = kLongestHeader;
   std::uint64_t bytes_in_all = 0;
   for (const std::filesystem::path& path : pages) {
     const PageFile page(path, label);
@@ -119,7 +119,7 @@ void join_tiffs(const std::vector<std::filesystem::path>& pages, const File& joi
 
   // Each directory is written once the place of the next is known.
   end += end % 2;
-  std::uint64_t blocks = kHeaderBytes;
+  std::uint64_t blocks = kLongestHeader;
   TiffDirectory earlier;
   std::uint64_t earlier_place = 0;
   for (size_t index = 0; index < pages.size(); ++index) {

@@ -17,8 +17,8 @@ inline constexpr size_t kShakePictures = 4;
 using InParallel =
     std::function<void(size_t count, const std::function<void(size_t, std::byte*)>& work)>;
 
-// Attempts that advance together keep more threads busy, and those that take turns need less memory.
-// The results are the same.
+// Attempts that advance together keep more threads busy, and those that take turns need less
+// memory. The results are the same.
 enum class Attempts : std::uint8_t { together, in_turn };
 
 // Returns the bytes that fit_shakes() needs for pictures of these sizes: in all, and for each
@@ -33,6 +33,6 @@ ShakeBytes shake_fit_bytes(const std::vector<Size>& pictures, Attempts order);
 // The estimate is good only if it is allowed about as much room as the shake takes. So this returns
 // several, for shakes of up to 100 pixels. `pictures` has the best one first.
 std::vector<Psf> fit_shakes(std::span<const GreyPicture> pictures, Attempts order,
- const InParallel& in_parallel);
+                            const InParallel& in_parallel);
 
 }  // namespace halotile

@@ -37,9 +37,9 @@ class PagesJob {
         folder.path() / digest(file_.identity.fingerprint + file_.identity.contents);
     if (!is_there(own)) folder.clear();
     // Each result has the output's name, which its record holds.
-    std::vector<fs::path> results;
+    std::vector<fs::path> results(count());
     for (size_t page = 0; page < count(); ++page)
-      results.push_back(own / std::to_string(page + 1) / fs::path(file_.path).filename());
+      results[page] = own / std::to_string(page + 1) / fs::path(file_.path).filename();
 
     // The first page comes last and is always made, for its summary.
     Summary summary;

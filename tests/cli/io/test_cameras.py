@@ -98,10 +98,10 @@ def test_raw_that_is_cut_short_is_refused_by_name():
 
 @pytest.mark.parametrize(
     ("make", "cause"),
-    [("Nobody", "LibRaw .* does not know"), ("NIKON", "colours of the Nikon Z 99")],
+    [("Nobody", "LibRaw .* does not know"), ("NIKON", "colours of the Nikon Y 1000")],
 )
 def test_raw_of_an_unknown_camera_is_refused_by_name(make, cause):
-    tags = [(271, "s", 0, make), (272, "s", 0, "Z 99")]
+    tags = [(271, "s", 0, make), (272, "s", 0, "Y 1000")]
     tags += [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
     tifffile.imwrite("in.nef", np.full((96, 128), 900, "uint16"), photometric="cfa", extratags=tags)
     assert re.search(f"in.nef: .*{cause}", refusal(1, "blur", "in.nef", "out.tif"))
