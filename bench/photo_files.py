@@ -183,6 +183,7 @@ def lost_tags(path: Path, result: Path) -> list[str]:
             or name.startswith(("PreviewImage", "Thumbnail"))
             or (groups[-1] == "IFD0" and tag["id"] >= FIRST_DNG_TAG)
             or (name in ("WhitePoint", "PrimaryChromaticities") and is_grey)
+            or (kind_of(path) == "RAW" and (groups[-1] == "XMP-crs" or name == "Format"))
             or (is_decoded and name in CHANGED_BY_DECODING)
         ):
             continue

@@ -38,6 +38,11 @@ class CameraReader final : public ChunkReader {
  private:
   void decode() try {
     const GdalScope gdal;
+    std::error_code error;
+    const std::filesystem::path folder = std::filesystem::temp_directory_path(error);
+    if (error)
+      throw PathError(error.value(), "{}: its pixels need the folder TMPDIR: {}", image_.name,
+                      error.message());
     const CameraImage::Pixels pixels = image_.decode(tbb::this_task_arena::max_concurrency());
     if (pixels.size != image_.size) {
       throw DamageError("{}: it decodes to {} x {} pixels, and its header says {} x {}",
@@ -45,7 +50,7 @@ class CameraReader final : public ChunkReader {
                         image_.size.height);
     }
     const HostBuffer buffer(layout().chunk_bytes());
-    chunks_.emplace(grid_.count() * buffer.size(), Spill{std::filesystem::temp_directory_path()});
+    chunks_.emplace(grid_.count() * buffer.size(), Spill{folder});
     grid_.for_each(grid_.area, [&](int64_t index, const Rect& rect) {
       const RawPlanes chunk{buffer.data(), rect, image_.type, layout().planes};
       image_.type == PixelType::uint8 ? spread<std::uint8_t>(pixels, chunk)

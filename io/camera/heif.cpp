@@ -36,6 +36,8 @@ class HeifFile {
     read_colour(tags);
     if (heif_context_get_number_of_top_level_images(context_.get()) > 1)
       tags.extras.left_out.insert("further pictures");
+    if (bytes_.compare(8, 4, "avis") == 0 || bytes_.compare(8, 4, "msf1") == 0)
+      tags.extras.left_out.insert("animation");
     if (heif_image_handle_has_depth_image(handle) != 0) tags.extras.left_out.insert("depth map");
     constexpr int kOthers =
         LIBHEIF_AUX_IMAGE_FILTER_OMIT_ALPHA | LIBHEIF_AUX_IMAGE_FILTER_OMIT_DEPTH;
@@ -108,14 +110,14 @@ class HeifFile {
   void read_colour(PhotoTags& tags) const {
     tags.profile.resize(heif_image_handle_get_raw_color_profile_size(handle_.get()));
     if (!tags.profile.empty())
-      return check(heif_image_handle_get_raw_color_profile(handle_.get(), tags.profile.data()));
+      check(heif_image_handle_get_raw_color_profile(handle_.get(), tags.profile.data()));
     heif_color_profile_nclx* codes = nullptr;
     if (heif_image_handle_get_nclx_color_profile(handle_.get(), &codes).code != heif_error_Ok)
       return;
     const int primaries = codes->color_primaries;
     const int transfer = codes->transfer_characteristics;
     heif_nclx_color_profile_free(codes);
-    tags.profile = coded_profile(primaries, transfer);
+    if (tags.profile.empty()) tags.profile = coded_profile(primaries, transfer);
     if (!is_hdr_transfer(transfer)) return;
     // A PNG can say that it is HDR: these codes, for RGB that uses its whole range.
     tags.extras.png_colour =

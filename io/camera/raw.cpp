@@ -13,6 +13,7 @@
 #include "io/formats/format.h"
 #include "io/gdal/gdal.h"
 #include "io/metadata/photo_description.h"
+#include "io/metadata/xmp.h"
 
 namespace halotile {
 namespace {
@@ -37,7 +38,9 @@ void collect_tag(void* directories, int marked, int type, int count, unsigned or
   const INT64 position = file.tell();
   const bool is_whole = file.read(bytes.data(), 1, size) == static_cast<int>(size);
   file.seek(position, SEEK_SET);
-  const TiffFlavour flavour{.swapped = order == TIFF_BIGENDIAN};
+  // IPTC is bytes, whichever type its tag claims.
+  const TiffFlavour flavour{.swapped = order == TIFF_BIGENDIAN &&
+                                       (marked & UINT16_MAX) != TIFFTAG_RICHTIFFIPTC};
   if (is_whole)
     place->second->emplace(marked & UINT16_MAX, flavour.tag_of(type, count, std::move(bytes)));
 }
@@ -79,10 +82,13 @@ class RawFile {
       tags_.image.emplace(tag, TiffTag::of_bytes(TIFF_ASCII, std::string(text) + '\0'));
     description.exif = Exif(tags_);
     description.exif.set_srgb();
-    take_photo_tags(
-        {.xmp = camera.xmpdata != nullptr ? std::string(camera.xmpdata, camera.xmplen) : "",
-         .profile = srgb_profile(grey)},
-        description);
+    // An editor would apply Camera Raw's settings a second time.
+    const std::string xmp =
+        camera.xmpdata != nullptr ? std::string(camera.xmpdata, camera.xmplen) : "";
+    take_photo_tags({.xmp = without_properties(xmp, {"crs:", "dc:format"}),
+                     .profile = srgb_profile(grey),
+                     .extras = {.iptc = tags_.image[TIFFTAG_RICHTIFFIPTC].bytes}},
+                    description);
     if (camera.raw_count > 1) description.extras.left_out.insert("further pictures");
 
     // The sensor's values, LibRaw's four channels and the result. A DNG may hold three floats.
@@ -192,7 +198,13 @@ bool is_raw(const std::string& source, bool has_extension) {
   const ByteReader read = reader_of(file);
   if (!TiffFlavour::is_tiff(read)) return false;
   const TiffFlavour flavour = TiffFlavour::of(read);
-  return !flavour.stored_bytes(read, flavour.first_directory(read), TIFFTAG_DNGVERSION, 4).empty();
+  const std::uint64_t first = flavour.first_directory(read);
+  // Canon's mark, DNG's, or the usual thumbnail with the picture below it.
+  const std::vector<std::uint64_t> kind =
+      flavour.parse(read, first, 4)[TIFFTAG_SUBFILETYPE].numbers();
+  return read(8, 3) == "CR\2" || flavour.has_tag(read, first, TIFFTAG_DNGVERSION) ||
+         (kind == std::vector<std::uint64_t>{FILETYPE_REDUCEDIMAGE} &&
+          flavour.has_tag(read, first, TIFFTAG_SUBIFD));
 }
 
 CameraImage open_raw(const std::string& source, const std::string& name) {

@@ -10,9 +10,10 @@ namespace halotile {
 // What an image's first bands mean, if they are neither grey nor RGB.
 enum class ColourSpace : std::uint8_t {
   plain,
-  cmyk,     // Zero is no ink.
-  lab,      // Grey has a and b in the middle of their range, although a TIFF stores them signed.
-  icc_lab,  // The same, for a TIFF that stores them unsigned.
+  cmyk,        // Zero is no ink.
+  lab,         // Grey has a and b in the middle of their range, although a TIFF stores them signed.
+  icc_lab,     // The same, for a TIFF that stores them unsigned.
+  other_inks,  // Only a file has this. Its bands are taken as plain ones.
 };
 
 constexpr int colours_in(ColourSpace space) { return space == ColourSpace::cmyk ? 4 : 3; }

@@ -58,12 +58,15 @@ ColourSpace space_of_tiff(GDALDatasetH dataset) {
   return tiff ? tiff->layout().space : ColourSpace::plain;
 }
 
-bool tiff_holds_space(ColourSpace /*space*/, bool /*has_holes*/, const CreationOptions& options) {
-  return !options.contains("PHOTOMETRIC") && option_or(options, "COMPRESS", "") != "WEBP";
+bool tiff_holds_space(ColourSpace space, bool /*has_holes*/, const CreationOptions& options) {
+  const char* own =
+      space == ColourSpace::cmyk ? "CMYK" : (space == ColourSpace::lab ? "CIELAB" : "ICCLAB");
+  return option_or(options, "PHOTOMETRIC", own) == own &&
+         option_or(options, "COMPRESS", "") != "WEBP";
 }
 
 void add_tiff_tags(const File& file, const Target& target) {
-  add_to_tiff(file, target.description);
+  add_to_tiff(file, target.description, target.recoding.has_value());
 }
 
 void add_cog_defaults(CreationOptions& options, const Target& /*target*/) {

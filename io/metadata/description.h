@@ -16,6 +16,8 @@
 
 namespace halotile {
 
+class StackLayout;
+
 // GDAL's lines of "KEY=VALUE", by domain. The default domain is "".
 using Metadata = std::map<std::string, std::vector<std::string>>;
 
@@ -44,6 +46,7 @@ struct Description {
   Metadata metadata;
   Exif exif;
   PhotoExtras extras;
+  std::shared_ptr<const StackLayout> layout;  // OME's or ImageJ's, of a file with one plane.
   ColourSpace space = ColourSpace::plain;
   bool zero_is_white = false;
   std::vector<BandDescription> bands;  // One entry for each plane, including alpha.

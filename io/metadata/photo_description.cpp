@@ -7,6 +7,7 @@
 
 #include "io/metadata/jpeg_segments.h"
 #include "io/metadata/photoshop.h"
+#include "io/metadata/stack_layout.h"
 #include "io/metadata/xmp.h"
 
 namespace halotile {
@@ -36,11 +37,13 @@ void take_resolution(const std::optional<std::array<double, 2>>& given, Descript
   description.set_item("TIFFTAG_RESOLUTIONUNIT", "2 (pixels/inch)");
 }
 
-void clean_xmp(Description& description) {
+void drop_previews(Description& description) {
+  description.extras.iptc = without_iptc_preview(description.extras.iptc);
   description.set_xmp(without_pictures(description.xmp(), description.extras.left_out));
   // The pictures that an Ultra HDR file lists are its gain map.
-  if (description.extras.left_out.contains("HDR gain map"))
-    description.extras.left_out.erase("further pictures");
+  if (!description.extras.left_out.contains("HDR gain map")) return;
+  for (const char* vague : {"further pictures", "gain map or mattes"})
+    description.extras.left_out.erase(vague);
 }
 
 }  // namespace
@@ -49,7 +52,7 @@ void take_photo_tags(PhotoTags tags, Description& description) {
   description.extras = std::move(tags.extras);
   if (!tags.exif.empty()) description.exif = Exif::from_blob(std::move(tags.exif));
   if (!tags.xmp.empty()) description.set_xmp(tags.xmp);
-  clean_xmp(description);
+  drop_previews(description);
   take_resolution(tags.resolution, description);
 
   // Only the profile counts. GDAL's items for a PNG's other colour chunks would have it write them.
@@ -78,13 +81,15 @@ void take_tiff_tags(const ByteReader& read, std::uint64_t directory, Description
   const std::string iptc =
       flavour.stored_bytes(read, directory, TIFFTAG_RICHTIFFIPTC, kMostTagBytes);
   if (!iptc.empty()) description.extras.iptc = iptc;
-  clean_xmp(description);
+  if (flavour.has_tag(read, directory, TIFFTAG_IMAGESOURCEDATA))
+    description.extras.left_out.insert("Photoshop layers");
+  drop_previews(description);
 }
 
 void mark_upright(Size size, Description& description) {
   description.exif.set_upright();
   description.exif.set_size(size);
-  description.set_xmp(without_orientation(description.xmp()));
+  description.set_xmp(without_properties(description.xmp(), {"tiff:Orientation"}));
 }
 
 bool needs_sidecar(const Description& description) {
@@ -132,11 +137,11 @@ PhotoTags photo_tags_of(const Description& description, bool for_jpeg) {
   return tags;
 }
 
-void add_to_tiff(const File& file, const Description& description) {
+void add_to_tiff(const File& file, const Description& description, bool is_rescaled) {
   const PhotoExtras& extras = description.extras;
   const ColourSpace space = description.space;
   if (description.exif.empty() && extras.iptc.empty() && extras.photoshop.empty() &&
-      space == ColourSpace::plain) {
+      space == ColourSpace::plain && !description.layout) {
     return;
   }
   const ByteReader read = reader_of(file);
@@ -160,6 +165,11 @@ void add_to_tiff(const File& file, const Description& description) {
     if (std::ssize(kinds) >= colours_in(space))
       image[TIFFTAG_EXTRASAMPLES] =
           TiffTag::of_shorts({kinds.begin() + colours_in(space) - 1, kinds.end()});
+  }
+  if (description.layout) {
+    StackLayout::Changes changes{.is_rescaled = is_rescaled};
+    description.layout->compare({}, image, changes);
+    description.layout->describe(image, changes);
   }
   const std::uint64_t offset = start + bytes.size();
   file.write(start, bytes + flavour.serialise(image, offset, next));

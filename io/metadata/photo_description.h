@@ -23,6 +23,6 @@ PhotoTags photo_tags_of(const Description& description, bool for_jpeg = false);
 
 // Adds the tags that GDAL cannot write to the first image of a finished TIFF. That includes the
 // colour space: until now the bands are plain, so that GDAL never converts them.
-void add_to_tiff(const File& file, const Description& description);
+void add_to_tiff(const File& file, const Description& description, bool is_rescaled);
 
 }  // namespace halotile

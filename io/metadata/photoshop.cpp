@@ -27,6 +27,26 @@ void take_resources(std::string_view blocks, PhotoExtras& extras) {
   }
 }
 
+// A dataset has a marker, a record's number, its own, and a length. A long one has the length's own
+// size there.
+std::string without_iptc_preview(std::string_view iptc) {
+  constexpr size_t kLong = 0x8000;
+  std::string kept;
+  while (iptc.size() >= 5 && iptc[0] == '\x1C') {
+    const size_t record = number_at(iptc, 1, 1);
+    const size_t field = number_at(iptc, 3, 2);
+    const size_t size =
+        field < kLong ? field
+                      : field - kLong + number_at(iptc, 5, std::min<size_t>(field - kLong, 4));
+    const std::string_view dataset = iptc.substr(0, 5 + size);
+    const bool is_preview =
+        record == 2 && number_at(iptc, 2, 1) >= 200 && number_at(iptc, 2, 1) <= 202;
+    if (!is_preview && record < 7) kept += dataset;
+    iptc.remove_prefix(dataset.size());
+  }
+  return kept;
+}
+
 std::string resources_of(const PhotoExtras& extras) {
   const std::string& iptc = extras.iptc;
   if (iptc.empty()) return extras.photoshop;

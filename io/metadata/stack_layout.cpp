@@ -4,6 +4,8 @@
 #include <tiff.h>
 
 #include <algorithm>
+#include <cmath>
+#include <cstring>
 #include <sstream>
 
 #include "io/gdal/gdal.h"
@@ -29,36 +31,75 @@ bool is_shape_text(const std::string& text) {
          text.starts_with("shape=");
 }
 
-bool is_layout_text(const std::string& text) {
-  const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
-  return is_imagej_text(text) || is_ome_text(text) || is_shape_text(text) ||
-         text.starts_with("Aperio ") || text.starts_with("state.") || has("scanimage.") ||
-         has("<MetaData>") || has("PerkinElmer-QPI");
-}
-
 std::uint64_t first_number(const TiffDirectory& tags, std::uint16_t tag) {
   return tags.contains(tag) ? tags.at(tag).numbers()[0] : 1;
 }
 
+size_t images_promised_by(const std::string& text) {
+  const size_t at = text.find("\nimages=");
+  return is_imagej_text(text) && at != std::string::npos ? std::strtoul(&text[at + 8], nullptr, 10)
+                                                         : 0;
+}
+
+double white_of_tiff(const TiffDirectory& tags) {
+  if (first_number(tags, TIFFTAG_SAMPLEFORMAT) == SAMPLEFORMAT_IEEEFP) return 1;
+  return std::ldexp(1, static_cast<int>(first_number(tags, TIFFTAG_BITSPERSAMPLE))) - 1;
+}
+
 // ImageJ's data is in the file's byte order. A header lists each kind of entry with its count, and
-// the entries follow: texts in UTF-16, ranges in doubles, and the rest in bytes.
-std::string little_endian_imagej(std::string data, const std::vector<std::uint64_t>& sizes) {
+// the entries follow. Calls visit(kind, bytes) for each, after a call for the header.
+template <typename Visit>
+void for_each_imagej_entry(std::string& data, const std::vector<std::uint64_t>& sizes, bool swapped,
+                           const Visit& visit) {
   const std::string header = data.substr(0, sizes[0]);
-  std::vector<size_t> words = {4};
-  for (size_t at = 4; at + 8 <= header.size(); at += 8) {
-    const std::string kind = header.substr(at, 4);
-    const bool is_text = kind == "info" || kind == "labl" || kind == "prop";
-    const size_t count = TiffFlavour{.swapped = true}.number_at(reader_of(header), at + 4, 4);
-    words.insert(words.end(), std::min(count, sizes.size()),
-                 is_text ? 2 : (kind == "rang" ? 8 : 1));
+  std::vector<std::string> kinds = {""};
+  for (size_t at = 4; at + 8 <= header.size() && kinds.size() < sizes.size(); at += 8) {
+    std::string kind = header.substr(at, 4);
+    if (!swapped) std::ranges::reverse(kind);
+    kinds.insert(
+        kinds.end(),
+        std::min(TiffFlavour{swapped}.number_at(reader_of(header), at + 4, 4), sizes.size()), kind);
   }
-  size_t start = 0;
-  for (size_t entry = 0; entry < std::min(words.size(), sizes.size()); start += sizes[entry++]) {
-    const size_t end = std::min(start + sizes[entry], data.size());
-    for (size_t at = start; at + words[entry] <= end; at += words[entry])
-      std::ranges::reverse(std::span(data).subspan(at, words[entry]));
+  std::span rest(data);
+  for (size_t entry = 0;
+       entry < std::min(kinds.size(), sizes.size()) && sizes[entry] <= rest.size(); ++entry) {
+    visit(kinds[entry], rest.first(sizes[entry]));
+    rest = rest.subspan(sizes[entry]);
   }
-  return data;
+}
+
+// The header is in words of 4 bytes, texts are in UTF-16, ranges in doubles, and the rest in bytes.
+void make_little_endian(std::string& data, const std::vector<std::uint64_t>& sizes) {
+  for_each_imagej_entry(data, sizes, true, [](const std::string& kind, std::span<char> bytes) {
+    const std::map<std::string, size_t> words = {
+        {"", 4}, {"info", 2}, {"labl", 2}, {"prop", 2}, {"rang", 8}};
+    const size_t word = words.contains(kind) ? words.at(kind) : 1;
+    for (size_t at = 0; at + word <= bytes.size(); at += word)
+      std::ranges::reverse(bytes.subspan(at, word));
+  });
+}
+
+// These two scale the values that ImageJ shows as black and white.
+void scale_ranges(std::string& data, const std::vector<std::uint64_t>& sizes, double gain) {
+  for_each_imagej_entry(data, sizes, false, [&](const std::string& kind, std::span<char> bytes) {
+    for (size_t at = 0; kind == "rang" && at + sizeof(double) <= bytes.size();
+         at += sizeof(double)) {
+      double value = 0;
+      std::memcpy(&value, &bytes[at], sizeof(value));
+      value *= gain;
+      std::memcpy(&bytes[at], &value, sizeof(value));
+    }
+  });
+}
+
+std::string with_scaled_limits(const std::string& text, double gain) {
+  std::istringstream lines(text);
+  std::string scaled;
+  for (std::string line; std::getline(lines, line); scaled += line + '\n') {
+    if (line.starts_with("min=") || line.starts_with("max="))
+      line = fmt::format("{:.4}{}", line, gain * CPLAtof(&line[4]));
+  }
+  return scaled;
 }
 
 std::vector<CPLXMLNode*> elements_named(const std::vector<CPLXMLNode*>& parents,
@@ -83,13 +124,14 @@ std::string ome_type_of(const TiffDirectory& tags) {
 }
 
 // Returns OME's text for the results, or "" if it would lead readers to the input's pixels.
-std::string corrected_ome(const std::string& text, const TiffDirectory& before,
-                          const TiffDirectory& after, bool has_own_name) {
+std::string corrected_ome(const std::string& text, const TiffDirectory& after,
+                          const StackLayout::Changes& changes) {
   const XmlTree tree = parse_xml(text);
   const CPLXMLNode top{.psChild = tree.get()};
   const std::vector<CPLXMLNode*> roots = elements_named({const_cast<CPLXMLNode*>(&top)}, "OME");
   const std::vector<CPLXMLNode*> images = elements_named(elements_named(roots, "Image"), "Pixels");
-  if (images.empty()) return has_own_name ? text : "";  // The layout is in a file of its own.
+  if (images.empty())
+    return changes.has_own_name ? text : "";  // The layout is in a file of its own.
 
   // Pixels that name no file are in this one. Those in other files are right only for a batch,
   // whose results have the same names.
@@ -97,7 +139,7 @@ std::string corrected_ome(const std::string& text, const TiffDirectory& before,
     for (CPLXMLNode* file : elements_named({planes}, "UUID")) {
       if (EQUAL(CPLGetXMLValue(file, "", ""), CPLGetXMLValue(roots[0], "UUID", "none"))) {
         remove_child(planes, file);
-      } else if (!has_own_name) {
+      } else if (!changes.has_own_name) {
         return {};
       }
     }
@@ -105,13 +147,13 @@ std::string corrected_ome(const std::string& text, const TiffDirectory& before,
   for (CPLXMLNode* pixels : images) {
     for (const auto& [name, tag] :
          {std::pair{"#SizeX", TIFFTAG_IMAGEWIDTH}, {"#SizeY", TIFFTAG_IMAGELENGTH}}) {
-      if (first_number(before, tag) != first_number(after, tag))
+      if (changes.size)
         CPLSetXMLValue(pixels, name, std::to_string(first_number(after, tag)).c_str());
     }
     for (const char* stale : {"BigEndian", "Interleaved"}) {
       for (CPLXMLNode* attribute : children_of(pixels, stale)) remove_child(pixels, attribute);
     }
-    if (ome_type_of(before) == ome_type_of(after)) continue;
+    if (!changes.type) continue;
     CPLSetXMLValue(pixels, "#Type", ome_type_of(after).c_str());
     for (CPLXMLNode* bits : children_of(pixels, "SignificantBits")) remove_child(pixels, bits);
   }
@@ -137,57 +179,98 @@ void disarm_layout_text(Description& description) {
   }
 }
 
-size_t images_promised_by(const std::string& text) {
-  const size_t at = text.find("\nimages=");
-  return is_imagej_text(text) && at != std::string::npos ? std::strtoul(&text[at + 8], nullptr, 10)
-                                                         : 0;
+bool is_layout_text(const std::string& text) {
+  const auto has = [&](const char* part) { return text.find(part) != std::string::npos; };
+  return is_imagej_text(text) || is_ome_text(text) || is_shape_text(text) ||
+         text.starts_with("Aperio ") || text.starts_with("state.") || has("scanimage.") ||
+         has("<MetaData>") || has("PerkinElmer-QPI");
 }
 
-StackLayout::StackLayout(const std::string& source, std::uint64_t first) {
+StackLayout::StackLayout(std::string source, std::uint64_t first)
+    : source_(std::move(source)), first_(tags_of(first)) {
   const GdalScope gdal;
-  file_ = std::make_shared<VsiFile>(source);
-  read_ = reader_of(*file_);
-  flavour_ = TiffFlavour::of(read_);
-  first_ = flavour_.parse(read_, first, kMostTagBytes);
-  const std::string& bytes = first_[TIFFTAG_IMAGEDESCRIPTION].bytes;
-  text_ = bytes.substr(0, bytes.find('\0'));
+  const VsiFile file(source_);
+  const ByteReader read = reader_of(file);
+  flavour_ = TiffFlavour::of(read);
+  text_ = flavour_.stored_bytes(read, first, TIFFTAG_IMAGEDESCRIPTION, kMostTagBytes);
+  text_.resize(std::min(text_.find('\0'), text_.size()));
+  if (!is_imagej_text(text_)) return;
+  const std::string sizes = flavour_.stored_bytes(read, first, kImagejSizes, kMostTagBytes);
+  if (sizes.size() < 4) return;
+  first_[kImagejSizes] =
+      flavour_.tag_of(TIFF_LONG, sizes.size() / 4, sizes.substr(0, sizes.size() / 4 * 4));
+  imagej_data_ = flavour_.stored_bytes(read, first, kImagejData, kMostTagBytes);
+  if (flavour_.swapped) make_little_endian(imagej_data_, first_[kImagejSizes].numbers());
+}
+
+TiffDirectory StackLayout::tags_of(std::uint64_t page) const {
+  constexpr size_t kLongestName = 1024;
+  const GdalScope gdal;
+  const VsiFile file(source_);
+  return TiffFlavour::of(reader_of(file)).parse(reader_of(file), page, kLongestName);
+}
+
+bool StackLayout::is_imagej_stack() const { return images_promised_by(text_) > 1; }
+
+bool StackLayout::is_of_one_plane() const {
+  return is_imagej_text(text_) ? !is_imagej_stack() : is_ome_text(text_);
+}
+
+bool StackLayout::has_unlisted_images(size_t pages) const {
+  return images_promised_by(text_) > pages * first_number(first_, TIFFTAG_SAMPLESPERPIXEL) ||
+         first_number(first_, TIFFTAG_IMAGEDEPTH) > 1 ||
+         (is_shape_text(text_) && text_.find("\"truncated\": true") != std::string::npos);
 }
 
 void StackLayout::name_page(std::uint64_t page, TiffDirectory& result) const {
-  const GdalScope gdal;
-  constexpr size_t kLongestName = 1024;
-  TiffDirectory own = flavour_.parse(read_, page, kLongestName);
+  TiffDirectory own = tags_of(page);
   for (const std::uint16_t tag : {TIFFTAG_PAGENAME, TIFFTAG_PAGENUMBER})
     result.insert(own.extract(tag));
   if (first_number(own, TIFFTAG_SUBFILETYPE) == FILETYPE_PAGE)
     result.insert(own.extract(TIFFTAG_SUBFILETYPE));
 }
 
-bool StackLayout::describe(TiffDirectory& result, bool has_own_name) const {
-  if (!is_layout_text(text_)) return true;
-  const auto is_same = [&](std::uint16_t tag) {
-    return first_number(first_, tag) == first_number(result, tag);
+void StackLayout::compare(std::optional<std::uint64_t> page, const TiffDirectory& result,
+                          Changes& changes) const {
+  const TiffDirectory own = page ? tags_of(*page) : first_;
+  const auto differs = [&](std::uint16_t tag) {
+    return first_number(own, tag) != first_number(result, tag);
   };
   // ImageJ's own colour table for a stack of one channel becomes RGB.
-  const bool is_coloured = is_imagej() && text_.find("\nchannels=") == std::string::npos &&
+  const bool is_coloured = is_imagej_text(text_) &&
+                           text_.find("\nchannels=") == std::string::npos &&
                            first_number(result, TIFFTAG_SAMPLESPERPIXEL) == 3;
-  if (!is_same(TIFFTAG_SAMPLESPERPIXEL) && !is_coloured) return false;
+  changes.size |= differs(TIFFTAG_IMAGEWIDTH) || differs(TIFFTAG_IMAGELENGTH);
+  changes.type |= ome_type_of(own) != ome_type_of(result);
+  changes.samples |= differs(TIFFTAG_SAMPLESPERPIXEL) && !is_coloured;
+  changes.planes |= differs(TIFFTAG_PLANARCONFIG) && first_number(own, TIFFTAG_SAMPLESPERPIXEL) > 1;
+  changes.types.insert(ome_type_of(result));
+}
+
+bool StackLayout::describe(TiffDirectory& result, const Changes& changes) const {
+  if (!is_layout_text(text_)) return true;
+  if (changes.samples || (changes.type && changes.types.size() > 1)) return false;
   std::string text;
-  if (is_ome_text(text_) && !is_imagej_text(text_)) {
-    text = corrected_ome(text_, first_, result, has_own_name);
-  } else if (is_imagej_text(text_) ||
-             (is_shape_text(text_) && is_same(TIFFTAG_IMAGEWIDTH) && is_same(TIFFTAG_IMAGELENGTH) &&
-              is_same(TIFFTAG_PLANARCONFIG))) {
+  if (is_imagej_text(text_)) {
+    std::string data = imagej_data_;
+    text = text_;
+    const auto sizes = first_.find(kImagejSizes);
+    if (changes.is_rescaled) {
+      const double gain = white_of_tiff(result) / white_of_tiff(first_);
+      text = with_scaled_limits(text, gain);
+      if (!data.empty()) scale_ranges(data, sizes->second.numbers(), gain);
+    }
+    if (!data.empty()) {
+      result.insert(*sizes);
+      result[kImagejData] = TiffTag::of_bytes(TIFF_BYTE, data);
+    }
+  } else if (is_ome_text(text_)) {
+    text = corrected_ome(text_, result, changes);
+  } else if (is_shape_text(text_) && !changes.size && !changes.planes) {
     text = text_;
   }
-  if (text.empty()) return false;
-  result[TIFFTAG_IMAGEDESCRIPTION] = TiffTag::of_bytes(TIFF_ASCII, text + '\0');
-  if (first_.contains(kImagejSizes) && first_.contains(kImagejData)) {
-    result[kImagejSizes] = first_.at(kImagejSizes);
-    std::string& data = (result[kImagejData] = first_.at(kImagejData)).bytes;
-    if (flavour_.swapped) data = little_endian_imagej(data, first_.at(kImagejSizes).numbers());
-  }
-  return true;
+  if (!text.empty()) result[TIFFTAG_IMAGEDESCRIPTION] = TiffTag::of_bytes(TIFF_ASCII, text + '\0');
+  return !text.empty();
 }
 
 }  // namespace halotile

@@ -21,6 +21,7 @@ struct PictureProperty {
 constexpr auto kPictureProperties = std::to_array<PictureProperty>({
     {"xmp:Thumbnails", ""},
     {"xap:Thumbnails", ""},
+    {"xmpGImg:image", ""},
     {"xmp:PageInfo", ""},
     {"Container:", ""},
     {"GContainer:", ""},
@@ -45,14 +46,20 @@ class Packet {
   // Returns the elements that hold properties.
   std::vector<CPLXMLNode*> holders() const { return children_of(rdf_, "rdf:Description"); }
 
-  // Returns whether there was any such property or namespace.
-  bool remove(const std::function<bool(const std::string& name)>& is_unwanted) const {
+  // Returns whether there was any such property or namespace. `deep` looks inside the others too.
+  bool remove(const std::function<bool(const std::string& name)>& is_unwanted,
+              bool deep = false) const {
     bool any = false;
-    for (CPLXMLNode* holder : holders()) {
+    for (std::vector<CPLXMLNode*> left = holders(); !left.empty();) {
+      CPLXMLNode* holder = left.back();
+      left.pop_back();
       for (CPLXMLNode* property : children_of(holder)) {
-        if (!is_unwanted(property->pszValue)) continue;
-        remove_child(holder, property);
-        any = true;
+        if (is_unwanted(property->pszValue)) {
+          remove_child(holder, property);
+          any = true;
+        } else if (deep) {
+          left.push_back(property);
+        }
       }
     }
     return any;
@@ -104,23 +111,27 @@ std::string without_pictures(const std::string& xmp, std::set<std::string>& left
     left_out.insert("damaged XMP");
     return {};
   }
-  const bool changed = packet.remove([&](const std::string& name) {
-    for (const auto& [start, what] : kPictureProperties) {
-      if (name + ':' == std::string("xmlns:") + start) return true;
-      if (!name.starts_with(start)) continue;
-      if (*what != '\0') left_out.insert(what);
-      return true;
-    }
-    return false;
-  });
+  const bool changed = packet.remove(
+      [&](const std::string& name) {
+        for (const auto& [start, what] : kPictureProperties) {
+          if (name + ':' == std::string("xmlns:") + start) return true;
+          if (!name.starts_with(start)) continue;
+          if (*what != '\0') left_out.insert(what);
+          return true;
+        }
+        return false;
+      },
+      true);
   return changed ? packet.text() : xmp;
 }
 
-std::string without_orientation(const std::string& xmp) {
+std::string without_properties(const std::string& xmp, const std::vector<std::string>& starts) {
   const Packet packet(xmp);
-  return packet.remove([](const std::string& name) { return name == "tiff:Orientation"; })
-             ? packet.text()
-             : xmp;
+  const bool changed = packet.remove([&](const std::string& name) {
+    return std::ranges::any_of(starts,
+                               [&](const std::string& start) { return name.starts_with(start); });
+  });
+  return changed ? packet.text() : xmp;
 }
 
 SplitXmp SplitXmp::of(const std::string& xmp, size_t most_standard_bytes) {

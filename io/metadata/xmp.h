@@ -3,6 +3,7 @@
 
 #include <set>
 #include <string>
+#include <vector>
 
 namespace halotile {
 
@@ -10,7 +11,8 @@ namespace halotile {
 // pictures elsewhere in the file. Those other than thumbnails are named in `left_out`.
 std::string without_pictures(const std::string& xmp, std::set<std::string>& left_out);
 
-std::string without_orientation(const std::string& xmp);
+// Removes the properties whose names begin in one of these ways.
+std::string without_properties(const std::string& xmp, const std::vector<std::string>& starts);
 
 // A JPEG holds XMP as a standard packet, and an extension with whatever does not fit in that.
 struct SplitXmp {

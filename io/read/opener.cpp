@@ -163,14 +163,14 @@ class Opener {
     }
     const VsiFile file(input_.source);
     std::vector<std::uint64_t> pages = pages_of(reader_of(file), input_.path);
-    const size_t promised = images_promised_by(item_of(dataset_.get(), "TIFFTAG_IMAGEDESCRIPTION"));
-    if (!options_.page && promised > pages.size() * band_count()) {
+    const auto layout = std::make_shared<StackLayout>(input_.source, tiff->directory_offset());
+    if (!options_.page && layout->has_unlisted_images(pages.size())) {
       throw JobError(
-          "{}: it is an ImageJ stack of {} images that lists only {}, as one over 4 GB does; save "
-          "it as "
-          "OME-TIFF, or choose one with --page 1",
-          input_.path, promised, pages.size());
+          "{}: it is a stack that lists only its first image, as ImageJ's over 4 GB do; save it as "
+          "OME-TIFF, or take that image with --page 1",
+          input_.path);
     }
+    if (pages.size() == 1 && layout->is_of_one_plane()) single_layout_ = layout;
     check_page(std::max<size_t>(pages.size(), 1));
     if (options_.page) return *options_.page == 1 ? 0 : pages[*options_.page - 1];
     if (pages.size() < 2) return 0;
@@ -190,6 +190,8 @@ class Opener {
     } else if (dataset_) {
       add_files_of(dataset_.get());
     }
+    constexpr const char* kText = "TIFFTAG_IMAGEDESCRIPTION";
+    const std::string first_text = dataset_ ? item_of(dataset_.get(), kText) : "";
     if (const std::uint64_t directory = choose_page()) {
       if (const std::uint64_t mask = mask_of_page(reader_of(VsiFile(input_.source)), directory))
         page_mask_ = name_of_page(input_.source, mask);
@@ -199,7 +201,11 @@ class Opener {
     }
     input_.size = size_of_dataset(dataset_.get());
     input_.description = read_description(dataset_.get());
+    // A stack's calibration is in its first page.
+    if (is_layout_text(first_text) && input_.description.item(kText).empty())
+      input_.description.set_item(kText, first_text);
     disarm_layout_text(input_.description);
+    input_.description.layout = single_layout_;
     for (const VrtSource& source : vrt_sources(dataset_.get())) {
       input_.layers.sources.push_back(source.to.empty() ? Rect::of(input_.size) : source.to);
     }
@@ -235,9 +241,15 @@ class Opener {
     const auto space_of = format_of(input_.driver).reading.colour_space;
     const ColourSpace space = space_of != nullptr ? space_of(dataset_.get()) : ColourSpace::plain;
     const std::optional<PixelType> type = type_of(band(1));
-    if (space == ColourSpace::plain || band_count() < colours_in(space) ||
-        (type != PixelType::uint8 && type != PixelType::uint16))
-      return;
+    if (space == ColourSpace::plain) return;
+    const bool has_white = type == PixelType::uint8 || type == PixelType::uint16 ||
+                           (type == PixelType::float32 && space == ColourSpace::cmyk);
+    if (space == ColourSpace::other_inks || band_count() < colours_in(space) || !has_white) {
+      add_warning(input_.notes, "profile-dropped",
+                  "{} has inks or Lab values of an unusual kind, which are taken as plain bands",
+                  input_.path);
+      return description.forget_colour();
+    }
     description.space = space;
     for (int plane = 0; plane < colours_in(space); ++plane)
       description.bands[plane].colour = plane == 0 ? GCI_GrayIndex : GCI_Undefined;
@@ -486,6 +498,8 @@ class Opener {
   void add_mask_file() {
     const std::string& path = options_.mask;
     const std::string source = is_bare_url(path) ? file_on_server(path) : path;
+    if (camera_format_of(source) != nullptr)
+      throw UsageError("--mask {}: give a TIFF or PNG, not a camera's file", shown_name(path));
     const Dataset mask = open_image(source, shown_name(path));
     if (format_of(driver_of(mask.get())).reading.is_tiff && subdatasets_of(mask.get()).size() > 1)
       add_warning(input_.notes, "first-page-only",
@@ -527,6 +541,7 @@ class Opener {
   Input input_;
   std::string files_name_;  // The URL, if the file has been downloaded.
   Dataset dataset_;
+  std::shared_ptr<const StackLayout> single_layout_;
   std::string page_mask_;
 };
 

@@ -17,7 +17,7 @@ struct PageFile {
       : file(path, O_RDONLY, label), flavour(TiffFlavour::of(reader_of(file))) {
     const ByteReader read = reader_of(file);
     exif = Exif::from_tiff(read, flavour.first_directory(read));
-    tags = flavour.parse(read, flavour.first_directory(read), file.size());
+    tags = first_tags_of(file);
   }
 
   File file;
@@ -96,6 +96,12 @@ std::uint64_t mask_of_page(const ByteReader& read, std::uint64_t page) {
   return !kind.empty() && (kind[0] & (FILETYPE_MASK | FILETYPE_REDUCEDIMAGE)) == FILETYPE_MASK
              ? next
              : 0;
+}
+
+TiffDirectory first_tags_of(const File& file) {
+  const ByteReader read = reader_of(file);
+  const TiffFlavour flavour = TiffFlavour::of(read);
+  return flavour.parse(read, flavour.first_directory(read), file.size());
 }
 
 std::string name_of_page(const std::string& file, std::uint64_t offset) {

@@ -21,6 +21,9 @@ std::uint64_t mask_of_page(const ByteReader& read, std::uint64_t page);
 // Returns GDAL's name for the page whose directory is at `offset`.
 std::string name_of_page(const std::string& file, std::uint64_t offset);
 
+// Returns the tags of a finished TIFF's first image.
+TiffDirectory first_tags_of(const File& file);
+
 using EditPage = std::function<void(size_t page, TiffDirectory& tags)>;
 
 // Writes all the pixels in one run, page after page, and then the directories. ImageJ needs that.

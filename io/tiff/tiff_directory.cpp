@@ -10,6 +10,8 @@
 namespace halotile {
 namespace {
 
+constexpr size_t kMostEntries = 512;
+
 std::uint64_t number_from(std::string bytes, bool swapped) {
   if (swapped) std::ranges::reverse(bytes);
   std::uint64_t number = 0;
@@ -159,6 +161,17 @@ std::string TiffFlavour::header(std::uint64_t first) const {
          bytes_from(first, offset_bytes(), swapped);
 }
 
+bool TiffFlavour::has_tag(const ByteReader& read, std::uint64_t directory,
+                          std::uint16_t tag) const {
+  const size_t count_bytes = big ? 8 : 2;
+  const size_t count = std::min<size_t>(number_at(read, directory, count_bytes), kMostEntries);
+  for (size_t entry = 0; entry < count; ++entry) {
+    if (number_at(read, directory + count_bytes + entry * (4 + 2 * offset_bytes()), 2) == tag)
+      return true;
+  }
+  return false;
+}
+
 std::string TiffFlavour::stored_bytes(const ByteReader& read, std::uint64_t directory,
                                       std::uint16_t tag, size_t most_bytes) const {
   const TiffDirectory found = parse_if(read, directory, most_bytes, tag, nullptr);
@@ -172,7 +185,6 @@ TiffDirectory TiffFlavour::parse(const ByteReader& read, std::uint64_t offset, s
 
 TiffDirectory TiffFlavour::parse_if(const ByteReader& read, std::uint64_t offset, size_t most_bytes,
                                     std::optional<std::uint16_t> only, std::uint64_t* next) const {
-  constexpr size_t kMostEntries = 512;
   if (offset == 0) return {};
   const size_t word = offset_bytes();
   const size_t count_bytes = big ? 8 : 2;

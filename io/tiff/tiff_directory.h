@@ -65,6 +65,7 @@ struct TiffFlavour {
   TiffDirectory parse(const ByteReader& read, std::uint64_t offset, std::size_t most_bytes,
                       std::uint64_t* next = nullptr) const;
 
+  bool has_tag(const ByteReader& read, std::uint64_t directory, std::uint16_t tag) const;
   // Returns one tag's bytes as the file stores them, whatever its type, or "" if it has none.
   std::string stored_bytes(const ByteReader& read, std::uint64_t directory, std::uint16_t tag,
                            std::size_t most_bytes) const;

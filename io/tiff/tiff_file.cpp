@@ -183,8 +183,9 @@ void TiffFile::read_layout() {
   const bool known_predictor = predictor >= 1 && predictor <= 3;
   if (known_predictor) layout_.predictor = static_cast<Predictor>(predictor);
   const int photometric = word(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-  if (photometric == PHOTOMETRIC_SEPARATED && word(TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK)
-    layout_.space = ColourSpace::cmyk;
+  if (photometric == PHOTOMETRIC_SEPARATED)
+    layout_.space = word(TIFFTAG_INKSET, INKSET_CMYK) == INKSET_CMYK ? ColourSpace::cmyk
+                                                                     : ColourSpace::other_inks;
   if (photometric == PHOTOMETRIC_CIELAB) layout_.space = ColourSpace::lab;
   if (photometric == PHOTOMETRIC_ICCLAB) layout_.space = ColourSpace::icc_lab;
   layout_.plain_samples =

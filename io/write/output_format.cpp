@@ -31,11 +31,12 @@ void check_picture(const Target& target, const Format::Holds::Picture& holds) {
   const Encoding& encoding = target.blocks.encoding;
   if (encoding.type != PixelType::uint8 &&
       (!holds.has_16_bits || encoding.type != PixelType::uint16)) {
+    const int bits = holds.has_16_bits ? 16 : 8;
     refuse_format(
         target, fmt::format("cannot hold {} pixels", name_of(encoding.type)),
-        holds.has_16_bits
-            ? "write a .tif, or give --depth 16 to rescale, or --type uint16 if the values fit"
-            : "write a .tif, or give --depth 8 to rescale, or --type uint8 if the values fit");
+        fmt::format("write a .tif, or give {}--type uint{} if the values fit",
+                    target.can_rescale ? fmt::format("--depth {} to rescale, or ", bits) : "", bits)
+            .c_str());
   }
   if (encoding.bands() != 1 && encoding.bands() != 3 &&
       target.description.space == ColourSpace::plain) {

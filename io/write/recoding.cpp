@@ -20,7 +20,7 @@ std::optional<int> depth_for(const OutputOptions& options, const Input& input, c
       picture && !picture->has_16_bits && result.type == PixelType::uint16) {
     return 8;
   }
-  if (options.depth && !is_photo_type(result.type) && (result.derived || !is_float(result.type))) {
+  if (options.depth && !target.can_rescale) {
     throw UsageError(
         "--depth {}: the result is {}, in which no value is white; give --type instead",
         *options.depth, name_of(result.type));
@@ -33,9 +33,6 @@ bool settle_space(const OutputOptions& options, const Input& input, const Result
                   Target& target) {
   Description& description = target.description;
   if (result.derived) return false;
-  if (result.bands == 4 && is_photo_type(result.type) &&
-      kind_of_profile(description.profile()) == "CMYK")
-    description.space = ColourSpace::cmyk;
   const ColourSpace space = description.space;
   if (space == ColourSpace::plain) return false;
   const Format::Holds& holds = target.format().holds;
@@ -72,6 +69,7 @@ void become_rgb(Encoding& encoding, Result& result, Description& description) {
 std::optional<Recoding> plan_recoding(const OutputOptions& options, Input& input, Result& result,
                                       Target& target) {
   Description& description = target.description;
+  target.can_rescale = is_photo_type(result.type) || (is_float(result.type) && !result.derived);
   const bool converts = settle_space(options, input, result, target);
   const std::optional<int> depth = depth_for(options, input, result, target);
   const ColourSpace space = description.space;
@@ -87,10 +85,17 @@ std::optional<Recoding> plan_recoding(const OutputOptions& options, Input& input
   const float after = full_scale(result.type, 0);
   if (converts) {
     recoding.to_srgb = std::make_shared<ToSrgb>(space, description.profile(), result.bands, before);
+    const auto holds = target.format().holds.colour_space;
     add_warning(target.notes, "converted-to-rgb",
-                "{} cannot hold {}, so the colours were converted to sRGB{}", target.driver,
+                "{} cannot hold {}{}, so the colours were converted to sRGB{}", target.driver,
                 name_of(space),
+                holds != nullptr && holds(space, false, {})
+                    ? " with invalid pixels or these --co options"
+                    : "",
                 recoding.to_srgb->has_profile() ? "" : ", roughly, since the input has no profile");
+    if (encoding.has_nodata())
+      add_warning(target.notes, "nodata-as-mask",
+                  "a colour needs all its channels, so a pixel is hidden if one is nodata");
     become_rgb(encoding, result, description);
   }
   recoding.gains.assign(result.bands, converts ? after : after / before);

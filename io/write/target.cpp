@@ -305,6 +305,8 @@ Target choose_target(const std::string& path, const OutputOptions& options, Inpu
 
   const std::uint64_t least_disk = least_disk_for(input, result, options);
   target.recoding = plan_recoding(options, input, result, target);
+  if (target.description.space != ColourSpace::plain)
+    creation.erase("PHOTOMETRIC");  // It is set last.
   const PixelType type = options.type.value_or(result.type);
   target.blocks.encoding.type = type;
   const bool lossy = is_lossy(target.driver, with_copy_defaults(creation, target));

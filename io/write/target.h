@@ -51,6 +51,7 @@ struct Target {
   Description description;
   bool is_map = false;  // The image has only a few distinct values, as an edge map does.
 
+  bool can_rescale = false;  // Some value is white, as --depth needs.
   std::optional<Recoding> recoding;
 
   // The blocks go to a TIFF. If `copy_options` is set, that is only a staging file, from which GDAL

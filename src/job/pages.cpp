@@ -69,13 +69,14 @@ class PagesJob {
     options.input.page_directory = input_.pages[page];
     options.output.overwrite = true;
     options.output.is_page = true;
-    if (layout_.is_imagej()) {
+    if (layout_.is_imagej_stack()) {
       std::vector<std::string>& pairs = options.output.creation_options;
       pairs.insert(pairs.begin(), {"TILED=NO", "COMPRESS=NONE"});
     }
     options.on_warning = [this, page](const Warning& warning) {
       if (std::ranges::count(warnings_, warning.code, &Warning::code) == 0)
-        session_.warn({warning.code, "page {}: {}", page + 1, warning.text}, warnings_);
+        session_.warn({warning.code, "page {}, and any like it: {}", page + 1, warning.text},
+                      warnings_);
     };
     options.on_progress = [this](const Progress& progress) {
       if (!session_.options().on_progress || progress.phase != "processing") return;
@@ -97,10 +98,15 @@ class PagesJob {
   }
 
   void join(const std::vector<fs::path>& results, const WorkFolder& folder) {
-    const bool has_own_name = fs::path(input_.path).filename() == results[0].filename();
+    StackLayout::Changes changes{
+        .has_own_name = fs::path(input_.path).filename() == results[0].filename(),
+        .is_rescaled = session_.options().output.depth.has_value()};
+    for (size_t page = 0; page < count(); ++page)
+      layout_.compare(input_.pages[page], first_tags_of(File(results[page], O_RDONLY, file_.path)),
+                      changes);
     const auto edit = [&](size_t page, TiffDirectory& tags) {
       layout_.name_page(input_.pages[page], tags);
-      if (page > 0 || layout_.describe(tags, has_own_name)) return;
+      if (page > 0 || layout_.describe(tags, changes)) return;
       session_.warn({"stack-layout-lost",
                      "the text that arranges the pages of {} is not true of the results, which are "
                      "plain pages",

@@ -163,7 +163,7 @@ Display Display::for_input(const View& view, const Input& input, const std::vect
   const Span own = display.spans_[0];
   if (stretch.kind == automatic) {
     // Show a photo unstretched, unless its values use only a small part of their type's range.
-    const auto white = static_cast<float>(shape.largest);
+    const auto white = static_cast<float>(std::max(shape.largest, 1.0));
     if (space != ColourSpace::plain ||
         (!placed && (shape.type == PixelType::uint8 || shape.photo) && own.high > white / 4)) {
       stretch = {given, 0, white};

@@ -9,6 +9,8 @@
 namespace halotile {
 namespace {
 
+constexpr std::array kSpaceNames = {"", "cmyk", "lab", "icc_lab"};
+
 constexpr int kSensingVersion = 1;
 
 template <typename T>
@@ -33,6 +35,9 @@ void restore(const Json& original, Input& image) {
   for (const auto& [domain, lines] : original.at("metadata").items())
     lines.get_to(description.metadata[domain]);
   description.zero_is_white = original.at("zero_is_white");
+  const auto* space = std::ranges::find(kSpaceNames, original.value("space", ""));
+  if (space != kSpaceNames.end())
+    description.space = static_cast<ColourSpace>(space - kSpaceNames.begin());
   description.bands.clear();
   Encoding& encoding = image.layers.encoding;
   for (const Json& band : original.at("bands")) {
@@ -142,6 +147,8 @@ std::string with_sensed_image(const std::string& header, const Input& image) {
                       {"masked", encoding.alpha || encoding.masks > 0},
                       {"zero_is_white", description.zero_is_white},
                       {"metadata", metadata}};
+  if (description.space != ColourSpace::plain)
+    json["original"]["space"] = kSpaceNames.at(static_cast<size_t>(description.space));
   return as_line(json);
 }
 

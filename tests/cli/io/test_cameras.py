@@ -20,6 +20,7 @@ from photos import (
     picture,
     pixels_of,
     segment,
+    set_tags,
     swapped_profile,
     tags_of,
     write_dng,
@@ -62,6 +63,24 @@ def test_raw_becomes_a_jpeg_without_an_option():
     halotile("blur", write_dng("in.dng", picture()), "out.jpg", *UNCHANGED)
     assert mean_error(pixels_of("out.jpg"), picture()) < 4
     assert tags_of("out.jpg")["DateTimeOriginal"] == TAKEN
+
+
+def test_raw_keeps_its_iptc_and_xmp_but_not_its_develop_settings():
+    set_tags(
+        write_dng("in.dng", picture()), "-IPTC:By-line=Ana", "-XMP:Rating=4", "-XMP-crs:Exposure=2"
+    )
+    halotile("blur", "in.dng", "out.jpg")
+    tags = tags_of("out.jpg")
+    assert (tags["By-line"], tags["Rating"], "Exposure" in tags) == ("Ana", 4, False)
+
+
+def test_thumbnail_is_never_taken_for_the_picture():
+    with tifffile.TiffWriter("in.tif") as tiff:
+        tiff.write(picture(12, 16), subfiletype=1, subifds=1)
+        tiff.write(picture())
+    assert "in.tif" in refusal(1, "blur", "in.tif", "out.tif")
+    words = ["blur", write_jpeg("in.jpg"), "out.tif", "--mask", write_dng("in.dng", picture())]
+    assert "not a camera's file" in refusal(2, *words)
 
 
 def test_raw_in_an_archive_gives_the_same_pixels():

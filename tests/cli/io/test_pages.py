@@ -86,6 +86,41 @@ def test_ome_text_never_leads_to_the_inputs_pixels(identity, codes):
         assert "in.tif" not in after.pages[0].description
 
 
+def test_single_plane_keeps_its_ome_or_imagej_text():
+    tifffile.imwrite("in.ome.tif", stack((40, 50)), metadata={"PhysicalSizeX": 0.25})
+    halotile("blur", "in.ome.tif", "out.ome.tif", "--window", "0,0,30,20")
+    with tifffile.TiffFile("out.ome.tif") as after:
+        assert 'PhysicalSizeX="0.25"' in after.ome_metadata
+        assert after.series[0].shape == (20, 30)
+    tifffile.imwrite(
+        "in.tif", stack((40, 50)), imagej=True, metadata={"Info": "cells", "unit": "um"}
+    )
+    halotile("blur", "in.tif", "out.tif")
+    with tifffile.TiffFile("out.tif") as after:
+        assert (after.imagej_metadata["Info"], after.imagej_metadata["unit"]) == ("cells", "um")
+
+
+def test_imagej_ranges_follow_the_depth_and_one_page_keeps_the_unit():
+    notes = {"axes": "TZCYX", "unit": "um", "max": 2570.0, "Ranges": (0.0, 514.0, 257.0, 2570.0)}
+    tifffile.imwrite("in.tif", stack(), imagej=True, metadata=notes)
+    halotile("blur", "in.tif", "out.tif", "--depth", 8)
+    halotile("blur", "in.tif", "third.tif", "--page", 3)
+    with tifffile.TiffFile("out.tif") as after, tifffile.TiffFile("third.tif") as third:
+        assert after.imagej_metadata["Ranges"] == pytest.approx((0, 2, 1, 10))
+        assert after.imagej_metadata["max"] == pytest.approx(10)
+        assert third.imagej_metadata["unit"] == "um"
+
+
+def test_ome_text_is_true_of_every_series():
+    with tifffile.TiffWriter("in.ome.tif") as tiff:
+        tiff.write(stack((40, 50)))
+        tiff.write(picture())
+    halotile("blur", "in.ome.tif", "out.ome.tif", "--type", "uint16")
+    with tifffile.TiffFile("out.ome.tif") as after:
+        assert after.ome_metadata.count('Type="uint16"') == 2
+    assert halotile("edges", "in.ome.tif", "edges.tif")["warning_codes"] == ["stack-layout-lost"]
+
+
 def test_shape_of_tifffile_stays_only_while_it_is_true():
     tifffile.imwrite("in.tif", stack())
     halotile("blur", "in.tif", "out.tif")
@@ -149,7 +184,10 @@ def test_stack_that_has_lost_pages_is_refused():
     os.truncate(write_scans(), Path("in.tif").stat().st_size - 4000)
     assert "cut short" in refusal(1, "blur", "in.tif", "out.tif")
     tifffile.imwrite("long.tif", stack(), imagej=True, truncate=True)
-    assert "stack of 12 images that lists only 1" in refusal(1, "blur", "long.tif", "out.tif")
+    tifffile.imwrite("shaped.tif", stack(), truncate=True)
+    tifffile.imwrite("volume.tif", stack((16, 32, 32)), volumetric=True, tile=(16, 16, 16))
+    for name in ("long.tif", "shaped.tif", "volume.tif"):
+        assert "lists only its first image" in refusal(1, "blur", name, "out.tif")
 
 
 def test_batch_does_every_page_once():

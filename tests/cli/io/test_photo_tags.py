@@ -133,13 +133,16 @@ def test_adobe_rgb_that_only_exif_declares_becomes_a_profile_elsewhere():
 def test_no_thumbnail_shows_what_was_blurred(extension):
     resource = b"8BIM\x04\x0c\0\0" + struct.pack(">I", 28 + len(THUMBNAIL)) + bytes(28) + THUMBNAIL
     thumbnails = "<xmp:Thumbnails><rdf:Alt><rdf:li>UNBLURRED</rdf:li></rdf:Alt></xmp:Thumbnails>"
+    thumbnails += f"<xmp:Pantry><rdf:Description>{thumbnails}</rdf:Description></xmp:Pantry>"
+    iptc = b"\x1c\2\x19\0\3cup\x1c\2\xca" + struct.pack(">H", len(THUMBNAIL)) + THUMBNAIL
+    resource += bytes(len(resource) % 2) + b"8BIM\4\4\0\0" + struct.pack(">I", len(iptc)) + iptc
     exif = camera_exif()
     exif[34665] = {34855: 400, 37500: b"Apple iOS\0\0\1MM\0\0" + THUMBNAIL}
     xmp = segment(0xE1, XMP_MARK + XMP.format("", thumbnails).encode())
     write_jpeg("in.jpg", segment(0xED, b"Photoshop 3.0\0" + resource), xmp, exif=exif)
     Path("thumbnail.jpg").write_bytes(THUMBNAIL)
     set_tags("in.jpg", "-ThumbnailImage<=thumbnail.jpg")
-    assert Path("in.jpg").read_bytes().count(THUMBNAIL) == 3
+    assert Path("in.jpg").read_bytes().count(THUMBNAIL) == 4
 
     halotile("blur", "in.jpg", result := f"out.{extension}", "--sigma", 9)
     scan = THUMBNAIL[-40:-8]
@@ -148,6 +151,12 @@ def test_no_thumbnail_shows_what_was_blurred(extension):
     tags = tags_of(result)
     assert (tags["ISO"], tags["Rating"], "ThumbnailLength" in tags) == (400, 4, False)
     assert b"Apple iOS" in Path(result).read_bytes()
+    assert tags.get("Keywords") == (None if extension == "webp" else "cup")
+
+
+def test_photoshops_layers_are_left_out_with_a_warning():
+    tifffile.imwrite("in.tif", picture(), extratags=[(37724, 7, None, b"layers" * 999)])
+    assert "Photoshop layers" in halotile("blur", "in.tif", "out.tif")["warnings"][0]
 
 
 def test_maker_notes_that_cannot_be_moved_are_lost_with_a_warning():

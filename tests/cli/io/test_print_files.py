@@ -36,7 +36,9 @@ def blurred(pixels):
     return ndimage.gaussian_filter(pixels.astype(float), (1, 1, 0))
 
 
-@pytest.mark.parametrize("options", [[], creation("COMPRESS=PACKBITS")], ids=["direct", "copied"])
+@pytest.mark.parametrize(
+    "options", [[], creation("COMPRESS=PACKBITS", "PHOTOMETRIC=CMYK")], ids=["direct", "copied"]
+)
 @pytest.mark.parametrize("name", ["in.tif", "in.jpg"])
 def test_cmyk_is_processed_in_its_inks_and_stays_cmyk(name, options):
     assert halotile("blur", write_cmyk(name), "out.tif", *options)["warnings"] == []
@@ -84,6 +86,22 @@ def test_cmyk_without_a_profile_is_converted_roughly():
         mean_error(pixels_of("out.png"), (255 - inks()[..., :3]) * (1 - inks()[..., 3:] / 255))
         < 0.3
     )
+
+
+def test_float_cmyk_stays_cmyk_and_other_inks_get_a_warning():
+    tifffile.imwrite("in.tif", inks() / np.float32(255), photometric="separated")
+    halotile("blur", "in.tif", "out.jpg", *UNCHANGED, "--depth", 8)
+    assert mean_error(Image.open("out.jpg"), inks()) < 2
+    tifffile.imwrite("inks.tif", inks(), photometric="separated", extratags=[(332, "H", 1, 2)])
+    assert halotile("blur", "inks.tif", "out.tif")["warning_codes"] == ["profile-dropped"]
+
+
+@pytest.mark.parametrize(("write_file", "mode"), [(write_cmyk, "CMYK"), (write_lab, "LAB")])
+def test_sensing_gives_the_colour_space_back(write_file, mode):
+    halotile("sense", write_file("in.tif"), "measured.tif")
+    halotile("recover", "measured.tif", "out.tif", "--iterations", 20)
+    assert Image.open("out.tif").mode == mode
+    assert halotile("compare", "in.tif", "out.tif")["rmse"] < 12
 
 
 def test_one_ink_alone_is_plain_grey():
