@@ -10,7 +10,6 @@
 #include <set>
 
 #include "core/error.h"
-#include "core/text.h"
 #include "io/disk/names.h"
 #include "io/formats/format.h"
 #include "io/gdal/gdal_reader.h"
@@ -19,8 +18,8 @@
 #include "io/metadata/stack_layout.h"
 #include "io/read/alpha_scale.h"
 #include "io/read/flipped_reader.h"
+#include "io/read/page_choice.h"
 #include "io/read/palette_reader.h"
-#include "io/tiff/pages.h"
 #include "io/tiff/tiff_file.h"
 
 namespace halotile {
@@ -112,9 +111,7 @@ Input located(const std::string& name) {
 class Opener {
  public:
   Opener(const std::string& name, InputOptions options)
-      : options_(std::move(options)),
-        input_(located(name)),
-        files_name_(input_.download ? name : "") {}
+      : options_(std::move(options)), input_(located(name)), url_(input_.download ? name : "") {}
 
   Input open() && {
     if (const Format* format = camera_format_of(input_.source)) {
@@ -132,11 +129,11 @@ class Opener {
  private:
   void open_camera_file(const Format& format) {
     const CameraImage image = format.reading.open(input_.source, input_.path);
-    check_page(1);
+    choose_page(input_, options_, nullptr);
     input_.driver = format.driver;
     input_.size = image.size;
     input_.description = image.description;
-    input_.files = {files_name_.empty() ? input_.source : files_name_};
+    input_.files = {url_.empty() ? input_.source : url_};
     const std::vector<int> chosen = choose_bands();
     encoding().type = image.type;
     encoding().opaque = full_scale(image.type, 0);
@@ -146,66 +143,35 @@ class Opener {
     input_.layers.readers.push_back(make_camera_reader(image, chosen));
   }
 
-  void check_page(size_t count) const {
-    if (options_.page.value_or(1) <= static_cast<int64_t>(count)) return;
-    throw UsageError("--page {}: {} has {}", options_.page.value_or(1), input_.path,
-                     counted(static_cast<int64_t>(count), "page"));
-  }
-
-  // Returns the offset of the chosen page's directory, or 0 for the first page.
-  std::uint64_t choose_page() {
-    if (options_.page_directory != 0) return options_.page == 1 ? 0 : options_.page_directory;
-    const auto tiff =
-        format_of(input_.driver).reading.is_tiff ? TiffFile::behind(band(1)) : nullptr;
-    if (!tiff || tiff->name() != input_.source) {
-      check_page(1);
-      return 0;
-    }
-    const VsiFile file(input_.source);
-    std::vector<std::uint64_t> pages = pages_of(reader_of(file), input_.path);
-    const auto layout = std::make_shared<StackLayout>(input_.source, tiff->directory_offset());
-    if (!options_.page && layout->has_unlisted_images(pages.size())) {
-      throw JobError(
-          "{}: it is a stack that lists only its first image, as ImageJ's over 4 GB do; save it as "
-          "OME-TIFF, or take that image with --page 1",
-          input_.path);
-    }
-    if (pages.size() == 1 && layout->is_of_one_plane()) single_layout_ = layout;
-    check_page(std::max<size_t>(pages.size(), 1));
-    if (options_.page) return *options_.page == 1 ? 0 : pages[*options_.page - 1];
-    if (pages.size() < 2) return 0;
-    add_warning(input_.notes, "first-page-only",
-                "{} has {} pages, and page 1 was taken; --page chooses another", input_.path,
-                pages.size());
-    input_.pages = std::move(pages);
-    return 0;
-  }
-
   void open_with_gdal() {
     const bool knows_page = options_.page_directory != 0 && options_.page != 1;
     if (!knows_page) dataset_ = open_image(input_.source, input_.path);
-    if (dataset_) input_.driver = driver_of(dataset_.get());
-    if (!files_name_.empty()) {
-      input_.files = {files_name_};
+    if (!url_.empty()) {
+      input_.files = {url_};
     } else if (dataset_) {
       add_files_of(dataset_.get());
     }
     constexpr const char* kText = "TIFFTAG_IMAGEDESCRIPTION";
     const std::string first_text = dataset_ ? item_of(dataset_.get(), kText) : "";
-    if (const std::uint64_t directory = choose_page()) {
-      if (const std::uint64_t mask = mask_of_page(reader_of(VsiFile(input_.source)), directory))
-        page_mask_ = name_of_page(input_.source, mask);
-      input_.source = name_of_page(input_.source, directory);
+    PageChoice choice = choose_page(input_, options_, dataset_.get());
+    if (!choice.name.empty()) {
+      input_.source = choice.name;
       dataset_ = open_image(input_.source, input_.path);
-      input_.driver = driver_of(dataset_.get());
     }
+    page_mask_ = choice.mask;
+    input_.pages = std::move(choice.pages);
+    if (!input_.pages.empty())
+      add_warning(input_.notes, "first-page-only",
+                  "{} has {} pages, and page 1 was taken; --page chooses another", input_.path,
+                  input_.pages.size());
+    input_.driver = driver_of(dataset_.get());
     input_.size = size_of_dataset(dataset_.get());
     input_.description = read_description(dataset_.get());
     // A stack's calibration is in its first page.
     if (is_layout_text(first_text) && input_.description.item(kText).empty())
       input_.description.set_item(kText, first_text);
     disarm_layout_text(input_.description);
-    input_.description.layout = single_layout_;
+    input_.description.layout = choice.layout;
     for (const VrtSource& source : vrt_sources(dataset_.get())) {
       input_.layers.sources.push_back(source.to.empty() ? Rect::of(input_.size) : source.to);
     }
@@ -539,9 +505,8 @@ class Opener {
 
   InputOptions options_;
   Input input_;
-  std::string files_name_;  // The URL, if the file has been downloaded.
+  std::string url_;  // Set if the file has been downloaded.
   Dataset dataset_;
-  std::shared_ptr<const StackLayout> single_layout_;
   std::string page_mask_;
 };
 

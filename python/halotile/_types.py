@@ -27,6 +27,7 @@ class Summary(TypedDict):
     format: str
     width: int
     height: int
+    pages: int
     bands: int
     type: str
     points: NotRequired[int]

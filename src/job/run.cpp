@@ -22,12 +22,16 @@ std::string in_words(const BlockLayout& blocks) {
                      name_of(blocks.encoding.type), blocks.encoding.white ? ", inverted" : "");
 }
 
-// Describes the input's origins and sparse bands, on which the pixels of every pass also depend.
+// Describes how the input is read, its origins and its sparse bands, on which the pixels of every
+// pass also depend.
 std::string in_words(const Input& input) {
   const std::vector<double>& origins = input.layers.encoding.origins;
-  if (origins.empty() && input.sparse_bands.empty()) return {};
-  return fmt::format(" from {} without {}", fmt::join(origins, ","),
-                     fmt::join(input.sparse_bands, ","));
+  const ColourSpace space = input.description.space;
+  std::string words = space != ColourSpace::plain ? fmt::format(" as {}", name_of(space)) : "";
+  if (format_of(input.driver).reading.open != nullptr) words += " by " + input.driver;
+  if (origins.empty() && input.sparse_bands.empty()) return words;
+  return words + fmt::format(" from {} without {}", fmt::join(origins, ","),
+                             fmt::join(input.sparse_bands, ","));
 }
 
 class FileJob {

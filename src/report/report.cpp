@@ -64,7 +64,8 @@ std::string describe(const Summary& summary) {
   }
   return text + fmt::format("  took    {} ({:.1f} Mpixel/s), {} of memory at the peak\n",
                             format_seconds(summary.seconds()),
-                            static_cast<double>(summary.size.area()) / summary.seconds() / 1e6,
+                            static_cast<double>(summary.size.area() * summary.pages) /
+                                summary.seconds() / 1e6,
                             format_bytes(summary.peak_memory));
 }
 

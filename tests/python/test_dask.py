@@ -7,6 +7,7 @@ from pathlib import Path
 import distributed
 import numpy as np
 import pytest
+import tifffile
 from batches import outputs, report, scenes
 from faithful import description
 from support import CAMERA, SCENE, disc, mosaic, read, scene, valid, write
@@ -83,6 +84,7 @@ def test_split_mosaic_outlives_a_worker_and_equals_one_process(client, recipe):
             "out.tif",
             {"co": ["BLOCKXSIZE=64", "BLOCKYSIZE=32", "COMPRESS=LZW"], "bands": [2]},
         ),
+        ("blur", "out.tif", {"depth": 16, "co": ["BLOCKXSIZE=64", "BLOCKYSIZE=32"]}),
         ("sense --block 4", "out.tif", {}),
         ("edges", "out.tif", {}),
     ],
@@ -95,6 +97,13 @@ def test_pieces_join_in_any_layout_and_format(client, recipe, name, options):
     summary = halotile.dask.run(recipe, "in.tif", name, client=client, piece=20, **options)
     assert (summary["plan"]["pieces"] > 1) == (recipe != "edges")
     assert_same(name, f"alone/{name}")
+
+
+def test_pages_run_on_one_worker(client):
+    tifffile.imwrite("in.tif", scene(5), metadata=None)
+    summary = halotile.dask.run("blur --sigma 0", "in.tif", "out.tif", client=client, piece=20)
+    assert (summary["pages"], summary["plan"]["pieces"]) == (5, 1)
+    np.testing.assert_array_equal(tifffile.imread("out.tif"), scene(5))
 
 
 def test_corners_run_on_one_worker(client):
