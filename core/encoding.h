@@ -23,6 +23,11 @@ struct Encoding {
   std::vector<double> origins;
   std::optional<float> white;  // If set, results are stored inverted, as `white` minus the value.
 
+  bool untagged =
+      false;  // The file does not declare its nodata value, or that it has invalid pixels.
+  bool hides_zeros =
+      false;  // A pixel that is zero in every band is cleared in the masks as it is read.
+
   // Returns the encoding that stages work in: float32, with NaN for invalid pixels and alpha from 0
   // to 1.
   static Encoding working(int bands, bool has_alpha);

@@ -12,6 +12,7 @@
 #include <system_error>
 #include <utility>
 
+#include "core/bucket_kinds.h"
 #include "core/credentials.h"
 
 namespace halotile {
@@ -20,7 +21,8 @@ class Error : public std::runtime_error {
  public:
   template <typename... Args>
   explicit Error(fmt::format_string<Args...> format, Args&&... args)
-      : std::runtime_error(without_credentials(fmt::format(format, std::forward<Args>(args)...))) {}
+      : std::runtime_error(with_bucket_urls(
+            without_credentials(fmt::format(format, std::forward<Args>(args)...)))) {}
 };
 
 // The request is invalid, and would fail on any machine.

@@ -170,6 +170,7 @@ void Sampler::read(const std::vector<StoredTile>& tiles, const Control& control)
     }
     reader.release();
   }
+  for (const StoredTile& tile : tiles) hide_zeros(tile);
 }
 
 void Sampler::find_patches(const Control& control,

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/bytes.h"
+#include "io/disk/anywhere.h"
 
 namespace halotile {
 
@@ -33,7 +34,7 @@ void CheckedRange::extend(std::uint64_t more, std::uint32_t their_checksum) {
 }
 
 std::uint32_t checksum_of_file(const std::filesystem::path& path, const CheckedRange& known) {
-  if (std::filesystem::is_directory(path)) return 0;  // For example, a Zarr store.
+  if (std::filesystem::is_directory(path)) return checksum_anywhere(path);
   const File file(path, O_RDONLY, path);
   CheckedRange start{0, known.offset, checksum_of(file, 0, known.offset)};
   start.extend(known.count, known.checksum);

@@ -25,7 +25,7 @@ struct CheckedRange {
   void extend(std::uint64_t more, std::uint32_t their_checksum);
 };
 
-// Returns the CRC-32 of a whole file, or 0 for a folder. The `known` range is not read; its
+// Returns the CRC-32 of a whole file or Zarr store. The `known` range is not read; its
 // checksum is used instead.
 std::uint32_t checksum_of_file(const std::filesystem::path& path, const CheckedRange& known = {});
 

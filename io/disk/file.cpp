@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "io/disk/names.h"
 
 namespace halotile {
 
@@ -118,6 +119,7 @@ void rename_file(const std::filesystem::path& from, const std::filesystem::path&
 }
 
 void make_folders(const std::filesystem::path& folder) {
+  if (is_in_bucket(folder)) return;  // A bucket needs none.
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) throw_path_error(error.value(), folder, "made");

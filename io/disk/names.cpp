@@ -46,7 +46,7 @@ std::optional<size_t> find_system(const std::string& name,
                                   std::span<const std::string_view> systems) {
   for (const auto [begin, end] : prefixes_in(name)) {
     const std::string system = name.substr(begin + 4, end - begin - 5);
-    if (std::ranges::count(systems, system.substr(0, system.find("_streaming"))) > 0) return begin;
+    if (std::ranges::count(systems, system.substr(0, system.find('_'))) > 0) return begin;
   }
   return std::nullopt;
 }
@@ -66,10 +66,29 @@ std::optional<Part> find_file_in(const std::string& name, const fs::path& folder
   for (const size_t begin : starts) {
     for (size_t end = name.size(); end > begin; --end) {
       std::error_code ignored;
-      if ((end == name.size() || is_among("\":/},?", name[end])) &&
-          fs::is_regular_file(folder / name.substr(begin, end - begin), ignored)) {
-        return Part{begin, end};
-      }
+      if (end != name.size() && !is_among("\":/},?", name[end])) continue;
+      const fs::path file = folder / name.substr(begin, end - begin);
+      if (fs::is_regular_file(file, ignored) || is_store(file)) return Part{begin, end};
+    }
+  }
+  return std::nullopt;
+}
+
+struct InBucket {
+  const BucketKind* kind = nullptr;
+  std::string key;  // With the bucket's name in front.
+};
+
+std::optional<InBucket> parse_bucket_name(const std::string& name) {
+  for (const BucketKind& kind : kBucketKinds) {
+    // Python's Path turns "s3://" into "s3:/".
+    const std::string_view url = kind.url;
+    for (const std::string_view prefix :
+         {url, url.substr(0, url.size() - 1), {kind.gdal}, {kind.cached}}) {
+      if (!name.starts_with(prefix)) continue;
+      std::string key = name.substr(prefix.size());
+      if ((key + '/').find("./") != kNowhere) key = fs::path(key).lexically_normal();
+      return InBucket{&kind, key.erase(key.find_last_not_of('/') + 1)};
     }
   }
   return std::nullopt;
@@ -77,8 +96,32 @@ std::optional<Part> find_file_in(const std::string& name, const fs::path& folder
 
 }  // namespace
 
+bool is_in_bucket(const std::string& name) { return parse_bucket_name(name).has_value(); }
+
+std::string bucket_path(const std::string& name) {
+  const InBucket parsed = parse_bucket_name(name).value();
+  return parsed.kind->gdal + parsed.key;
+}
+
+bool is_bucket_root(const std::string& name) {
+  return parse_bucket_name(name).value().key.find('/') == kNowhere;
+}
+
+std::string readable_name(const std::string& name) {
+  const std::optional<InBucket> parsed = parse_bucket_name(name);
+  return parsed ? parsed->kind->cached + parsed->key : name;
+}
+
+bool is_store(const std::string& name) {
+  if (is_in_bucket(name)) return bucket_path(name).ends_with(".zarr");
+  std::error_code ignored;
+  return fs::is_directory(name, ignored) && std::ranges::any_of(kStoreMarks, [&](const char* mark) {
+           return is_there(fs::path(name) / mark);
+         });
+}
+
 bool is_remote(const std::string& name) {
-  return find_system(name, kServers) ||
+  return is_in_bucket(name) || find_system(name, kServers) ||
          std::ranges::any_of(kSchemes, [&](auto scheme) { return name.find(scheme) != kNowhere; });
 }
 
@@ -88,7 +131,6 @@ bool is_bare_url(const std::string& name) {
 
 bool is_in_archive(const std::string& name) { return find_system(name, kArchives).has_value(); }
 
-// Python's Path turns "s3://" into "s3:/".
 bool is_beyond_disk(const std::string& name) {
   const size_t colon = name.find(":/");
   const auto is_of_scheme = [](unsigned char c) { return std::isalnum(c) != 0 || c == '+'; };
@@ -135,7 +177,7 @@ std::string file_on_server(const std::string& name) {
 }
 
 std::string shown_name(const std::string& name) {
-  return is_there(file_on_disk(name)) ? name : without_credentials(name);
+  return is_there(file_on_disk(name)) ? name : with_bucket_urls(without_credentials(name));
 }
 
 }  // namespace halotile

@@ -2,13 +2,29 @@
 // member or a subdataset), or on a server.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <optional>
 #include <string>
 
+#include "core/bucket_kinds.h"
+
 namespace halotile {
 
 bool is_remote(const std::string& name);
+
+// Returns whether `name` is an object or a folder in a bucket, in any spelling of kBucketKinds.
+bool is_in_bucket(const std::string& name);
+// Returns GDAL's own spelling of such a name, which is the same for all its spellings.
+std::string bucket_path(const std::string& name);
+bool is_bucket_root(const std::string& name);
+// Returns the name to give GDAL for reading. It differs from `name` only in a bucket.
+std::string readable_name(const std::string& name);
+
+// A Zarr store is a folder that counts as one file. One of these files is at its top. In a bucket,
+// a store is known by its extension.
+inline constexpr std::array kStoreMarks = {".zgroup", ".zarray", "zarr.json"};
+bool is_store(const std::string& name);
 
 // Returns whether `name` is a URL with no /vsicurl/ prefix.
 bool is_bare_url(const std::string& name);

@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <set>
 
+#include "core/error.h"
 #include "core/text.h"
+#include "io/disk/anywhere.h"
 #include "io/disk/file.h"
 #include "io/disk/stamp.h"
 #include "io/formats/file_kinds.h"
@@ -17,6 +20,14 @@ namespace halotile {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Sidecars that follow an image's whole name. The last three are SQLite's, which would apply the
+// pages in such stale files to a new GeoPackage.
+constexpr std::array kOwnSuffixes = {
+    ".aux.xml", ".aux",     ".ovr",     ".ovr.aux.xml", ".ovr.ovr", ".msk",    ".msk.aux.xml",
+    ".msk.ovr", ".vat.dbf", ".vat.cpg", "-wal",         "-shm",     "-journal"};
+// Sidecars that follow its stem, apart from world files.
+constexpr std::array kStemSuffixes = {".wld", ".rpb", "_rpc.txt", ".imd", ".aux", ".rrd"};
 
 std::string with_case(std::string text, bool upper) {
   std::ranges::transform(text, text.begin(), [&](unsigned char c) {
@@ -78,12 +89,7 @@ void keep_unshared(const fs::path& output, std::set<fs::path>& sidecars) {
 
 std::vector<fs::path> stale_sidecars(const fs::path& output, bool replaced) {
   std::set<fs::path> own;
-  // The last three suffixes are SQLite's. SQLite would apply the pages in such stale files to a new
-  // GeoPackage.
-  for (const char* suffix : {".aux.xml", ".aux", ".ovr", ".ovr.aux.xml", ".ovr.ovr", ".msk",
-                             ".msk.aux.xml", ".msk.ovr", "-wal", "-shm", "-journal"}) {
-    add_in_both_cases(output, suffix, own);
-  }
+  for (const char* suffix : kOwnSuffixes) add_in_both_cases(output, suffix, own);
   const std::string stem = fs::path(output).replace_extension();
   if (output.extension() == ".csv" && is_there(stem + ".csvt")) {
     for (const char* suffix : {".csvt", ".prj"}) add_in_both_cases(stem, suffix, own);
@@ -92,14 +98,31 @@ std::vector<fs::path> stale_sidecars(const fs::path& output, bool replaced) {
   if (replaced) {
     for (const std::string& suffix : world_suffixes(output))
       add_in_both_cases(stem, suffix, shared);
-    for (const char* suffix : {".wld", ".rpb", "_rpc.txt", ".imd", ".aux", ".rrd"}) {
-      add_in_both_cases(stem, suffix, shared);
-    }
+    for (const char* suffix : kStemSuffixes) add_in_both_cases(stem, suffix, shared);
     if (is_there(output)) add_those_that_gdal_reads(output, shared);
   }
   if (!shared.empty()) keep_unshared(output, shared);
   own.merge(shared);
   return {own.begin(), own.end()};
+}
+
+std::vector<std::string> stale_among(const std::vector<std::string>& names, const fs::path& output,
+                                     bool replaced) {
+  std::set<std::string> wanted;
+  for (const char* suffix : kOwnSuffixes) wanted.insert(with_case(output.native() + suffix, false));
+  const auto is_namesake = [&](const fs::path& name) {
+    return name != output && name.stem() == output.stem() && has_image_extension(name);
+  };
+  if (replaced && std::ranges::none_of(names, is_namesake)) {
+    const std::string stem = with_case(output.stem(), false);
+    for (const std::string& suffix : world_suffixes(output)) wanted.insert(stem + suffix);
+    for (const char* suffix : kStemSuffixes) wanted.insert(stem + suffix);
+  }
+  std::vector<std::string> stale;
+  std::ranges::copy_if(names, std::back_inserter(stale), [&](const std::string& name) {
+    return wanted.contains(with_case(name, false));
+  });
+  return stale;
 }
 
 fs::path sidecar_beside(const fs::path& sidecar, const fs::path& from, const fs::path& to) {
@@ -112,18 +135,18 @@ fs::path sidecar_beside(const fs::path& sidecar, const fs::path& from, const fs:
   return fs::path(to).replace_filename(name);
 }
 
-std::string digest_of_possible_sidecars(const fs::path& folder) {
+std::string digest_of_possible_sidecars(const fs::path& folder) try {
   std::set<std::string> lines;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with('.') || has_image_extension(name) || entry.is_directory(ignored)) continue;
-    const Stamp stamp = Stamp::of(entry.path());
+  for (const auto& [name, is_folder, is_special] : list_folder(folder)) {
+    if (name.starts_with('.') || has_image_extension(name) || is_folder) continue;
+    const Stamp stamp = stamp_anywhere(folder / name);
     lines.insert(fmt::format("{} {} {}\n", name, stamp.bytes, stamp.modified));
   }
   std::string all;
   for (const std::string& line : lines) all += line;
   return digest(all);
+} catch (const PathError&) {
+  return digest("");
 }
 
 }  // namespace halotile

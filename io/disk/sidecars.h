@@ -13,6 +13,10 @@ namespace halotile {
 std::vector<std::filesystem::path> stale_sidecars(const std::filesystem::path& output,
                                                   bool replaced);
 
+// Like stale_sidecars(), but chooses among the `names` of a folder, without opening anything.
+std::vector<std::string> stale_among(const std::vector<std::string>& names,
+                                     const std::filesystem::path& output, bool replaced);
+
 // Given a `sidecar` of the image `from`, returns the corresponding path beside the image `to`.
 std::filesystem::path sidecar_beside(const std::filesystem::path& sidecar,
                                      const std::filesystem::path& from,

@@ -15,7 +15,8 @@ struct Stamp {
   std::int64_t modified = 0;  // In nanoseconds since 1970.
 
   // Returns the stamp of a local file. Part of a file, such as an archive member, gets the whole
-  // file's stamp. Never contacts a server.
+  // file's stamp, and a Zarr store the total size and the latest time of its files. Never contacts
+  // a server.
   static Stamp of(const std::string& path);
 
   friend bool operator==(const Stamp&, const Stamp&) = default;

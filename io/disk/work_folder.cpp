@@ -13,6 +13,8 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "io/bucket/publish.h"
+#include "io/disk/anywhere.h"
 #include "io/disk/names.h"
 #include "io/disk/sidecars.h"
 
@@ -88,7 +90,24 @@ void WorkFolder::abandon_all() {
   }
 }
 
-fs::path WorkFolder::path_for(const fs::path& output) {
+fs::path private_temp_folder() {
+  fs::path folder = fs::temp_directory_path() / fmt::format("halotile-{}", geteuid());
+  if (mkdir(folder.c_str(), 0700) != 0 && errno != EEXIST) throw_path_error(errno, folder, "made");
+  struct stat status{};
+  if (lstat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
+    throw JobError("{}: it is not this user's folder; set TMPDIR to another", folder.string());
+  return folder;
+}
+
+fs::path local_folder_for(const fs::path& output, const std::string& scratch) {
+  if (!is_in_bucket(output)) return folder_of(output);
+  return scratch.empty() ? private_temp_folder() : fs::path(scratch);
+}
+
+fs::path WorkFolder::path_for(const fs::path& output, const std::string& scratch) {
+  if (is_in_bucket(output))
+    return local_folder_for(output, scratch) /
+           fmt::format(".{}.halotile", digest(bucket_path(output)));
   constexpr size_t kLongName = 200;  // Leaves room for the affixes in a 255-byte file name.
   const fs::path file = behind_links(output);
   const std::string name = file.filename();
@@ -96,7 +115,8 @@ fs::path WorkFolder::path_for(const fs::path& output) {
          fmt::format(".{}.halotile", name.size() > kLongName ? digest(name) : name);
 }
 
-WorkFolder::WorkFolder(fs::path output) : output_(std::move(output)), path_(path_for(output_)) {
+WorkFolder::WorkFolder(fs::path output, const std::string& scratch)
+    : output_(std::move(output)), path_(path_for(output_, scratch)) {
   const auto check = [&](const std::error_code& error) {
     if (error) throw_path_error(error.value(), output_, "written");
   };
@@ -181,6 +201,10 @@ void WorkFolder::clear_result() const {
 
 void WorkFolder::commit(bool overwrite, const std::vector<std::string>& inputs,
                         const std::function<void()>& before_renaming) {
+  if (is_in_bucket(output_)) {
+    publish(result(), output_, overwrite, inputs, before_renaming);
+    return keep(false);
+  }
   const fs::path made = result().parent_path();
   const fs::path file = behind_links(output_);
   for (const fs::directory_entry& entry : fs::recursive_directory_iterator(made)) {
@@ -225,7 +249,13 @@ void WorkFolder::commit(bool overwrite, const std::vector<std::string>& inputs,
       fs::create_symlink(fs::relative(to, folder_of(link)), link);
     }
     pass_on_access(file, result());
-    move(result(), file, overwrite);
+    // A rename cannot replace a folder, so the old store changes places with the new one.
+    const bool swaps = overwrite && is_store(file);
+    if (!swaps ||
+        renameat2(AT_FDCWD, result().c_str(), AT_FDCWD, file.c_str(), RENAME_EXCHANGE) != 0) {
+      if (swaps) move(file, path_ / "replaced", false);
+      move(result(), file, overwrite);
+    }
     registry().kept[path_] = false;
   }
   for (const fs::path& name : names) sync_folder(folder_of(name), output_);
@@ -233,6 +263,11 @@ void WorkFolder::commit(bool overwrite, const std::vector<std::string>& inputs,
 
 std::optional<std::string> find_same_file(const fs::path& path,
                                           const std::vector<std::string>& files) {
+  for (const std::string& file : files) {
+    if (!is_in_bucket(path)) break;
+    const std::string object = is_in_bucket(file) ? file : file_on_server(file);
+    if (is_in_bucket(object) && bucket_path(object) == bucket_path(path)) return file;
+  }
   if (!is_there(path)) return std::nullopt;
   for (const std::string& file : files) {
     std::error_code error;
@@ -244,21 +279,25 @@ std::optional<std::string> find_same_file(const fs::path& path,
 void check_output_path(const fs::path& path, const std::vector<std::string>& inputs,
                        bool overwrite) {
   const std::string name = path;
-  if (is_beyond_disk(name)) {
-    throw UsageError("{}: an output must be a local file, so that it can appear whole", name);
+  if (is_beyond_disk(name) && !is_in_bucket(name)) {
+    throw UsageError(
+        "{}: an output must be a local file, or in s3://, gs:// or az://, so that it can appear "
+        "whole",
+        name);
   }
   if (const auto input = find_same_file(path, inputs)) {
     throw UsageError("{}: the output is the input {}, which is never changed; give another name",
                      name, *input);
   }
   std::error_code error;
-  if (!path.has_filename() || (fs::exists(path, error) && !fs::is_regular_file(path, error))) {
+  if (!path.has_filename() || (is_in_bucket(name) && is_bucket_root(name)) ||
+      (fs::exists(path, error) && !fs::is_regular_file(path, error) && !is_store(path))) {
     throw UsageError("{}: the output must be a file, and this is a folder or a device", name);
   }
-  if (!fs::is_directory(folder_of(path), error)) {
+  if (!is_in_bucket(name) && !fs::is_directory(folder_of(path), error)) {
     throw PathError(ENOENT, "{}: its folder {} does not exist", name, folder_of(path).string());
   }
-  if (!overwrite && is_there(path)) throw_exists(path);
+  if (exists_anywhere(path) && !overwrite) throw_exists(path);
 }
 
 void throw_exists(const fs::path& path) {

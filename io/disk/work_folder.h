@@ -1,5 +1,5 @@
 // The hidden folder beside an output in which the output is built, and the commit that moves the
-// finished output into place.
+// finished output into place. For an output in a bucket, the folder is on a local disk.
 #pragma once
 
 #include <filesystem>
@@ -19,11 +19,13 @@ class WorkFolder {
   // from going further.
   static void abandon_all();
 
-  static std::filesystem::path path_for(const std::filesystem::path& output);
+  // `scratch` matters only for a bucket, as in local_folder_for().
+  static std::filesystem::path path_for(const std::filesystem::path& output,
+                                        const std::string& scratch);
 
   // Creates or reopens the folder, and locks it. Throws a JobError if a running job is using it. A
   // folder that already holds a journal is marked as kept.
-  explicit WorkFolder(std::filesystem::path output);
+  explicit WorkFolder(std::filesystem::path output, const std::string& scratch = {});
   // Removes the folder and any uncommitted files, unless the folder is marked as kept.
   ~WorkFolder();
   WorkFolder(const WorkFolder&) = delete;
@@ -61,14 +63,22 @@ class WorkFolder {
   std::optional<File> lock_;
 };
 
+// Returns this user's own folder in TMPDIR, and makes it if need be.
+std::filesystem::path private_temp_folder();
+
+// Returns the folder on whose disk `output` is built: its own, or for a bucket `scratch`, or else
+// the private one.
+std::filesystem::path local_folder_for(const std::filesystem::path& output,
+                                       const std::string& scratch);
+
 // Returns the entry of `files` that is the same file as `path`, under any name, or that lies inside
 // the archive `path`. Returns nullopt if there is none.
 std::optional<std::string> find_same_file(const std::filesystem::path& path,
                                           const std::vector<std::string>& files);
 
-// Validates an output path. Throws a UsageError if `path` is not a local file or is one of the
-// inputs. Throws a JobError if its folder is missing, or if it already exists and `overwrite` is
-// false.
+// Validates an output path. Throws a UsageError if `path` is neither a local file nor an object, or
+// is one of the inputs. Throws a JobError if its folder is missing, or if it already exists and
+// `overwrite` is false.
 void check_output_path(const std::filesystem::path& path, const std::vector<std::string>& inputs,
                        bool overwrite);
 

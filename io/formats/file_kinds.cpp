@@ -5,7 +5,9 @@
 #include <cctype>
 
 #include "core/error.h"
+#include "io/disk/anywhere.h"
 #include "io/disk/file.h"
+#include "io/disk/names.h"
 #include "io/gdal/gdal.h"
 #include "io/write/output_format.h"
 #include "io/write/point_file.h"
@@ -35,7 +37,12 @@ bool is_listed(std::string_view list, std::string extension) {
 }  // namespace
 
 bool is_sidecar(const std::filesystem::path& path) {
-  return is_listed(kSidecars, path.extension()) || path.native().ends_with(".aux.xml");
+  return is_listed(kSidecars, path.extension()) || path.native().ends_with(".aux.xml") ||
+         path.stem().extension() == ".vat";
+}
+
+bool is_document(const std::filesystem::path& path) {
+  return is_listed(kDocuments, path.extension());
 }
 
 bool has_image_extension(const std::filesystem::path& path) {
@@ -43,16 +50,32 @@ bool has_image_extension(const std::filesystem::path& path) {
 }
 
 bool is_meant_as_image(const std::filesystem::path& path) {
-  if (has_image_extension(path) || is_listed(kOtherImages, path.extension())) return true;
-  if (is_sidecar(path) || is_listed(kDocuments, path.extension())) return false;
+  if (has_image_extension(path) || is_store(path) || is_listed(kOtherImages, path.extension()))
+    return true;
+  if (is_sidecar(path) || is_document(path)) return false;
   const GdalScope gdal;
-  if (camera_format_of(path) != nullptr) return true;
+  const std::string source = readable_name(path);
+  if (camera_format_of(source) != nullptr) return true;
   // A photo or TIFF that has lost its extension counts even if it is damaged.
-  if (GDALDriverH driver = GDALIdentifyDriverEx(path.c_str(), GDAL_OF_RASTER, nullptr, nullptr)) {
+  if (GDALDriverH driver = GDALIdentifyDriverEx(source.c_str(), GDAL_OF_RASTER, nullptr, nullptr)) {
     const Format::Reading& format = format_of(GDALGetDriverShortName(driver)).reading;
     if (format.is_photo || format.is_tiff) return true;
   }
-  return Dataset(GDALOpenEx(path.c_str(), GDAL_OF_RASTER, nullptr, nullptr, nullptr)) != nullptr;
+  return Dataset(GDALOpenEx(source.c_str(), GDAL_OF_RASTER, nullptr, nullptr, nullptr)) != nullptr;
+}
+
+std::string driver_by_header(const std::filesystem::path& path) {
+  const Format* named = format_with_extension(path.extension());
+  if (named != nullptr && named->kept_by_batch) return {};
+  const auto has_header = [&](const char* extension) {
+    return exists_anywhere(path.native() + extension) ||
+           exists_anywhere(std::filesystem::path(path).replace_extension(extension));
+  };
+  if (!has_header(".hdr") && !has_header(".HDR")) return {};
+  const GdalScope gdal;
+  const Dataset dataset = try_to_open(path);
+  const std::string driver = dataset ? driver_of(dataset.get()) : "";
+  return format_of(driver).kept_by_batch && format_of(driver).extensions.empty() ? driver : "";
 }
 
 std::string ExtensionRule::for_output_of(const std::string& own) const {
@@ -70,6 +93,8 @@ std::string ExtensionRule::for_output_of(const std::string& own) const {
   if (points && format.empty()) return point_extension("");
   if (format.empty()) {
     const Format* input = format_with_extension(own);
+    if (input != nullptr && input->holds.arrays && (input->kept_by_batch || has_variable))
+      return own;
     if (input == nullptr || !input->kept_by_batch || (floats && !input->reading.is_tiff))
       return ".tif";
     const CreationOptions defaults = with_copy_defaults({}, {.driver = input->driver});

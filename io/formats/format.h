@@ -17,6 +17,7 @@
 
 namespace halotile {
 
+struct Input;
 struct ReadTraits;
 struct Target;
 
@@ -27,6 +28,10 @@ struct Format {
     bool is_tiff = false;              // libtiff can open it, and its subdatasets are pages.
     bool refers_to_sources = false;    // Its pixels come from other files, as in a VRT.
     bool has_cheap_overviews = false;  // It decodes much faster at a reduced size.
+
+    bool needs_real_file = false;  // The driver cannot read from a bucket.
+    // GDAL's name for a variable, as a format string for the file and the variable.
+    const char* variable_spelling = nullptr;
 
     // For a format that halotile decodes without GDAL. `recognises` is told whether the file has
     // one of the format's extensions.
@@ -45,6 +50,8 @@ struct Format {
     void (*add_traits)(void* dataset, ReadTraits& traits) = nullptr;
     // Throws a DamageError for damage that GDAL would read as zeros.
     void (*verify)(void* dataset, const std::vector<std::string>& files) = nullptr;
+    // Refines Input::own_driver and Input::own_options.
+    void (*describe_layout)(void* dataset, Input& input) = nullptr;
     PhotoTags (*read_tags)(const std::string& path) = nullptr;
   };
 
@@ -69,6 +76,7 @@ struct Format {
     bool iptc = false;
     bool hdr = false;
     bool pages = false;
+    bool arrays = false;  // Named arrays with dimensions, coordinates and attributes.
     bool (*colour_space)(ColourSpace space, bool has_holes,
                          const CreationOptions& options) = nullptr;
   };
@@ -79,6 +87,7 @@ struct Format {
     bool copies_by_tiles = false;  // Otherwise GDAL reads whole rows from the staging file.
     bool needs_real_file = false;  // The driver cannot write to /vsimem.
     bool notices_failed_writes = false;
+    bool only_as_array = false;  // io/arrays/ writes it even for an input that is no array.
     bool takes_quality = false;  // --quality sets its option QUALITY.
 
     // Returns the GTiff options with which halotile can write the format directly, or nothing if

@@ -4,6 +4,7 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
+#include "io/arrays/zarr_name.h"
 #include "io/formats/format.h"
 #include "io/gdal/gdal.h"
 #include "io/read/read_traits.h"
@@ -104,6 +105,22 @@ void verify_envi(GDALDatasetH dataset, const std::vector<std::string>& files) {
                    GDALGetRasterCount(dataset) * band_bytes(dataset, 1));
 }
 
+void describe_envi_layout(GDALDatasetH dataset, Input& input) {
+  const std::string order = item_of(dataset, "INTERLEAVE", "IMAGE_STRUCTURE");
+  input.own_options["INTERLEAVE"] = order == "LINE" ? "BIL" : (order == "PIXEL" ? "BIP" : "BSQ");
+  const std::string longer = fmt::format("{}.hdr", GDALGetDescription(dataset));
+  if (std::ranges::count(files_of(dataset), longer) > 0) input.own_options["SUFFIX"] = "ADD";
+}
+
+void add_netcdf_defaults(CreationOptions& options, const Target& target) {
+  if (!target.array || !option_or(options, "FORMAT", "NC4").starts_with("NC4")) return;
+  options.insert({{"COMPRESS", "DEFLATE"}, {"ZLEVEL", "1"}});
+}
+
+void add_zarr_defaults(CreationOptions& options, const Target& /*target*/) {
+  if (options.emplace("COMPRESS", "ZLIB").second) options.emplace("ZLIB_LEVEL", "1");
+}
+
 // An ENVI header records its file's name, which must not include the work folder.
 void finish_envi_header(GDALDatasetH copy, const Target& target) {
   write_other_domains(target.description, copy);
@@ -133,14 +150,30 @@ std::vector<Format> grid_formats() {
       {.driver = "GTI", .writing = {.is_file = false}},
       {.driver = kMemoryDriver, .writing = {.is_file = false}},
       {.driver = "netCDF",
-       .extensions = {".nc"},
-       .reading = {.add_traits = add_hdf_traits, .verify = verify_netcdf},
-       .writing = {.needs_real_file = true, .copy_memory = memory_for_rows}},
-      {.driver = "HDF4Image", .extensions = {".hdf"}, .reading = {.add_traits = add_hdf_traits}},
-      {.driver = "HDF5Image", .extensions = {".h5"}, .reading = {.add_traits = add_hdf_traits}},
+       .extensions = {".nc", ".nc4"},
+       .reading = {.needs_real_file = true,
+                   .variable_spelling = "NETCDF:\"{}\":{}",
+                   .add_traits = add_hdf_traits,
+                   .verify = verify_netcdf},
+       .holds = {.arrays = true},
+       .writing = {.needs_real_file = true,
+                   .add_defaults = add_netcdf_defaults,
+                   .copy_memory = memory_for_rows}},
+      {.driver = kZarrDriver,
+       .extensions = {".zarr"},
+       .kept_by_batch = true,
+       .holds = {.arrays = true},
+       .writing = {.only_as_array = true, .add_defaults = add_zarr_defaults}},
+      {.driver = "HDF4Image",
+       .extensions = {".hdf"},
+       .reading = {.needs_real_file = true, .add_traits = add_hdf_traits}},
+      {.driver = "HDF5Image",
+       .extensions = {".h5"},
+       .reading = {.variable_spelling = "HDF5:\"{}\"://{}", .add_traits = add_hdf_traits}},
       {.driver = "GRIB", .reading = {.add_traits = decode_at_once}},
       {.driver = "ENVI",
-       .reading = {.verify = verify_envi},
+       .kept_by_batch = true,
+       .reading = {.verify = verify_envi, .describe_layout = describe_envi_layout},
        .writing = {.copy_memory = memory_for_rows, .after_copy = finish_envi_header}},
       {.driver = "GPKG",
        .reading = {.verify = verify_geopackage},

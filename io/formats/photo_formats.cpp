@@ -225,8 +225,23 @@ void add_jpeg2000_traits(GDALDatasetH dataset, ReadTraits& traits) {
   traits.handle_bytes += 8_MiB + traits.block.area() * GDALGetRasterCount(dataset) * 12;
 }
 
-void add_jpeg2000_defaults(CreationOptions& options, const Target& /*target*/) {
+// Readers of a product rely on its tiles and its overviews.
+void describe_jpeg2000_layout(GDALDatasetH dataset, Input& input) {
+  GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
+  const Size block = block_of(band);
+  if (std::min(block.width, block.height) < 64 || block.width != block.height) return;
+  input.own_options = {
+      {"BLOCKXSIZE", std::to_string(block.width)},
+      {"BLOCKYSIZE", std::to_string(block.height)},
+      {"RESOLUTIONS", std::to_string(std::min(GDALGetOverviewCount(band) + 1, 6))}};
+}
+
+void add_jpeg2000_defaults(CreationOptions& options, const Target& target) {
+  // Each resolution halves the image, which a small window may not allow.
+  const Rect& area = target.blocks.grid.area;
+  if (std::min(area.width, area.height) < 32) options.erase("RESOLUTIONS");
   if (options.emplace("QUALITY", "100").second) options.emplace("REVERSIBLE", "YES");
+  options.emplace("WRITE_METADATA", "YES");  // Otherwise it goes to a sidecar.
 }
 
 size_t jpeg2000_copy_memory(const Target& target, const CreationOptions& options) {
@@ -239,7 +254,8 @@ Format jpeg2000_format() {
       .driver = "JP2OpenJPEG",
       .extensions = {".jp2"},
       .kept_by_batch = true,
-      .reading = {.add_traits = add_jpeg2000_traits},
+      .reading = {.add_traits = add_jpeg2000_traits, .describe_layout = describe_jpeg2000_layout},
+      .holds = {.few_bits = true},
       .writing = {
           .add_defaults = add_jpeg2000_defaults,
           .is_lossy = [](const CreationOptions& options) { return !is_set(options, "REVERSIBLE"); },

@@ -58,6 +58,27 @@ ColourSpace space_of_tiff(GDALDatasetH dataset) {
   return tiff ? tiff->layout().space : ColourSpace::plain;
 }
 
+// Older tools write no mark in a COG. It then shows in that the directories, with those of
+// overviews, come before any tile.
+bool is_cloud_optimised(GDALDatasetH dataset) {
+  if (item_of(dataset, "LAYOUT", "IMAGE_STRUCTURE") == "COG") return true;
+  GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
+  const int levels = GDALGetOverviewCount(band);
+  const Size block = block_of(band);
+  if (levels == 0 || block.width != block.height || files_of(dataset).back().ends_with(".ovr"))
+    return false;
+  GDALRasterBandH smallest = GDALGetOverview(band, levels - 1);
+  const auto offset = [](GDALRasterBandH of, const char* key) {
+    return CPLAtoGIntBig(item_of(of, key, "TIFF").c_str());
+  };
+  return offset(smallest, "IFD_OFFSET") > 0 &&
+         offset(smallest, "IFD_OFFSET") < offset(band, "BLOCK_OFFSET_0_0");
+}
+
+void describe_tiff_layout(GDALDatasetH dataset, Input& input) {
+  if (is_cloud_optimised(dataset)) input.own_driver = "COG";
+}
+
 bool tiff_holds_space(ColourSpace space, bool /*has_holes*/, const CreationOptions& options) {
   const char* own =
       space == ColourSpace::cmyk ? "CMYK" : (space == ColourSpace::lab ? "CIELAB" : "ICCLAB");
@@ -94,7 +115,8 @@ std::vector<Format> tiff_formats() {
                    .open_unconverted = open_tiff_unconverted,
                    .colour_space = space_of_tiff,
                    .make_reader = make_tiff_reader,
-                   .add_traits = add_tiff_traits},
+                   .add_traits = add_tiff_traits,
+                   .describe_layout = describe_tiff_layout},
        .holds = {.few_bits = true,
                  .premultiplied_alpha = true,
                  .zero_is_white = true,

@@ -13,6 +13,8 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
+#include "io/arrays/zarr_name.h"
+#include "io/bucket/bucket_access.h"
 #include "io/disk/names.h"
 #include "io/formats/format.h"
 #include "io/gdal/gdal_process.h"
@@ -54,11 +56,7 @@ std::string as_clause(std::string message) {
   if (gdal.reason().find("not recognized as") != std::string::npos) {
     throw JobError("{}: it is in no image format that GDAL knows, or its header is damaged", what);
   }
-  const bool is_bucket = path.starts_with("s3://") || path.starts_with("gs://");
-  throw JobError(
-      "{}: {}", what,
-      is_bucket ? fmt::format("GDAL's name for it is /vsi{}{}", path.substr(0, 2), path.substr(4))
-                : gdal.reason());
+  throw JobError("{}: {}", what, gdal.reason());
 }
 
 // Points GDAL and PROJ at their bundled data, if any. A wheel or a pack ships its own copies of
@@ -93,6 +91,7 @@ GdalScope::GdalScope() {
   std::call_once(registered, [&] {
     use_bundled_data();
     GDALAllRegister();
+    install_bucket_readers();
     failure_.clear();  // A plug-in that fails to load is not an error of this scope.
     disk_failure_ = 0;
   });
@@ -151,7 +150,9 @@ std::string converted_space_of(GDALDatasetH dataset) {
   return space == "YCbCr" || space == "RGB" ? "" : space;
 }
 
-Dataset try_to_open(const std::string& path) {
+Dataset try_to_open(const std::string& name) {
+  if (const std::optional<ZarrName> array = ZarrName::parse(name)) return array->open();
+  const std::string path = readable_name(name);
   Dataset dataset(
       GDALOpenEx(path.c_str(), GDAL_OF_RASTER | GDAL_OF_VERBOSE_ERROR, nullptr, nullptr, nullptr));
   const auto reopen =
@@ -162,7 +163,7 @@ Dataset try_to_open(const std::string& path) {
 
 Dataset open_dataset(const std::string& path) {
   Dataset dataset;
-  with_retries(is_remote(path) ? std::vector{path} : std::vector<std::string>{}, [&] {
+  with_retries({path}, [&] {
     const GdalScope gdal;
     dataset = try_to_open(path);
     if (!dataset) throw_unopened(path, gdal);
@@ -268,9 +269,13 @@ CPLStringList to_list(const std::vector<std::string>& strings) {
 
 // A VRT's source may be a bare URL. It is streamed, since its server may serve only whole files.
 VsiFile::VsiFile(const std::string& path)
-    : file_(VSIFOpenL((is_bare_url(path) ? "/vsicurl_streaming/" + path : path).c_str(), "rb"),
+    : file_(VSIFOpenL(
+                (is_bare_url(path) ? "/vsicurl_streaming/" + path : readable_name(path)).c_str(),
+                "rb"),
             VSIFCloseL) {
   if (file_) return;
+  if (const std::string failure = take_bucket_failure(); !failure.empty())
+    throw JobError("{}", failure);
   if (errno != 0) throw_path_error(errno, path, "opened");
   throw JobError("{}: cannot be opened: GDAL finds no such file", path);
 }

@@ -57,7 +57,7 @@ using Dataset = std::unique_ptr<void, CloseDataset>;
 // stored, where GDAL allows that.
 Dataset open_dataset(const std::string& path);
 // Like open_dataset(), but tries only once, and returns null on failure.
-Dataset try_to_open(const std::string& path);
+Dataset try_to_open(const std::string& name);
 
 // Returns the name of the colour space that GDAL converts to RGB, or "" if there is none or it is
 // only another coding of RGB.

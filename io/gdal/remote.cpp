@@ -5,12 +5,14 @@
 #include <cpl_vsi_error.h>
 #include <fcntl.h>
 
+#include <algorithm>
 #include <random>
 #include <thread>
 
 #include "core/error.h"
 #include "core/stopwatch.h"
 #include "core/text.h"
+#include "io/disk/anywhere.h"
 #include "io/disk/names.h"
 #include "io/gdal/gdal.h"
 
@@ -122,7 +124,12 @@ void fetch(const std::string& url, const std::filesystem::path& path) {
 
 }  // namespace
 
-void with_retries(const std::vector<std::string>& remote_files, const std::function<void()>& work) {
+void with_retries(const std::vector<std::string>& files, const std::function<void()>& work) {
+  // Requests to a bucket are repeated where they are made.
+  std::vector<std::string> remote_files;
+  std::ranges::copy_if(files, std::back_inserter(remote_files), [](const std::string& file) {
+    return is_remote(file) && !is_in_bucket(file) && with_bucket_urls(file) == file;
+  });
   const Stopwatch watch;
   for (int attempt = 1;; ++attempt) {
     try {
@@ -157,7 +164,11 @@ Download::Download(const std::string& url)
   path_ = folder_.result().replace_filename(name.empty() ? "image" : name);
   folder_.clear_result();
   std::filesystem::permissions(folder_.path(), std::filesystem::perms::owner_all);
-  with_retries({url}, [&] { fetch(url, path_); });
+  if (is_in_bucket(url)) {
+    copy_to_disk(url, path_, "the download of " + url + " into TMPDIR");
+  } else {
+    with_retries({url}, [&] { fetch(url, path_); });
+  }
 }
 
 }  // namespace halotile

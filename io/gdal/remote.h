@@ -11,9 +11,9 @@
 
 namespace halotile {
 
-// Calls `work`. If that throws a JobError and `remote_files` is not empty, waits, clears GDAL's
-// cache of those files, and retries a few times.
-void with_retries(const std::vector<std::string>& remote_files, const std::function<void()>& work);
+// Calls `work`. If that throws a JobError and GDAL itself reads some of `files` from a server,
+// waits, clears GDAL's cache of those files, and retries a few times.
+void with_retries(const std::vector<std::string>& files, const std::function<void()>& work);
 
 // Wraps `reader` so that each read is retried as in with_retries().
 std::shared_ptr<ChunkReader> make_retrying_reader(std::shared_ptr<ChunkReader> reader,
@@ -30,7 +30,7 @@ struct ServerAnswer {
 // server does not answer.
 ServerAnswer ask_server(const std::string& name);
 
-// Downloads a URL into the temporary folder. The destructor removes the file.
+// Downloads a URL or an object into the temporary folder. The destructor removes the file.
 class Download {
  public:
   explicit Download(const std::string& url);

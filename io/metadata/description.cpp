@@ -31,8 +31,8 @@ bool is_structural(const std::string& domain) {
 
 bool is_stale(const std::string& line) {
   constexpr std::array kKeys = {
-      "STATISTICS_",    "TIFFTAG_MINSAMPLEVALUE", "TIFFTAG_MAXSAMPLEVALUE",
-      "NODATA_VALUES=", "OVR_RESAMPLING_ALG=",    "HALOTILE_JOB="};
+      "STATISTICS_",         "TIFFTAG_MINSAMPLEVALUE", "TIFFTAG_MAXSAMPLEVALUE", "NODATA_VALUES=",
+      "OVR_RESAMPLING_ALG=", "HALOTILE_JOB=",          "NC_GLOBAL#HALOTILE_JOB="};
   return std::ranges::any_of(kKeys, [&](const char* key) { return line.starts_with(key); });
 }
 
@@ -98,7 +98,8 @@ BandDescription read_band(GDALRasterBandH band) {
   BandDescription description{.colour = GDALGetRasterColorInterpretation(band),
                               .name = GDALGetDescription(band),
                               .unit = GDALGetRasterUnitType(band),
-                              .metadata = read_metadata(band, domains_of(band))};
+                              .metadata = read_metadata(band, domains_of(band)),
+                              .classes = Classes::of(band)};
   int present = 0;
   const double scale = GDALGetRasterScale(band, &present);
   if (present != 0) description.scale = scale;
@@ -119,6 +120,7 @@ void write_band(const BandDescription& description, GDALRasterBandH band) {
   if (description.scale) GDALSetRasterScale(band, *description.scale);
   if (description.offset) GDALSetRasterOffset(band, *description.offset);
   for (const auto& [domain, lines] : description.metadata) write_domain(band, domain, lines);
+  if (description.classes) description.classes->write(band);
 }
 
 void read_photo_tags(GDALDatasetH dataset, const TiffFile* tiff, Description& description) {
@@ -150,6 +152,10 @@ bool Description::georeferenced() const {
 bool Description::is_rgb() const {
   return bands.size() >= 3 && bands[0].colour == GCI_RedBand && bands[1].colour == GCI_GreenBand &&
          bands[2].colour == GCI_BlueBand;
+}
+
+bool Description::has_classes() const {
+  return std::ranges::any_of(bands, [](const BandDescription& band) { return bool(band.classes); });
 }
 
 void Description::forget_colour() {

@@ -11,6 +11,7 @@
 #include "core/linear_response.h"
 #include "core/rect.h"
 #include "io/colour/profiles.h"
+#include "io/metadata/classes.h"
 #include "io/metadata/exif.h"
 #include "io/metadata/photo_tags.h"
 
@@ -28,6 +29,7 @@ struct BandDescription {
   std::optional<double> scale;
   std::optional<double> offset;
   Metadata metadata;
+  std::shared_ptr<const Classes> classes;
 };
 
 struct ControlPoint {
@@ -53,6 +55,7 @@ struct Description {
 
   bool georeferenced() const;
   bool is_rgb() const;
+  bool has_classes() const;
   bool has_colour_profile() const { return metadata.contains("COLOR_PROFILE"); }
   // Drops everything that says which colours the values are.
   void forget_colour();

@@ -6,13 +6,33 @@
 
 #include "core/error.h"
 #include "core/host_buffer.h"
+#include "io/arrays/variables.h"
 #include "io/disk/names.h"
 #include "io/formats/format.h"
 #include "io/gdal/gdal.h"
 #include "io/gdal/remote.h"
+#include "io/read/location.h"
 #include "io/read/verify.h"
 
 namespace halotile {
+
+bool Input::may_have_fill() const {
+  const Encoding& encoding = layers.encoding;
+  return !all_valid && !fill && !own_mask && !encoding.has_nodata() && !encoding.alpha;
+}
+
+void Input::take_fill(const Fill& found) {
+  Encoding& encoding = layers.encoding;
+  fill = found;
+  // Beside a mask, the output has to say which pixels are invalid anyway.
+  encoding.untagged = encoding.masks == 0;
+  encoding.hides_zeros = found.in_all_bands;
+  if (found.in_all_bands) {
+    encoding.masks = 1;
+  } else {
+    std::ranges::fill(encoding.nodata, found.value);
+  }
+}
 
 void Input::ask_servers(const std::optional<Rect>& window) {
   // A change to a source further from the window goes unnoticed.
@@ -48,8 +68,9 @@ InputOptions options_for_all(const std::vector<std::string>& names, InputOptions
   for (size_t i = 0; i < names.size() && kinds.size() < 2; ++i) {
     throw_if_stopped(stop);
     try {
-      const std::optional<PixelValue> own = open_input(names[i], {}).layers.encoding.nodata[0];
-      kinds.insert(own ? fmt::format("{}", *own) : "");
+      const Input input = open_input(names[i], {.variable = options.variable});
+      const std::optional<PixelValue> own = input.layers.encoding.nodata[0];
+      kinds.insert(own && !input.fill ? fmt::format("{}", *own) : "");
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it fails in its turn.
     }
   }
@@ -75,6 +96,12 @@ void read_whole(const Input& input, const std::stop_token& stop) {
 }  // namespace
 
 std::string find_damage(const std::string& path, const std::stop_token& stop) try {
+  const Input file = located(path);
+  const std::vector<std::string> variables = camera_format_of(file.source) == nullptr
+                                                 ? variables_in(file.source)
+                                                 : std::vector<std::string>();
+  for (const std::string& name : variables) read_whole(open_input(name, {}), stop);
+  if (!variables.empty()) return {};
   const Input input = open_input(path, {});
   read_whole(input, stop);
   for (int page = 1; page < std::ssize(input.pages); ++page)
@@ -84,17 +111,17 @@ std::string find_damage(const std::string& path, const std::stop_token& stop) tr
   return error.what();
 }
 
-Size read_size(const std::string& path) {
+StoredRecord read_stored_record(const std::string& path) {
   const GdalScope gdal;
-  return size_of_dataset(open_dataset(path).get());
-}
-
-std::string read_record_text(const std::string& path) {
-  const GdalScope gdal;
-  const Dataset dataset = open_dataset(path);
-  const auto read_tags = format_of(driver_of(dataset.get())).reading.read_tags;
-  const std::string inside = read_tags != nullptr ? read_tags(path).record : "";
-  return inside.empty() ? item_of(dataset.get(), kJobRecordItem) : inside;
+  const Input file = located(path);
+  if (is_store(file.source)) return {global_attribute(file.source, kJobRecordItem)};
+  const Dataset dataset = open_dataset(file.source);
+  const Format& format = format_of(driver_of(dataset.get()));
+  if (format.holds.arrays) return {global_attribute(file.source, kJobRecordItem)};
+  const auto read_tags = format.reading.read_tags;
+  const std::string inside = read_tags != nullptr ? read_tags(file.source).record : "";
+  return {inside.empty() ? item_of(dataset.get(), kJobRecordItem) : inside,
+          size_of_dataset(dataset.get())};
 }
 
 }  // namespace halotile

@@ -1,6 +1,7 @@
 // An image opened for reading: its pixels, how invalid pixels are marked, and its description.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <stop_token>
@@ -9,6 +10,8 @@
 
 #include "core/encoding.h"
 #include "core/warning.h"
+#include "io/arrays/array_source.h"
+#include "io/bucket/bucket_access.h"
 #include "io/disk/stamp.h"
 #include "io/metadata/description.h"
 #include "io/read/chunk_reader.h"
@@ -29,6 +32,11 @@ struct InputOptions {
   std::optional<float> opaque;       // The alpha of an opaque pixel, if that is known already.
   std::optional<int> page;           // Counted from 1.
   std::uint64_t page_directory = 0;  // That page's offset in the file, if it is known already.
+  std::string variable;              // The image to read from a netCDF, HDF or Zarr file.
+  std::vector<int64_t> mask_bits;    // These two are a MaskRule's, for `mask`.
+  std::vector<int64_t> mask_classes;
+  bool keeps_classes =
+      false;  // A class map is read as its values, and not as its palette's colours.
 };
 
 // The readers of an image's pixels, in their stored type. The first reader gives the planes of
@@ -39,6 +47,12 @@ struct Layers {
   std::vector<std::shared_ptr<ChunkReader>> readers;
   // For a mosaic, the rectangles of its sources. There is no data between them.
   std::vector<Rect> sources;
+};
+
+// Invalid pixels that no tag declares.
+struct Fill {
+  PixelValue value = 0;
+  bool in_all_bands = false;  // A pixel is fill only if all its bands are zero.
 };
 
 class Download;
@@ -54,6 +68,8 @@ struct Input {
   bool own_mask = false;           // The file itself has a mask.
   std::vector<std::string> files;  // Every file that is read, including sidecars and --mask.
   Warnings notes;                  // Warnings about how the image was read.
+
+  bool all_valid = false;  // As in InputOptions.
 
   // The offsets of the pages' directories, if there are several and none was chosen. Everything
   // else here is of the first page.
@@ -77,6 +93,18 @@ struct Input {
   std::vector<int> sparse_bands;
   std::optional<Rect> extent;  // If set, every pixel outside this rectangle is invalid.
 
+  std::optional<Fill> fill;  // The encoding treats it as invalid.
+  bool is_class_map = false;
+  std::optional<ArraySource> array;
+  // The driver and the creation options that would write a file like this one.
+  std::string own_driver;
+  std::map<std::string, std::string> own_options;
+  std::shared_ptr<BucketAccess> buckets = BucketAccess::shared();
+
+  // Returns whether the file leaves open which pixels are invalid.
+  bool may_have_fill() const;
+  void take_fill(const Fill& found);
+
   // Adds the versions of the remote sources that a job on `window` may read.
   void ask_servers(const std::optional<Rect>& window);
 
@@ -94,9 +122,11 @@ InputOptions options_for_all(const std::vector<std::string>& names, InputOptions
 // Reads a whole image, and returns a message that describes any damage, or "" if there is none.
 std::string find_damage(const std::string& path, const std::stop_token& stop);
 
-Size read_size(const std::string& path);
+struct StoredRecord {
+  std::string text;          // Empty if the file has no job record.
+  std::optional<Size> size;  // The image's, unless the file may hold several.
+};
 
-// Returns the text of an image's job record, or "" if it has none.
-std::string read_record_text(const std::string& path);
+StoredRecord read_stored_record(const std::string& path);
 
 }  // namespace halotile

@@ -10,26 +10,27 @@
 #include <set>
 
 #include "core/error.h"
+#include "io/arrays/variables.h"
+#include "io/arrays/zarr_name.h"
+#include "io/disk/file.h"
 #include "io/disk/names.h"
 #include "io/formats/format.h"
 #include "io/gdal/gdal_reader.h"
 #include "io/gdal/remote.h"
 #include "io/gdal/vrt_sources.h"
 #include "io/metadata/stack_layout.h"
+#include "io/products/cloud_masks.h"
+#include "io/products/product_names.h"
 #include "io/read/alpha_scale.h"
 #include "io/read/flipped_reader.h"
+#include "io/read/location.h"
+#include "io/read/mask_file.h"
 #include "io/read/page_choice.h"
 #include "io/read/palette_reader.h"
 #include "io/tiff/tiff_file.h"
 
 namespace halotile {
 namespace {
-
-std::string shell_quoted(const std::string& text) {
-  std::string quoted = "'";
-  for (const char c : text) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return quoted + "'";
-}
 
 // Returns the names of a container's images, quoted for pasting into a shell.
 std::vector<std::string> subdatasets_of(GDALDatasetH dataset) {
@@ -50,8 +51,10 @@ Dataset open_image(const std::string& source, const std::string& path) {
   if (bands == 0) {
     const std::vector<std::string> parts = subdatasets_of(dataset.get());
     if (parts.empty()) throw JobError("{}: it holds no image", path);
-    throw JobError("{}: it holds {} images; give one of them as the input:\n  {}", path,
-                   parts.size(), fmt::join(parts, "\n  "));
+    throw JobError(
+        "{}: it holds {} images; give one of them as the input, or its last part as --variable:\n  "
+        "{}",
+        path, parts.size(), fmt::join(parts, "\n  "));
   }
   const Size size = size_of_dataset(dataset.get());
   if (std::max(size.width, size.height) > kMaxSide || size.area() > kMaxPixels ||
@@ -90,23 +93,6 @@ PixelType common_type(const std::string& path, GDALDatasetH dataset,
   return PixelType::float64;
 }
 
-// Decides how to reach an input. GDAL would read a bare URL entirely into memory, unless it names a
-// map service. halotile reads such a file in parts as needed, or downloads it first if the server
-// cannot serve parts.
-Input located(const std::string& name) {
-  Input input{.path = shown_name(name), .source = name};
-  const bool is_file = is_bare_url(name) && strcasestr(name.c_str(), "service=w") == nullptr;
-  input.versions = {is_bare_url(name) && !is_file ? FileVersion{{input.path}}
-                                                  : FileVersion::of(name)};
-  if (is_file && input.versions[0].serves_parts) {
-    input.source = file_on_server(name);
-  } else if (is_file) {
-    input.download = std::make_shared<Download>(name);
-    input.source = input.download->path();
-  }
-  return input;
-}
-
 // Opens an input step by step.
 class Opener {
  public:
@@ -122,7 +108,13 @@ class Opener {
       add_page_mask();
     }
     if (!options_.mask.empty()) add_mask_file();
+    input_.all_valid = options_.all_valid;
+    if (input_.may_have_fill() && nearest_value(encoding().type, -1) == 0 &&
+        has_zero_for_fill(input_.path))
+      input_.take_fill({});
     retry_remote_reads();
+    if (const std::string failure = take_bucket_failure(); !failure.empty())
+      throw JobError("{}", failure);
     return std::move(input_);
   }
 
@@ -145,9 +137,11 @@ class Opener {
 
   void open_with_gdal() {
     const bool knows_page = options_.page_directory != 0 && options_.page != 1;
+    input_.source = choose_variable(input_.source, input_.path, options_.variable);
+    const std::optional<ZarrName> zarr = ZarrName::parse(input_.source);
     if (!knows_page) dataset_ = open_image(input_.source, input_.path);
-    if (!url_.empty()) {
-      input_.files = {url_};
+    if (!url_.empty() || zarr) {
+      input_.files = {zarr ? zarr->store : url_};
     } else if (dataset_) {
       add_files_of(dataset_.get());
     }
@@ -164,9 +158,20 @@ class Opener {
       add_warning(input_.notes, "first-page-only",
                   "{} has {} pages, and page 1 was taken; --page chooses another", input_.path,
                   input_.pages.size());
-    input_.driver = driver_of(dataset_.get());
+    input_.driver = input_.own_driver = zarr ? kZarrDriver : driver_of(dataset_.get());
+    if (const auto describe = format_of(input_.driver).reading.describe_layout)
+      describe(dataset_.get(), input_);
     input_.size = size_of_dataset(dataset_.get());
     input_.description = read_description(dataset_.get());
+    input_.array = array_behind(input_.source, dataset_.get(), input_.description);
+    if (input_.array) {
+      input_.array->bands = options_.bands;
+      input_.array->download = input_.download;
+    }
+    input_.is_class_map = input_.description.has_classes();
+    for (BandDescription& own : input_.description.bands) {
+      if (!options_.keeps_classes) own.classes.reset();
+    }
     // A stack's calibration is in its first page.
     if (is_layout_text(first_text) && input_.description.item(kText).empty())
       input_.description.set_item(kText, first_text);
@@ -232,8 +237,9 @@ class Opener {
     const DatasetFiles found = all_files_of(dataset);
     for (const std::string& file : found.all) {
       input_.files.push_back(file);
-      if (!is_remote(file) && file != input_.source)
-        input_.versions.push_back(FileVersion::of(file));
+      // A VRT's sources in a bucket are asked for later, if the job's window reaches them.
+      const bool is_at_hand = !is_remote(file) || (is_in_bucket(file) && found.remote.empty());
+      if (is_at_hand && file != input_.source) input_.versions.push_back(FileVersion::of(file));
     }
     std::ranges::copy(found.remote, std::back_inserter(input_.unasked));
   }
@@ -251,7 +257,7 @@ class Opener {
   // Returns the number of the palette band to expand into colours, if there is one. Palette indices
   // cannot be filtered directly.
   std::optional<int> palette_band() {
-    if (input_.description.zero_is_white) return std::nullopt;
+    if (input_.description.zero_is_white || input_.description.has_classes()) return std::nullopt;
     if (is_one_band()) return palette_of(band(1), {}) ? std::optional(1) : std::nullopt;
     const std::vector<int> chosen = options_.bands;
     for (int number = 1; number <= band_count(); ++number) {
@@ -462,45 +468,35 @@ class Opener {
   }
 
   void add_mask_file() {
-    const std::string& path = options_.mask;
-    const std::string source = is_bare_url(path) ? file_on_server(path) : path;
+    const bool asks_for_clouds = options_.mask == "clouds" && !is_there(options_.mask);
+    MaskRule rule =
+        asks_for_clouds ? cloud_mask_for(input_.versions[0].stamp.path) : MaskRule{options_.mask};
+    if (!options_.mask_bits.empty() || !options_.mask_classes.empty()) {
+      rule.bits = options_.mask_bits;
+      rule.classes = options_.mask_classes;
+    }
+    const std::string path = shown_name(rule.file);
+    const std::string source =
+        is_bare_url(rule.file) ? file_on_server(rule.file) : readable_name(rule.file);
     if (camera_format_of(source) != nullptr)
-      throw UsageError("--mask {}: give a TIFF or PNG, not a camera's file", shown_name(path));
-    const Dataset mask = open_image(source, shown_name(path));
+      throw UsageError("--mask {}: give a TIFF or PNG, not a camera's file", path);
+    const Dataset mask = open_image(source, path);
     if (format_of(driver_of(mask.get())).reading.is_tiff && subdatasets_of(mask.get()).size() > 1)
       add_warning(input_.notes, "first-page-only",
-                  "--mask {} has several pages, and page 1 was taken", shown_name(path));
-    if (is_remote(source)) input_.unasked.emplace_back(source, Rect{});
-    const Size size = size_of_dataset(mask.get());
-    if (size != input_.size) {
-      throw UsageError("--mask {}: it is {} x {} pixels, but {} is {} x {}", path, size.width,
-                       size.height, input_.path, input_.size.width, input_.size.height);
-    }
-    check_same_place(path, mask.get());
-    if (GDALGetRasterCount(mask.get()) > 1) {
+                  "--mask {} has several pages, and page 1 was taken", path);
+    if (is_remote(source) && !is_in_bucket(source)) input_.unasked.emplace_back(source, Rect{});
+    if (GDALGetRasterCount(mask.get()) > 1 && !asks_for_clouds)
       add_warning(input_.notes, "mask-first-band",
-                  "--mask {} has several bands, and band 1 was taken", shown_name(path));
+                  "--mask {} has several bands, and band 1 was taken", path);
+    const PixelType type = common_type(path, mask.get(), {1});
+    if (std::shared_ptr<ChunkReader> reader = make_mask_reader(rule, source, mask.get(), input_)) {
+      input_.layers.readers.push_back(std::move(reader));
+      input_.to_verify.emplace_back(source, false);
+    } else {
+      add_reader(source, mask.get(), {type, {1}});
     }
-    add_reader(source, mask.get(), {common_type(path, mask.get(), {1}), {1}});
     encoding().masks = std::max(encoding().masks, 1);
     add_files_of(mask.get());
-  }
-
-  void check_same_place(const std::string& path, GDALDatasetH mask) const {
-    std::array<double, 6> own{};
-    const auto& image = input_.description.geotransform;
-    if (!image || GDALGetGeoTransform(mask, own.data()) != CE_None) return;
-    const auto apart = [&](double column, double row) {
-      const auto gap = [&](int term) { return own.at(term) - image->at(term); };
-      return std::hypot(gap(0) + column * gap(1) + row * gap(2),
-                        gap(3) + column * gap(4) + row * gap(5));
-    };
-    const double pixel = std::hypot(image->at(1), image->at(4));
-    if (std::max(apart(0, 0), apart(static_cast<double>(input_.size.width),
-                                    static_cast<double>(input_.size.height))) > pixel) {
-      throw UsageError("--mask {}: it covers another place than {}; warp it to that grid first",
-                       path, input_.path);
-    }
   }
 
   InputOptions options_;
@@ -514,6 +510,7 @@ class Opener {
 
 Input open_input(const std::string& name, const InputOptions& options) {
   const GdalScope gdal;
+  take_bucket_failure();
   return Opener(name, options).open();
 }
 

@@ -5,6 +5,7 @@
 
 #include "core/bytes.h"
 #include "core/machine.h"
+#include "io/bucket/range_cache.h"
 #include "io/disk/names.h"
 #include "io/formats/format.h"
 #include "io/gdal/vrt_sources.h"
@@ -104,6 +105,7 @@ void decode_at_once(GDALDatasetH dataset, ReadTraits& traits) {
 }
 
 size_t access_bytes(const std::string& path) {
+  if (is_in_bucket(path)) return RangeCache::kMemory + 16_MiB;
   return (is_remote(path) ? 40_MiB : 0) + (is_in_archive(path) ? 8_MiB : 0);
 }
 

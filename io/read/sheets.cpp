@@ -4,7 +4,6 @@
 #include <ogr_srs_api.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <map>
 
@@ -13,17 +12,12 @@
 #include "io/disk/file.h"
 #include "io/disk/names.h"
 #include "io/gdal/gdal.h"
+#include "io/gdal/memory_vrt.h"
 
 namespace halotile {
 namespace {
 
 constexpr double kTolerance = 0.01;  // Pixels.
-
-std::string for_xml(const std::string& text) {
-  const std::unique_ptr<char, decltype(&VSIFree)> escaped(
-      CPLEscapeString(text.c_str(), -1, CPLES_XML), VSIFree);
-  return escaped.get();
-}
 
 // Returns the start of a band's VRT element, with everything that gives its values their meaning:
 // type, colour interpretation, scale, offset, depth, nodata and palette.
@@ -105,47 +99,35 @@ const Sheet& most_usual(const std::vector<Sheet>& sheets) {
   return *leader;
 }
 
-void refuse(std::vector<std::string> faults, const char* way_out) {
+void refuse_misfits(std::vector<std::string> faults) {
   constexpr size_t kMostNamed = 20;
   if (faults.empty()) return;
   faults.resize(std::min(faults.size(), kMostNamed));
   std::ranges::transform(faults, faults.begin(), printable);
-  throw UsageError("--mosaic: the sheets must lie side by side on one grid; {}:\n  {}", way_out,
-                   fmt::join(faults, "\n  "));
+  throw UsageError(
+      "--mosaic: the sheets must lie on one grid; warp these to it, or --exclude them:\n  {}",
+      fmt::join(faults, "\n  "));
 }
 
-std::vector<std::string> overlaps_among(const std::vector<Sheet>& sheets) {
-  std::multimap<int64_t, const Sheet*> from_left;
-  for (const Sheet& sheet : sheets) from_left.emplace(sheet.place.x, &sheet);
-  std::vector<std::string> faults;
+void mark_overlaps(std::vector<Sheet>& sheets) {
+  std::multimap<int64_t, Sheet*> from_left;
+  for (Sheet& sheet : sheets) from_left.emplace(sheet.place.x, &sheet);
   for (auto one = from_left.begin(); one != from_left.end(); ++one) {
-    const Sheet& sheet = *one->second;
+    Sheet& sheet = *one->second;
     const auto clear = from_left.lower_bound(sheet.place.right());
-    const auto other = std::find_if(std::next(one), clear, [&](const auto& entry) {
-      return !entry.second->place.clipped(sheet.place).empty();
-    });
-    if (other != clear)
-      faults.push_back(fmt::format("{} overlaps {}", other->second->path, sheet.path));
+    for (auto other = std::next(one); other != clear; ++other) {
+      if (!other->second->place.clipped(sheet.place).empty())
+        sheet.overlaps = other->second->overlaps = true;
+    }
   }
-  return faults;
 }
-
-// Wraps a reader, and keeps the in-memory VRT alive for as long as the reader may open it.
-class VrtReader final : public ChunkReader {
- public:
-  VrtReader(std::shared_ptr<const std::string> name, std::shared_ptr<ChunkReader> reader)
-      : name_(std::move(name)), reader_(std::move(reader)) {}
-
-  ChunkLayout layout() const override { return reader_->layout(); }
-  void read(const RawPlanes& chunk) override { reader_->read(chunk); }
-  void release() override { reader_->release(); }
-
- private:
-  std::shared_ptr<const std::string> name_;
-  std::shared_ptr<ChunkReader> reader_;
-};
 
 }  // namespace
+
+bool Sheet::shares_crs(const Sheet& other) const {
+  const GdalScope gdal;
+  return is_same_crs(crs, other.crs);
+}
 
 Sheet Sheet::of(const Input& input, const Sheet* like) {
   const GdalScope gdal;
@@ -174,7 +156,9 @@ Sheet Sheet::of(const Input& input, const Sheet* like) {
           input.layers.encoding.opaque,
           input.source,
           input.download,
-          input.versions};
+          input.versions,
+          input.fill,
+          input.layers.encoding.nodata[0]};
 }
 
 Sheets::Sheets(std::vector<Sheet> sheets) : sheets_(std::move(sheets)) {
@@ -196,30 +180,47 @@ Sheets::Sheets(std::vector<Sheet> sheets) : sheets_(std::move(sheets)) {
     // Prefer 255, since a fully transparent sheet cannot reveal that its alpha goes up to 255.
     if (opaque_ != 255) opaque_ = sheet.opaque;
   }
-  refuse(faults, "warp these to it, or --exclude them");
-  refuse(overlaps_among(sheets_), "for sheets that overlap, run one job on a VRT of them");
+  refuse_misfits(faults);
+  mark_overlaps(sheets_);
+  fill_ = model.fill;
 
   for (Sheet& sheet : sheets_) sheet.place = sheet.place.translated(-all.x, -all.y);
   size_ = all.size();
-  needs_mask_ = needs_mask_ || covered < all.area();
+  needs_mask_ =
+      needs_mask_ || covered < all.area() || std::ranges::any_of(sheets_, &Sheet::overlaps);
   Description placed{.geotransform = model.geotransform};
   placed.crop(all);
   geotransform_ = *placed.geotransform;
 }
 
-std::string Sheets::to_vrt(const Rect& part, const std::set<std::string>& left_out) const {
-  const auto sources_of = [&](const std::string& band) {
-    std::string xml;
-    for (const Sheet& sheet : sheets_) {
-      const auto [x, y, width, height] = sheet.place;
-      if (part.clipped(sheet.place).empty() || left_out.contains(sheet.path)) continue;
-      xml += fmt::format(
-          R"(<SimpleSource><SourceFilename>{0}</SourceFilename><SourceBand>{1}</SourceBand>)"
-          R"(<SrcRect xOff="0" yOff="0" xSize="{4}" ySize="{5}"/>)"
-          R"(<DstRect xOff="{2}" yOff="{3}" xSize="{4}" ySize="{5}"/></SimpleSource>)",
-          for_xml(absolute_name(sheet.source)), band, x, y, width, height);
+std::string Sheets::to_vrt(const View& view) const {
+  const auto source_of = [&](const Sheet& sheet, const std::string& band) {
+    // Where sheets overlap, one that is not on top lets the others show through its invalid pixels.
+    std::string clear;
+    if (sheet.overlaps && sheet.path != view.on_top) {
+      const std::optional<PixelValue> nodata = fill_ ? fill_->value : sheet.nodata;
+      if (band.starts_with("mask") || nodata) {
+        clear = fmt::format("<NODATA>{:.21g}</NODATA>", band.starts_with("mask") ? 0 : *nodata);
+      } else {
+        clear = "<UseMaskBand>true</UseMaskBand>";
+      }
     }
-    return xml + "</VRTRasterBand>";
+    const auto [x, y, width, height] = sheet.place;
+    return fmt::format(
+        R"(<{6}Source><SourceFilename>{0}</SourceFilename><SourceBand>{1}</SourceBand>)"
+        R"(<SrcRect xOff="0" yOff="0" xSize="{4}" ySize="{5}"/>)"
+        R"(<DstRect xOff="{2}" yOff="{3}" xSize="{4}" ySize="{5}"/>{7}</{6}Source>)",
+        for_xml(absolute_name(sheet.source)), band, x, y, width, height,
+        clear.empty() ? "Simple" : "Complex", clear);
+  };
+  const auto sources_of = [&](const std::string& band) {
+    std::string below;
+    std::string above;
+    for (const Sheet& sheet : sheets_) {
+      if (view.shows(sheet))
+        (sheet.overlaps && sheet.path == view.on_top ? above : below) += source_of(sheet, band);
+    }
+    return below + above + "</VRTRasterBand>";
   };
   std::string xml = fmt::format(
       R"(<VRTDataset rasterXSize="{}" rasterYSize="{}"><GeoTransform>{}</GeoTransform>)",
@@ -228,43 +229,32 @@ std::string Sheets::to_vrt(const Rect& part, const std::set<std::string>& left_o
   for (const std::string& band : *sheets_.front().bands) {
     xml += band + sources_of(std::to_string(++number));
   }
-  if (needs_mask_ || !left_out.empty()) {
+  if (needs_mask_ || !view.left_out.empty()) {
     xml += fmt::format(R"(<MaskBand><VRTRasterBand dataType="Byte">{}</MaskBand>)",
                        sources_of("mask,1"));
   }
   return xml + "</VRTDataset>";
 }
 
-Input Sheets::open(const Rect& part, const std::string& name, const InputOptions& options,
-                   const std::set<std::string>& left_out) const {
-  static std::atomic<int64_t> opened = 0;
-  const GdalScope gdal;
-  const std::shared_ptr<const std::string> file(
-      new std::string(fmt::format("/vsimem/halotile-{}/mosaic.vrt", opened++)),
-      [](const std::string* path) {
-        VSIUnlink(path->c_str());
-        delete path;
-      });
-  const std::string xml = to_vrt(part, left_out);
-  VSIFCloseL(VSIFileFromMemBuffer(file->c_str(), reinterpret_cast<GByte*>(CPLStrdup(xml.c_str())),
-                                  xml.size(), TRUE));
+Input Sheets::open(const View& view, const std::string& name, const InputOptions& options) const {
   InputOptions with_alpha = options;
   with_alpha.opaque = opaque_;
-  Input input = open_input(*file, with_alpha);
+  with_alpha.variable.clear();
+  Input input = open_vrt_text(to_vrt(view), with_alpha);
   // Use the versions recorded at layout time, so that every part of the mosaic is computed from the
   // same state of the sheets.
   input.versions.clear();
   input.unasked.clear();
   for (const Sheet& sheet : sheets_) {
-    if (part.clipped(sheet.place).empty() || left_out.contains(sheet.path)) continue;
-    std::ranges::copy(sheet.versions, std::back_inserter(input.versions));
+    if (view.shows(sheet)) std::ranges::copy(sheet.versions, std::back_inserter(input.versions));
   }
   input.path = name;
   input.notes.clear();
-  std::erase(input.files, *file);
   input.layers.encoding.premultiplied =
       sheets_.front().premultiplied && input.layers.encoding.alpha;
-  for (auto& reader : input.layers.readers) reader = std::make_shared<VrtReader>(file, reader);
+  // A mask that only marks the space between the sheets leaves room for fill within them.
+  input.own_mask = input.own_mask && std::ranges::any_of(sheets_, &Sheet::has_mask);
+  if (fill_ && input.may_have_fill()) input.take_fill(*fill_);
   return input;
 }
 

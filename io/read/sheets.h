@@ -1,4 +1,4 @@
-// Reads sheets, which are images that lie side by side on one grid, as a single mosaic through a
+// Reads sheets, which are images that lie on one grid, as a single mosaic through a
 // VRT in memory.
 #pragma once
 
@@ -23,9 +23,15 @@ struct Sheet {
   bool premultiplied = false;
   float opaque = 1;
 
-  std::string source;  // This member and the next two are copied from the Input.
+  std::string source;  // This member and the next four are copied from the Input.
   std::shared_ptr<const Download> download;
   std::vector<FileVersion> versions;
+  std::optional<Fill> fill;
+  std::optional<PixelValue> nodata;
+
+  bool overlaps = false;  // Another sheet covers some of the same pixels.
+
+  bool shares_crs(const Sheet& other) const;
 
   // Describes `input` as a sheet, or throws a UsageError if it has no geotransform. The sheet
   // shares its CRS and band list with `like` where they are equal. `like` may be null.
@@ -34,26 +40,39 @@ struct Sheet {
 
 class Sheets {
  public:
-  // Lays out the sheets. Throws a UsageError that names any that overlap or are off the common
-  // grid.
+  // Lays out the sheets. Throws a UsageError that names any that are off the common grid.
   explicit Sheets(std::vector<Sheet> sheets);
 
   Size size() const { return size_; }
   const Sheet& at(size_t index) const { return sheets_.at(index); }
 
-  // Opens the mosaic at its full size, but with only the sheets that touch `part` and are not in
-  // `left_out`. Pixels between sheets are invalid. Messages call the mosaic `name`.
-  Input open(const Rect& part, const std::string& name, const InputOptions& options,
-             const std::set<std::string>& left_out = {}) const;
+  // Which sheets to read: those that touch `part` and are not left out.
+  struct View {
+    Rect part;
+    std::set<std::string> left_out;
+    std::string on_top;  // This sheet hides those that it overlaps.
+
+    bool shows(const Sheet& sheet) const {
+      return !part.clipped(sheet.place).empty() && !left_out.contains(sheet.path);
+    }
+  };
+
+  // Opens the mosaic at its full size. Pixels between sheets are invalid. Messages call the mosaic
+  // `name`.
+  Input open(const View& view, const std::string& name, const InputOptions& options) const;
+
+  const std::optional<Fill>& fill() const { return fill_; }
+  void set_fill(const std::optional<Fill>& fill) { fill_ = fill; }
 
  private:
-  std::string to_vrt(const Rect& part, const std::set<std::string>& left_out) const;
+  std::string to_vrt(const View& view) const;
 
   std::vector<Sheet> sheets_;
   Size size_;
   std::array<double, 6> geotransform_{};
   bool needs_mask_ = false;
   float opaque_ = 0;
+  std::optional<Fill> fill_;
 };
 
 }  // namespace halotile

@@ -148,6 +148,11 @@ CreationOptions with_tiff_defaults(CreationOptions options, Size size, const Enc
   add_layout(options, size, encoding);
 
   if (description.zero_is_white) options.emplace("PHOTOMETRIC", "MINISWHITE");
+  if (encoding.planes() == 1 && description.has_classes() &&
+      description.bands[0].classes->has_palette() &&
+      (encoding.type == PixelType::uint8 || encoding.type == PixelType::uint16)) {
+    options.emplace("PHOTOMETRIC", "PALETTE");
+  }
   options.emplace("PHOTOMETRIC", description.is_rgb() ? "RGB" : "MINISBLACK");
   if (encoding.premultiplied) options["ALPHA"] = "PREMULTIPLIED";
   if (encoding.alpha == (description.is_rgb() ? 3 : 1)) options.emplace("ALPHA", "YES");
@@ -207,7 +212,8 @@ std::optional<TiffOptions> TiffOptions::from(const CreationOptions& options, Siz
   const bool understood = std::ranges::all_of(options, [&](const auto& option) {
     return std::ranges::find(kUnderstood, option.first) != kUnderstood.end();
   });
-  if (!codec || !understood || (photometric != "RGB" && !photometric.starts_with("MINIS"))) {
+  if (!codec || !understood ||
+      (photometric != "RGB" && photometric != "PALETTE" && !photometric.starts_with("MINIS"))) {
     return std::nullopt;
   }
   return TiffOptions{

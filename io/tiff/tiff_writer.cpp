@@ -61,7 +61,7 @@ void create_empty_tiff(const std::string& path, Size size, const Encoding& encod
                              encoding.planes(), gdal_type(encoding.type), list.List()));
   gdal.check(label + ": cannot be written", dataset != nullptr);
   write_description(with_tie_points(description, gdal), dataset.get());
-  if (const std::optional<PixelValue> nodata = encoding.nodata[0]) {
+  if (const std::optional<PixelValue> nodata = encoding.nodata[0]; nodata && !encoding.untagged) {
     for (int plane = 1; plane <= encoding.planes(); ++plane) {
       set_nodata(GDALGetRasterBand(dataset.get(), plane), *nodata);
     }

@@ -69,7 +69,14 @@ void Output::finish(const std::stop_token& stop, const std::function<void(double
   if (!cog_ && !target_.copy_options) blocks_ = writer_->blocks();
   writer_.reset();
   if (cog_) return lay_out_cog(folder_, cog_->overviews(), stop, progress);
-  if (can_refill()) {
+  const bool has_classes = target_.description.has_classes();
+  if (has_classes && target_.copy_options) Classes::recount(folder_.staging(), target_.path);
+  if (target_.array) {
+    write_array(folder_.staging(), folder_.result(), target_, [&](double share) {
+      throw_if_stopped(stop);
+      progress(share);
+    });
+  } else if (can_refill()) {
     copy_and_refill(stop, progress);
   } else if (target_.copy_options) {
     copy(folder_.staging(), stop, progress);
@@ -78,6 +85,7 @@ void Output::finish(const std::stop_token& stop, const std::function<void(double
     std::error_code error;
     std::filesystem::create_hard_link(folder_.staging(), folder_.result(), error);
     if (error) rename_file(folder_.staging(), folder_.result(), target_.path);
+    if (has_classes) Classes::recount(folder_.result(), target_.path);
   }
   if (const auto add_tags = target_.format().writing.add_tags) {
     add_tags(File(folder_.result(), O_RDWR, target_.path), target_);
@@ -89,7 +97,7 @@ void Output::finish(const std::stop_token& stop, const std::function<void(double
 bool Output::can_refill() const {
   const auto can_refill = target_.format().writing.can_refill;
   return can_refill != nullptr && can_refill(*target_.copy_options) &&
-         target_.blocks.encoding.masks == 0;
+         target_.blocks.encoding.masks == 0 && !target_.description.has_classes();
 }
 
 // Has GDAL write the tags and sidecars for an image of one pixel, and then fills in the real
@@ -114,7 +122,8 @@ void Output::copy(const std::filesystem::path& from, const std::stop_token& stop
   GdalScope gdal;
   gdal.set("CPL_TMPDIR", folder_.staging().parent_path());
   const Format::Writing& writing = target_.format().writing;
-  if (writing.needs_sidecar != nullptr && !writing.needs_sidecar(target_))
+  if (writing.needs_sidecar != nullptr && !writing.needs_sidecar(target_) &&
+      !target_.description.has_classes())
     gdal.set("GDAL_PAM_ENABLED", "NO");
   gdal.set("GDAL_SWATH_SIZE", std::to_string(target_.copy_cache_bytes / 4));
   const std::string failure = target_.path.string() + ": cannot be written";

@@ -70,6 +70,12 @@ std::string choose_driver(const std::filesystem::path& path, const std::string& 
     return GDALGetDriverShortName(driver);
   }
   if (has_extension(GDALGetDriverByName(kTiffDriver), path.extension())) return kTiffDriver;
+  // GDAL lists not all the extensions of these.
+  if (const Format* known = format_with_extension(path.extension());
+      known != nullptr && known->holds.arrays &&
+      GDALGetDriverByName(known->driver.c_str()) != nullptr) {
+    return known->driver;
+  }
   for (int i = 0; i < GDALGetDriverCount(); ++i) {
     GDALDriverH driver = GDALGetDriver(i);
     if (writes_images(driver) && has_extension(driver, path.extension())) {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include "core/error.h"
+#include "io/disk/names.h"
 #include "io/gdal/gdal.h"
 #include "io/metadata/placement.h"
 
@@ -232,7 +233,8 @@ void PointFile::finish() {
 std::optional<std::string> read_point_file_item(const std::string& path, const std::string& key) {
   const GdalScope gdal;
   const std::array<const char*, 3> drivers = {"GPKG", "GeoJSON", nullptr};
-  const Dataset dataset(GDALOpenEx(path.c_str(), GDAL_OF_VECTOR, drivers.data(), nullptr, nullptr));
+  const Dataset dataset(
+      GDALOpenEx(readable_name(path).c_str(), GDAL_OF_VECTOR, drivers.data(), nullptr, nullptr));
   if (!dataset || GDALDatasetGetLayerCount(dataset.get()) == 0) return std::nullopt;
   OGRLayerH layer = GDALDatasetGetLayer(dataset.get(), 0);
   const std::string described = item_of(layer, "DESCRIPTION");

@@ -46,6 +46,14 @@ Encoding choose_encoding(const Input& input, const Result& result, PixelType typ
   const Encoding& from = input.layers.encoding;
   Encoding encoding{.type = type, .origins = result.origins};
   std::optional<PixelValue> nodata;
+  if (from.untagged && !result.derived) {
+    // The fill stays as it is. Valid pixels avoid its value, unless the input's have it too.
+    if (!lossy && (from.has_nodata() || is_float(type)))
+      nodata = nearest_value(type, from.nodata[0].value_or(0));
+    encoding.nodata.assign(result.bands, nodata);
+    encoding.untagged = true;
+    return encoding;
+  }
   if (result.derived) {
     if (is_float(type)) nodata = kInvalid;
   } else {
@@ -74,7 +82,7 @@ Encoding choose_encoding(const Input& input, const Result& result, PixelType typ
 }
 
 // Returns the output's bit depth if that is less than its type's, and otherwise 0. The input's
-// reduced depth is kept from TIFF to TIFF and from PNG to PNG.
+// reduced depth is kept within one format, if that can record it.
 int choose_bits(const Input& input, const Result& result, PixelType type, Target& target,
                 CreationOptions& options) {
   const int bits = input.layers.encoding.bits;
@@ -189,6 +197,52 @@ void plan_lossless_staging(Target& target, const Rect& region, Encoding encoding
   }
 }
 
+// Plans a staging file with each band apart, from which halotile writes an array.
+void plan_array_staging(Target& target, const Input& input, const Result& result, Encoding encoding,
+                        const CreationOptions& options) {
+  if (encoding.masks > 0) {
+    const bool had_nodata = encoding.has_nodata();
+    encoding = with_other_marks(encoding, target.is_map);
+    if (!had_nodata && !is_float(encoding.type)) {
+      add_warning(
+          target.notes, "mask-as-nodata",
+          "{} has no mask, so invalid pixels are the nodata value {}, and valid ones avoid it",
+          target.driver, *encoding.nodata[0]);
+    }
+  }
+  const Size size = result.region.size();
+  target.tiff = TiffOptions::from(with_tiff_defaults({{"COMPRESS", "NONE"}, {"INTERLEAVE", "BAND"}},
+                                                     size, encoding, target.description),
+                                  size)
+                    .value();
+  target.blocks = TiffWriter::layout_for(result.region, encoding, target.tiff);
+  target.blocks.ring_bytes = 0;
+  target.copy_options = options;
+  target.array = plan_array(input, result, target);
+  target.copy_options = with_copy_defaults(options, target);
+  // A row of blocks of one band, for an array that is written row by row.
+  target.copy_cache_bytes =
+      16_MiB + 2 * size_of(encoding.type) * size.width * target.tiff.block.height;
+  target.copy_bytes =
+      target.copy_cache_bytes + target.array->memory + 2 * target.blocks.fixed_bytes;
+}
+
+// An output keeps a class map's table only if it keeps its values.
+void fit_classes(Target& target, const Input& input, const Result& result, bool lossy,
+                 CreationOptions& options) {
+  if (!input.is_class_map || result.derived) return;
+  if ((lossy || target.recoding) && target.description.has_classes())
+    refuse_format(target, "would change the values of a class map this way", "write a plain .tif");
+  if (!target.description.has_classes() || target.format().holds.arrays) {
+    add_warning(
+        target.notes, "classes-lost",
+        "{} is a class map, and its names and table are left out; median to a .tif keeps them",
+        input.path);
+  } else if (target.format().writing.builds_overviews) {
+    options.emplace("RESAMPLING", "MODE");
+  }
+}
+
 // Only a TIFF can record that zero is white. For any other format, unsigned values are inverted.
 void invert_for_format(Target& target, Encoding& encoding, const Encoding& from) {
   Description& description = target.description;
@@ -244,9 +298,10 @@ void note_losses(Target& target, const Encoding& from, const Encoding& to, bool 
                    name_of(from.type)));
   note("premultiplied-lost", from.premultiplied && !to.premultiplied && !derived,
        "the input's colours are premultiplied by alpha, and the output's are not");
-  note("nodata-as-mask",
-       from.has_nodata() && !to.has_nodata() && to.bands() > 1 && !is_float(to.type),
-       "the output marks nodata with a mask, which hides a pixel in all bands if one is nodata");
+  note(
+      "nodata-as-mask",
+      from.has_nodata() && !to.has_nodata() && !to.untagged && to.bands() > 1 && !is_float(to.type),
+      "the output marks nodata with a mask, which hides a pixel in all bands if one is nodata");
 
   const Description& description = target.description;
   note("gcps-dropped", description.geotransform && !description.control_points.empty(),
@@ -300,6 +355,8 @@ Target choose_target(const std::string& path, const OutputOptions& options, Inpu
   CreationOptions creation = parse_creation_options(options.creation_options);
   check_creation_options(target.driver, creation);
 
+  if (target.driver == input.driver)
+    creation.insert(input.own_options.begin(), input.own_options.end());
   if (options.quality && target.format().writing.takes_quality)
     creation.emplace("QUALITY", std::to_string(*options.quality));
 
@@ -337,6 +394,7 @@ Target choose_target(const std::string& path, const OutputOptions& options, Inpu
   }
   note_losses(target, from, encoding, result.derived);
   fit_tags_to_format(target, creation, encoding);
+  fit_classes(target, input, result, lossy, creation);
 
   std::optional<TiffOptions> direct;
   const Format::Writing& writing = target.format().writing;
@@ -355,8 +413,11 @@ Target choose_target(const std::string& path, const OutputOptions& options, Inpu
     target.tiff.framed = target.cog;
     target.blocks = TiffWriter::layout_for(result.region, encoding, target.tiff);
     if (target.cog) make_room_for_overviews(target);
+  } else if (writing.only_as_array || (target.format().holds.arrays && input.array)) {
+    plan_array_staging(target, input, result, encoding, creation);
   } else {
-    const bool has_holes = from.has_nodata() || from.alpha || from.masks > 0;
+    const bool has_holes =
+        (from.has_nodata() || from.alpha || from.masks > 0) && !encoding.untagged;
     plan_lossless_staging(target, result.region, encoding, creation, has_holes, lossy);
   }
   estimate_disk(target, least_disk);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/warning.h"
+#include "io/arrays/array_output.h"
 #include "io/formats/format.h"
 #include "io/read/input.h"
 #include "io/tiff/tiff_options.h"
@@ -36,6 +37,8 @@ struct Result {
   std::vector<double> origins;  // See Encoding::origins.
   // Set if the result is derived but the input's scale still applies to it.
   std::optional<LinearResponse> response;
+  std::optional<Rect>
+      part;  // The rectangle of the input that it covers, if their grids are the same.
 };
 
 // The properties of a result that a copy to the output format would lose.
@@ -59,6 +62,7 @@ struct Target {
   BlockLayout blocks;
   TiffOptions tiff;
   std::optional<CreationOptions> copy_options;
+  std::optional<ArrayPlan> array;  // If set, halotile makes that copy itself.
   // If the format has no scale and offset, the copy applies them and gives values of this type.
   std::optional<PixelType> unscaled_type;
   bool cog = false;  // The TIFF is a staging file whose blocks are already encoded for a COG.

@@ -55,7 +55,7 @@ bool transfer(GDALRasterBandH band, GDALRWFlag way, Pixels& pixels) {
 bool is_hidden(size_t pixel, const Encoding& encoding) {
   const bool can_hide =
       encoding.nodata[0] || encoding.alpha || encoding.masks > 0 || is_float(encoding.type);
-  return can_hide && pixel % kSide < kHiddenColumns;
+  return can_hide && !encoding.untagged && pixel % kSide < kHiddenColumns;
 }
 
 // Writes the test pattern: a vertical ramp in the first band, with the first columns marked

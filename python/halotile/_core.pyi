@@ -6,13 +6,14 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-_Listed: TypeAlias = tuple[list[tuple[bytes, bytes]], int]
+_Listed: TypeAlias = tuple[list[tuple[bytes, int, list[bytes]]], int]
 
 version: str
 
 def declarations() -> str: ...
 def portable(recipe: bytes, /) -> tuple[bytes, bool]: ...
 def count_gpus() -> int: ...
+def merge_reports(to: bytes, count: int, /) -> None: ...
 
 class Call:
     def __init__(self, settings: Sequence[tuple[str, bytes]], /) -> None: ...
@@ -29,6 +30,7 @@ class Call:
         to: bytes,
         excludes: Sequence[bytes],
         extension: bytes,
+        copies: Sequence[bytes],
         /,
     ) -> _Listed: ...
     def run_listed(
@@ -36,6 +38,7 @@ class Call:
         recipe: bytes,
         listed: _Listed,
         to: bytes,
+        copies: Sequence[bytes],
         shared_survey: bool,
         mosaic: bool,
         shard: tuple[int, int] | None,

@@ -91,9 +91,9 @@ def run(recipe: str, src: Name | Array, dst: Name | None = None, **options: Any)
     **options
         `progress(phase, share)`, and the command line's job options: `device`, `memory`,
         `gpu_memory`, `threads`, `schedule`, `scratch`, `tile`, `halo`, `type`, `window` and
-        `nodata`. For files also `overwrite`, `format`, `co`, `bands`, `mask`, `save_psf` and
-        `dry_run`. For arrays also `channel_axis`, and `rgb`, which by default is true of three
-        bands of uint8.
+        `nodata`. For files also `overwrite`, `format`, `co`, `depth`, `quality`, `bands`, `page`,
+        `variable`, `mask`, `mask_bits`, `mask_classes`, `save_psf` and `dry_run`. For arrays
+        also `channel_axis`, and `rgb`, which by default is true of three bands of uint8.
 
     Raises
     ------
@@ -118,6 +118,7 @@ def batch(
     to: Name,
     *,
     exclude: str | Iterable[str] = (),
+    copy: str | Iterable[str] = (),
     extension: str = "",
     shared_survey: bool = False,
     mosaic: bool = False,
@@ -137,12 +138,15 @@ def batch(
         The folder for the outputs and the report.
     exclude
         Patterns of files or folders to leave out.
+    copy
+        Patterns of files to copy as they are, as a product's flags and metadata are. "none"
+        copies nothing.
     extension
         Of the outputs, such as "tif". By default the input's.
     shared_survey
         Choose one set of automatic values for all the inputs.
     mosaic
-        The inputs are adjacent sheets, and their outputs join without a seam.
+        The inputs are sheets of one image, and their outputs join without a seam.
     shard
         (I, N), to do only one of N parts of the list.
     **options
@@ -150,11 +154,11 @@ def batch(
     """
     check_names("batch", options, FILE_OPTIONS, batch.__kwdefaults__ or ())
     text, names, folder = encode(recipe), encode_all(inputs), encode(to)
-    patterns = encode_all(exclude)
+    patterns, copies = encode_all(exclude), encode_all(copy)
 
     def work(call: _core.Call) -> str:
-        listed = call.list_files(text, names, folder, patterns, encode(extension))
-        return call.run_listed(text, listed, folder, shared_survey, mosaic, shard)
+        listed = call.list_files(text, names, folder, patterns, encode(extension), copies)
+        return call.run_listed(text, listed, folder, copies, shared_survey, mosaic, shard)
 
     keywords = ["to", *(batch.__kwdefaults__ or ())]
     return point_out_failures(json.loads(perform(work, options, keywords)))

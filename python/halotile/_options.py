@@ -20,9 +20,12 @@ KINDS = {
     "save_psf": "path",
     "bands": "integers",
     "page": "integer",
+    "variable": "text",
     "window": "integers",
     "nodata": "nodata",
     "mask": "path",
+    "mask_bits": "integers",
+    "mask_classes": "integers",
     "memory": "amount",
     "threads": "integer",
     "scratch": "path",
@@ -59,7 +62,10 @@ class FileOptions(JobOptions, total=False):
     save_psf: Name
     bands: Sequence[int]
     page: int
+    variable: str
     mask: Name
+    mask_bits: Sequence[int]
+    mask_classes: Sequence[int]
     dry_run: bool
 
 

@@ -52,6 +52,7 @@ class BatchSummary(TypedDict):
     done: int
     skipped: int
     failed: int
+    copied: int
     ignored: int
     on_gpu: int
     failures: list[Failure]

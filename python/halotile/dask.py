@@ -1,4 +1,4 @@
-"""halotile on a Dask cluster whose workers, and the client, see the same files.
+"""halotile on a Dask cluster whose workers, and the client, see the same files or buckets.
 
 ::
 
@@ -14,9 +14,9 @@ call goes on from there. A job takes its worker's threads, half of its memory li
 import json
 import operator
 import os
+import posixpath
 import time
 from collections.abc import Callable, Iterable, Mapping
-from pathlib import Path
 from typing import Any, Unpack
 
 from halotile import _core
@@ -43,7 +43,7 @@ SHARDS_FOR_WORKER = 8
 def _for_workers(options: Mapping[str, Any]) -> dict[str, Any]:
     own = {name: value for name, value in options.items() if name != "progress"}
     for name in ("mask", "scratch"):
-        if own.get(name) is not None:
+        if own.get(name) is not None and (own[name] != "clouds" or os.path.lexists(own[name])):
             own[name] = shared_name(encode(own[name]))
     # dask-cuda shows a worker all the GPUs, with its own first.
     own["device"] = {None: "auto", "gpu": "gpu:0"}.get(own.get("device"), own.get("device"))
@@ -115,16 +115,6 @@ def run(
     return summary
 
 
-def _merge_reports(parts: list[Path], whole: Path) -> None:
-    with parts[0].open("ab") as file:
-        file.writelines(part.read_bytes() for part in parts[1:])
-        file.flush()
-        os.fsync(file.fileno())
-    parts[0].replace(whole)
-    for part in parts[1:]:
-        part.unlink()
-
-
 def batch(
     recipe: str,
     inputs: Name | Iterable[Name],
@@ -132,6 +122,7 @@ def batch(
     *,
     client: Client | None = None,
     exclude: str | Iterable[str] = (),
+    copy: str | Iterable[str] = (),
     extension: str = "",
     shared_survey: bool = False,
     mosaic: bool = False,
@@ -148,12 +139,13 @@ def batch(
     client = client or get_client()
     text, whole_image = _core.portable(encode(recipe))
     names, patterns, folder = encode_all(inputs), encode_all(exclude), shared_name(encode(to))
+    copies = encode_all(copy)
     items, ignored = perform(
-        lambda call: call.list_files(text, names, encode(to), patterns, encode(extension)),
+        lambda call: call.list_files(text, names, encode(to), patterns, encode(extension), copies),
         {**options, "scratch": None},
         keywords,
     )
-    listed = [(shared_name(name), output) for name, output in items], ignored
+    listed = [(shared_name(name), role, texts) for name, role, texts in items], ignored
 
     asked = _for_workers(options)
     if mosaic and asked["device"] == "auto":  # One kind of device makes all the sheets.
@@ -161,7 +153,7 @@ def batch(
     count = min(len(items), SHARDS_FOR_WORKER * max(len(client.nthreads()), 4))
     count = 1 if mosaic and whole_image else count
     tasks = [
-        ("run_listed", text, listed, folder, shared_survey, mosaic, (i + 1, count))
+        ("run_listed", text, listed, folder, copies, shared_survey, mosaic, (i + 1, count))
         for i in range(count)
     ]
     shards: list[BatchSummary] = list(
@@ -170,14 +162,12 @@ def batch(
 
     summary = shards[0]
     for shard in shards[1:]:
-        for key in ("done", "skipped", "failed", "on_gpu", "failures", "strays"):
+        for key in ("done", "skipped", "failed", "copied", "on_gpu", "failures", "strays"):
             summary[key] += shard[key]  # type: ignore[operator]
         summary["peak_memory"] = max(summary["peak_memory"], shard["peak_memory"])
     summary["failures"].sort(key=lambda failure: failure["input"])
-    report = Path(os.fsdecode(folder), "halotile-report.jsonl")
     if not summary["dry_run"]:
-        parts = [report.with_stem(f"{report.stem}-{i + 1}-of-{count}") for i in range(count)]
-        _merge_reports(parts, report)
-    summary["report"] = str(report)
+        _core.merge_reports(folder, count)
+    summary["report"] = posixpath.join(os.fsdecode(folder), "halotile-report.jsonl")
     summary["seconds"] = time.monotonic() - began
     return point_out_failures(summary)

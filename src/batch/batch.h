@@ -14,13 +14,22 @@
 namespace halotile {
 
 struct Item {
+  // A companion is copied as it is. So is a manifest, but for what it says of the other files.
+  enum class Role : std::uint8_t { image, companion, manifest };
+
   std::string input;
   std::string name;  // The output's path, relative to the --to folder.
+  Role role = Role::image;
+  std::string product;  // The same for all the files of a product, and empty for a file on its own.
+  std::string scene;    // The same for band files that may share a survey.
+  std::string band;     // Such as B4, if the name says that.
+  std::string format;   // The output's driver, if its extension would not tell.
 };
 
 struct Listing {
   std::vector<Item> items;  // Sorted by output name.
   int64_t ignored = 0;
+  std::shared_ptr<BucketAccess> buckets = BucketAccess::shared();
 };
 
 // The result of processing one input.
@@ -36,10 +45,12 @@ struct Outcome {
   Recipe recipe;  // The recipe with its values chosen. Has no steps if the input failed.
   std::string device;
   bool on_gpu = false;  // Whether any part of the job ran on a GPU.
+  bool copied = false;  // The output is a copy, and not the recipe's result.
 };
 
 struct BatchOptions {
-  // Selects every `count`th input. Indices may start from 0 or from 1, as in Slurm's job arrays.
+  // Selects every `count`th input, counting a product as one. Indices may start from 0 or from 1,
+  // as in Slurm's job arrays.
   struct Shard {
     int64_t index = 0;
     int64_t count = 1;
@@ -48,10 +59,13 @@ struct BatchOptions {
   std::filesystem::path to;
   std::vector<std::string> excludes;
   std::string extension;
+  std::vector<std::string> copies;  // Patterns of further files to copy, or just "none".
   bool shared_survey = false;
   bool mosaic = false;
   std::optional<Shard> shard;
   std::function<void(const Outcome&)> on_outcome;  // Called by one thread at a time.
+
+  bool copies_nothing() const { return copies.size() == 1 && copies[0] == "none"; }
 };
 
 // An automatic value that is far from the values chosen for the other inputs.
@@ -65,9 +79,10 @@ struct Outlier {
 struct BatchSummary {
   int64_t done = 0;
   int64_t skipped = 0;
-  int64_t on_gpu = 0;  // How many of the inputs done used a GPU for any part.
+  int64_t on_gpu = 0;               // How many of the inputs done used a GPU for any part.
+  std::vector<std::string> copies;  // The inputs done that were copied.
   int64_t warned = 0;
-  int64_t ignored = 0;  // The number of files that are not images.
+  int64_t ignored = 0;  // The number of files that are neither images nor part of a product.
   std::vector<std::pair<std::string, std::string>> failures;  // Each failed input and its error.
   std::vector<Outlier> outliers;
   std::optional<Recipe> shared;

@@ -1,11 +1,11 @@
 #include "src/batch/existing_output.h"
 
-#include <fcntl.h>
-
 #include <algorithm>
+#include <chrono>
 #include <span>
 
 #include "core/error.h"
+#include "io/disk/anywhere.h"
 #include "io/disk/names.h"
 #include "src/job/record.h"
 
@@ -17,14 +17,11 @@ namespace fs = std::filesystem;
 constexpr size_t kHeadBytes = 16;
 
 std::string bytes_of(const fs::path& path, bool at_end) {
-  const File file(path, O_RDONLY, path);
-  std::string bytes(std::min<size_t>(file.size(), kHeadBytes), '\0');
-  file.read(at_end ? file.size() - bytes.size() : 0, std::as_writable_bytes(std::span(bytes)));
-  return bytes;
+  return bytes_at_end(path, kHeadBytes, at_end);
 }
 
 Stamp stamp_beside(const std::string& name, const fs::path& file) {
-  Stamp stamp = Stamp::of(file);
+  Stamp stamp = stamp_anywhere(file);
   stamp.path = fs::path(name).replace_filename(file.filename());
   return stamp;
 }
@@ -45,17 +42,23 @@ class Inspector {
     if (entry_ != nullptr) sidecars_ = std::span(entry_->files).subspan(1);
   }
 
+  ExistingOutput decide_for_copy() {
+    if (!exists_anywhere(output_)) return of_missing_output();
+    if (entry_ == nullptr) return {foreign, "", "no batch wrote it"};
+    if (is_of_another_input())
+      return {foreign, "", fmt::format("was made from {}", entry_->sources[0].path)};
+    const bool same_job = entry_->call == wanted_.call && entry_->sources == wanted_.sources;
+    if (!entry_->edited && (has_its_stamps() || has_its_bytes()))
+      return {same_job ? finished : outdated};
+    const bool is_short = stamp_anywhere(output_).bytes < entry_->files[0].bytes &&
+                          entry_->head.starts_with(bytes_of(output_, false));
+    if (same_job && !is_short) return {finished, "", "", true};
+    return same_job ? ExistingOutput{outdated} : ExistingOutput{foreign, "", "has been edited"};
+  }
+
   ExistingOutput decide() {
-    if (!is_there(output_)) {
-      // The output is missing, but its sidecars may remain from an earlier run, or may have been
-      // committed just ahead of it.
-      const bool has_own =
-          !sidecars_.empty() && std::ranges::all_of(sidecars_, [&](const Stamp& file) {
-            return is_gone(file) || ledger_.is_as_entered(file);
-          });
-      return {has_own ? outdated : vacant};
-    }
-    if (Stamp::of(output_).bytes < 0) return {foreign, "", "is no file"};
+    if (!exists_anywhere(output_)) return of_missing_output();
+    if (stamp_anywhere(output_).bytes < 0) return {foreign, "", "is no file"};
     record_ = find_job_record(output_);
     if (record_ && record_->inherited) return {foreign, "", "was made from another output"};
 
@@ -83,13 +86,23 @@ class Inspector {
   }
 
  private:
+  // Its sidecars may remain from an earlier run, or may have been committed just ahead of it.
+  ExistingOutput of_missing_output() const {
+    const bool has_own =
+        !sidecars_.empty() && std::ranges::all_of(sidecars_, [&](const Stamp& file) {
+          return is_gone(file) || ledger_.is_as_entered(file) ||
+                 (is_in_bucket(output_) && stamp_anywhere(path_of(file)).bytes == file.bytes);
+        });
+    return {has_own ? outdated : vacant};
+  }
+
   fs::path path_of(const Stamp& file) const {
     return fs::path(output_).replace_filename(fs::path(file.path).filename());
   }
-  bool is_gone(const Stamp& file) const { return !is_there(path_of(file)); }
+  bool is_gone(const Stamp& file) const { return !exists_anywhere(path_of(file)); }
 
   // A program that has a GeoPackage open keeps its edits in the "-wal" file.
-  bool has_pending_edits() const { return Stamp::of(output_ + "-wal").bytes > 0; }
+  bool has_pending_edits() const { return stamp_anywhere(output_ + "-wal").bytes > 0; }
 
   // has_its_stamps() and has_its_bytes() compare the files with the ledger, ignoring any sidecar
   // that is missing.
@@ -105,8 +118,8 @@ class Inspector {
       throw_if_stopped(stop_);
       const Stamp& file = entry_->files[i];
       if (is_gone(file)) continue;
-      if (Stamp::of(path_of(file)).bytes != file.bytes ||
-          checksum_of_file(path_of(file)) != entry_->checksums[i]) {
+      if (stamp_anywhere(path_of(file)).bytes != file.bytes ||
+          checksum_anywhere(path_of(file)) != entry_->checksums[i]) {
         return false;
       }
     }
@@ -120,13 +133,13 @@ class Inspector {
 
   // is_cut_short() and is_copy_of_table() are for a file that has no job record.
   bool is_cut_short() {
-    return Stamp::of(output_).bytes < entry_->files[0].bytes &&
+    return stamp_anywhere(output_).bytes < entry_->files[0].bytes &&
            entry_->head.starts_with(bytes_of(output_, false)) &&
            (points_ ? !bytes_of(output_, true).ends_with('\n') : !is_whole());
   }
   bool is_copy_of_table() const {
     return points_ && entry_->checksums.empty() &&
-           Stamp::of(output_).bytes == entry_->files[0].bytes &&
+           stamp_anywhere(output_).bytes == entry_->files[0].bytes &&
            entry_->head == bytes_of(output_, false);
   }
 
@@ -149,7 +162,7 @@ class Inspector {
     const Stamp& now = wanted_.sources[0];
     if (absolute_name(then.path) == now.path) return false;
     if (const auto node = node_of(now.path); node && node == node_of(then.path)) return false;
-    if (!entry_->identity.contents.empty())
+    if (!entry_->identity.contents.empty() && !wanted_.identity.contents.empty())
       return entry_->identity.contents != wanted_.identity.contents;
     return !is_there(now.path) || is_there(then.path) || then.bytes != now.bytes ||
            then.modified != now.modified;
@@ -192,6 +205,27 @@ void describe_kept_files(Ledger::Entry& entry, const std::string& name, const fs
   }
 }
 
+void restamp(Ledger::Entry& entry, const fs::path& to) {
+  for (Stamp& file : entry.files) file = stamp_beside(file.path, to / file.path);
+}
+
+Ledger::Entry entry_for(const std::string& call, const std::string& input,
+                        const std::vector<FileVersion>& versions, Surroundings& surroundings) {
+  Ledger::Entry entry{.call = call, .sources = stamps_of_sources(input, versions)};
+  // Only its server knows whether a remote file has changed. A bucket's listing tells, except for
+  // an object that may still be rewritten within the same second. Without `surroundings`, the entry
+  // never counts as current.
+  const std::chrono::nanoseconds settled =
+      std::chrono::system_clock::now().time_since_epoch() - std::chrono::seconds(2);
+  const auto needs_asking = [&](const FileVersion& version) {
+    const Stamp& stamp = version.stamp;
+    return is_in_bucket(stamp.path) ? stamp.modified > settled.count() : is_remote(stamp.path);
+  };
+  if (std::ranges::none_of(versions, needs_asking))
+    entry.surroundings = surroundings.of(entry.sources);
+  return entry;
+}
+
 bool is_current(const Ledger& ledger, const Ledger::Entry& entry, const std::string& input,
                 const std::string& call, Surroundings& surroundings) {
   return entry.call == call && !entry.surroundings.empty() &&
@@ -205,6 +239,17 @@ ExistingOutput inspect_output(const Ledger& ledger, const std::string& name,
                               const std::string& output, const Ledger::Entry& wanted, bool points,
                               const std::stop_token& stop) {
   return Inspector(ledger, name, output, wanted, points, stop).decide();
+}
+
+ExistingOutput inspect_copy(const Ledger& ledger, const std::string& name,
+                            const std::string& output, const Ledger::Entry& wanted,
+                            const std::stop_token& stop) {
+  return Inspector(ledger, name, output, wanted, false, stop).decide_for_copy();
+}
+
+void throw_foreign(const std::string& output, const ExistingOutput& existing) {
+  throw JobError("{}: it exists already, and {}; give --overwrite to replace it", output,
+                 existing.why);
 }
 
 }  // namespace halotile

@@ -19,6 +19,13 @@ void describe_new_files(Ledger::Entry& entry, const std::string& name,
 void describe_kept_files(Ledger::Entry& entry, const std::string& name,
                          const std::filesystem::path& output, const Ledger::Entry* earlier);
 
+// Takes the sizes and times of the entry's files anew. An upload gives a file another time.
+void restamp(Ledger::Entry& entry, const std::filesystem::path& to);
+
+// Begins an entry for an output that is made from the `versions` of `input` and its other files.
+Ledger::Entry entry_for(const std::string& call, const std::string& input,
+                        const std::vector<FileVersion>& versions, Surroundings& surroundings);
+
 // Returns whether the input, the call and the output all still match `entry`. Opens no file.
 bool is_current(const Ledger& ledger, const Ledger::Entry& entry, const std::string& input,
                 const std::string& call, Surroundings& surroundings);
@@ -37,5 +44,12 @@ struct ExistingOutput {
 ExistingOutput inspect_output(const Ledger& ledger, const std::string& name,
                               const std::string& output, const Ledger::Entry& wanted, bool points,
                               const std::stop_token& stop);
+
+// The same for a copy, which has no record of its own.
+ExistingOutput inspect_copy(const Ledger& ledger, const std::string& name,
+                            const std::string& output, const Ledger::Entry& wanted,
+                            const std::stop_token& stop);
+
+[[noreturn]] void throw_foreign(const std::string& output, const ExistingOutput& existing);
 
 }  // namespace halotile

@@ -6,6 +6,7 @@
 #include <fstream>
 
 #include "core/error.h"
+#include "io/disk/anywhere.h"
 #include "io/disk/names.h"
 #include "src/report/json.h"
 
@@ -14,7 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kPrefix = ".halotile-ledger";
 constexpr int kLedgerVersion = 1;
 
 // Percent-encodes bytes as in a URL, because a file name may hold any bytes and JSON only Unicode.
@@ -98,7 +98,8 @@ std::optional<Ledger::Entry> entry_in(const std::string& line, const fs::path& f
 
 }  // namespace
 
-Ledger::Ledger(fs::path folder) : folder_(std::move(folder)) {
+Ledger::Ledger(fs::path folder, fs::path outputs)
+    : folder_(std::move(folder)), outputs_(std::move(outputs)) {
   std::error_code missing;
   for (const fs::directory_entry& file : fs::directory_iterator(folder_, missing)) {
     const fs::path name = file.path().filename();
@@ -120,7 +121,7 @@ void Ledger::read(const fs::path& path) {
 }
 
 void Ledger::open_for_adding(const std::string& suffix) {
-  const std::string name = fmt::format("{}{}.jsonl", kPrefix, suffix);
+  const std::string name = file_name(suffix);
   const fs::path path = folder_ / name;
   const auto is_own = [&](const auto& line) { return line.second.file == name; };
   // Rewrite the file if it has incomplete or superseded lines.
@@ -142,7 +143,7 @@ const Ledger::Entry* Ledger::find(const std::string& name) const {
 }
 
 bool Ledger::is_as_entered(const Stamp& file) const {
-  const Stamp now = Stamp::of(folder_ / file.path);
+  const Stamp now = stamp_anywhere(outputs_ / file.path);
   return now.bytes == file.bytes && now.modified == file.modified;
 }
 

@@ -35,8 +35,14 @@ class Ledger {
     bool edited = false;                   // The files may have changed since a batch wrote them.
   };
 
-  // Reads every ledger file in `folder`. Throws a JobError if one has a newer format version.
-  explicit Ledger(std::filesystem::path folder);
+  static constexpr std::string_view kPrefix = ".halotile-ledger";
+  static std::string file_name(const std::string& suffix) {
+    return fmt::format("{}{}.jsonl", kPrefix, suffix);
+  }
+
+  // Reads every ledger file in the local `folder`, which describe the outputs under `outputs`.
+  // Throws a JobError if one has a newer format version.
+  Ledger(std::filesystem::path folder, std::filesystem::path outputs);
 
   // Opens the ledger file that add() appends to. `suffix` ends its name, and identifies the shard.
   void open_for_adding(const std::string& suffix);
@@ -56,6 +62,7 @@ class Ledger {
   void read(const std::filesystem::path& path);
 
   std::filesystem::path folder_;
+  std::filesystem::path outputs_;
   std::unordered_map<std::string, Line> lines_;
   std::unordered_map<std::string, size_t> lines_read_;  // The number of lines read from each file.
   std::mutex mutex_;

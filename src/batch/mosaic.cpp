@@ -16,6 +16,9 @@ namespace {
 
 constexpr const char* kName = "the mosaic";
 
+// How far an edge is followed beyond a sheet that has a job of its own, in pixels.
+constexpr int64_t kFollowedEdge = 512;
+
 Size feathered_tile_of(const Chain& chain, const Options& options) {
   if (options.tile) return {*options.tile, *options.tile};
   return chain.links.back().footprint.tile.value_or(Size{8192, 8192});
@@ -36,34 +39,14 @@ int64_t margin_of(const std::vector<Chain>& chains, const Options& options) {
 
 }  // namespace
 
-Mosaic::Mosaic(const Recipe& recipe, const std::vector<Item>& items, Session& session,
-               std::filesystem::path hidden_stem)
+Mosaic::Mosaic(const Recipe& recipe, std::vector<Sheet> sheets, std::string context,
+               Session& session, std::filesystem::path hidden_stem)
     : recipe_(recipe),
       options_(session.options()),
       session_(session),
-      hidden_stem_(std::move(hidden_stem)) {
-  if (options_.window || !options_.input.mask.empty()) {
-    throw UsageError("--mosaic: it takes whole sheets as they are, and no --window or --mask");
-  }
-  std::string all;
-  for (const Item& item : items) {
-    throw_if_stopped(options_.stop);
-    const auto add_stamp = [&](const std::string& file) {
-      const Stamp stamp = Stamp::of(file);
-      all += fmt::format("{} {} {}\n", item.name, stamp.bytes, stamp.modified);
-    };
-    add_stamp(item.input);
-    try {
-      Input input = open_input(item.input, {});
-      input.ask_servers({});
-      std::ranges::for_each(input.files, add_stamp);
-      if (std::ranges::any_of(input.files, is_remote)) all += digest_of_contents(input);
-      sound_.push_back(Sheet::of(input, sound_.empty() ? nullptr : sound_.data()));
-    } catch (const JobError& error) {
-      damaged_[shown_name(item.input)] = error.what();
-    }
-  }
-  context_ = digest(all);
+      hidden_stem_(std::move(hidden_stem)),
+      context_(std::move(context)),
+      sound_(std::move(sheets)) {
   lay_out();
   without_damaged_sheets([&] { settle(); });
 }
@@ -71,8 +54,14 @@ Mosaic::Mosaic(const Recipe& recipe, const std::vector<Item>& items, Session& se
 void Mosaic::lay_out() {
   if (sound_.empty())
     throw JobError("--mosaic: no sheet can be read: {}", damaged_.begin()->second);
+  const std::optional<Fill> fill = sheets_ ? sheets_->fill() : std::nullopt;
   sheets_.emplace(sound_);
-  for (size_t i = 0; i < sound_.size(); ++i) places_[sound_[i].path] = sheets_->at(i).place;
+  if (fill) sheets_->set_fill(fill);
+  overlapping_.clear();
+  for (size_t i = 0; i < sound_.size(); ++i) {
+    places_[sound_[i].path] = sheets_->at(i).place;
+    if (sheets_->at(i).overlaps) overlapping_.insert(sound_[i].path);
+  }
 }
 
 // Runs `work`. An error from the whole mosaic does not say which sheet caused it, so on failure
@@ -97,7 +86,8 @@ void Mosaic::without_damaged_sheets(const Work& work) {
 
 void Mosaic::settle() {
   const BoundRecipe whole =
-      bind(session_, recipe_, sheets_->open(Rect::of(sheets_->size()), kName, options_.input));
+      bind(session_, recipe_, sheets_->open({Rect::of(sheets_->size())}, kName, options_.input));
+  sheets_->set_fill(whole.input.fill);
   recipe_ = whole.recipe;
   notes_ = whole.input.notes;
 
@@ -121,9 +111,8 @@ void Mosaic::settle() {
 }
 
 // Opens `part` of the mosaic, with the origins and sparse bands found by examining the whole.
-Input Mosaic::open(const Rect& part, const std::string& name,
-                   const std::set<std::string>& left_out) const {
-  Input input = sheets_->open(part, name, options_.input, left_out);
+Input Mosaic::open(const Sheets::View& view, const std::string& name) const {
+  Input input = sheets_->open(view, name, options_.input);
   input.examined = true;
   input.layers.encoding.origins = input_.origins;
   input.sparse_bands = input_.sparse_bands;
@@ -135,6 +124,8 @@ Input Mosaic::open_hidden(const Island& island) const {
   input.examined = true;
   if (exceeds_float32(input.layers.encoding.type)) input.layers.encoding.origins = shared_.origins;
   input.sparse_bands = shared_.sparse_bands;
+  if (sheets_->fill() && !shared_.derived && input.may_have_fill())
+    input.take_fill(*sheets_->fill());
   return input;
 }
 
@@ -147,7 +138,9 @@ bool Mosaic::repays_sharing(const Island& island, const std::vector<const Item*>
   int64_t apart = 0;
   for (const Item* item : owed) {
     const auto place = places_.find(shown_name(item->input));
-    if (place == places_.end() || !island.sheets.contains(place->second)) continue;
+    if (place == places_.end() || !island.sheets.contains(place->second) ||
+        overlapping_.contains(place->first))
+      continue;
     if (has_own_store_) return true;
     apart += tiles.touched_by(place->second.grown(feather)).area();
   }
@@ -167,7 +160,7 @@ void Mosaic::make_hidden_file(Island& island, size_t number) {
   if (island.area.size() != sheets_->size()) options.window = island.area;
   Recipe first = recipe_;
   first.steps.resize(steps_shared_);
-  Input input = open(island.sheets, kName);
+  Input input = open({island.sheets}, kName);
   input.extent = island.sheets;
 
   const JobIdentity identity{fingerprint(first, options, input, context_)};
@@ -198,10 +191,10 @@ void Mosaic::add_peaks(const Island& island, PeakTally& tally) {
   const Rect area =
       hidden ? island.sheets.translated(-island.area.x, -island.area.y) : island.sheets;
   Session session(session_, options);
-  render(
-      session,
-      bind(session, recipe_for(hidden), hidden ? open_hidden(island) : open(island.sheets, kName)),
-      *tally_destination(area, recipe_.points().value(), tally));
+  render(session,
+         bind(session, recipe_for(hidden),
+              hidden ? open_hidden(island) : open({island.sheets}, kName)),
+         *tally_destination(area, recipe_.points().value(), tally));
 }
 
 void Mosaic::do_shared_work(const std::vector<const Item*>& owed) {
@@ -226,29 +219,19 @@ void Mosaic::do_shared_work(const std::vector<const Item*>& owed) {
   });
 }
 
-// Finds the hidden files by name, because an earlier run may have had different islands.
-void Mosaic::tidy_up() const {
-  const std::string start = hidden_stem_.filename().native() + '.';
-  std::error_code ignored;
-  for (const auto& entry : std::filesystem::directory_iterator(folder_of(hidden_stem_), ignored)) {
-    const std::string name = entry.path().filename();
-    if (name.starts_with(start) || name.starts_with('.' + start)) {
-      std::filesystem::remove_all(entry.path(), ignored);
-    }
-  }
-}
-
 void Mosaic::check(const std::string& sheet) const {
   if (damaged_.contains(sheet)) throw JobError("{}", damaged_.at(sheet));
 }
 
-void Mosaic::make_sheet(Session& job, const Input& sheet, const OutputFile& file) const {
+void Mosaic::make_sheet(Session& job, Input sheet, const OutputFile& file) const {
+  if (sheets_->fill() && sheet.may_have_fill()) sheet.take_fill(*sheets_->fill());
+  expect_whole(sheet.source);
   const Options& options = job.options();
   check(sheet.path);
   const Rect place = places_.at(sheet.path);
   const auto island = std::ranges::find_if(
       islands_, [&](const Island& one) { return !one.file.empty() && one.sheets.contains(place); });
-  const bool hidden = island != islands_.end();
+  const bool hidden = island != islands_.end() && !overlapping_.contains(sheet.path);
   const Rect within = hidden ? place.translated(-island->area.x, -island->area.y) : place;
   const auto destination_for = [&](const BoundRecipe& bound) {
     if (const std::optional<PointRule> rule = recipe_.points()) {
@@ -258,9 +241,10 @@ void Mosaic::make_sheet(Session& job, const Input& sheet, const OutputFile& file
     result.origins = bound.result().origins;
     return sheet_destination(file.path, options, sheet, within, result);
   };
-  const Rect around = place.grown(margin_);
+  const Rect around = place.grown(margin_ + (has_own_store_ ? kFollowedEdge : 0));
   const auto run_without = [&](const std::set<std::string>& left_out) {
-    Input input = hidden ? open_hidden(*island) : open(around, sheet.path, left_out);
+    Input input = hidden ? open_hidden(*island) : open({around, left_out, sheet.path}, sheet.path);
+    if (!hidden && has_own_store_) input.extent = around.clipped(Rect::of(input.size));
     input.path = sheet.path;
     std::ranges::copy(sheet.files, std::back_inserter(input.files));
     input.notes = sheet.notes;

@@ -5,6 +5,9 @@
 // which the outputs are cut. This applies to edges, which must be joined across sheets, and to
 // feathered tiles that are much larger than a sheet. Corner detection needs an extra pass to find
 // the greatest response.
+//
+// Sheets that overlap may differ there, and each output must come from its own sheet's pixels. Such
+// a sheet lies on top for its own job, and is never cut from a hidden file.
 #pragma once
 
 #include <map>
@@ -19,9 +22,9 @@ namespace halotile {
 class Mosaic {
  public:
   // Lays out the sheets and surveys the mosaic. Throws a UsageError that names any sheets which do
-  // not share a grid. Damaged sheets are left out, and fail when the batch reaches them. The names
-  // of hidden files begin with `hidden_stem`.
-  Mosaic(const Recipe& recipe, const std::vector<Item>& items, Session& session,
+  // not share a grid. Damaged sheets are left out, and fail when the batch reaches them. `context`
+  // is a digest of all the sheets. The names of hidden files begin with `hidden_stem`.
+  Mosaic(const Recipe& recipe, std::vector<Sheet> sheets, std::string context, Session& session,
          std::filesystem::path hidden_stem);
 
   const Recipe& recipe() const { return recipe_; }
@@ -30,12 +33,11 @@ class Mosaic {
   // Does the work that the `owed` sheets (those still to be made) share. Call it before making any
   // of them, because it may use all of the session's memory.
   void do_shared_work(const std::vector<const Item*>& owed);
-  void tidy_up() const;  // Removes the hidden files. Call it after the last sheet.
 
   // Both functions throw a JobError if the sheet is damaged. make_sheet() leaves out any neighbour
   // that turns out to be damaged.
   void check(const std::string& sheet) const;
-  void make_sheet(Session& job, const Input& sheet, const OutputFile& file) const;
+  void make_sheet(Session& job, Input sheet, const OutputFile& file) const;
 
  private:
   struct Island {
@@ -49,8 +51,7 @@ class Mosaic {
   void without_damaged_sheets(const Work& work);
   void settle();
 
-  Input open(const Rect& part, const std::string& name,
-             const std::set<std::string>& left_out = {}) const;
+  Input open(const Sheets::View& view, const std::string& name) const;
   Input open_hidden(const Island& island) const;
   bool repays_sharing(const Island& island, const std::vector<const Item*>& owed) const;
   Recipe recipe_for(bool hidden) const;
@@ -66,6 +67,7 @@ class Mosaic {
   std::map<std::string, std::string> damaged_;  // Each damaged sheet's path and error.
   std::optional<Sheets> sheets_;
   std::map<std::string, Rect> places_;
+  std::set<std::string> overlapping_;
 
   ImageShape input_;
   Warnings notes_;           // Warnings about the whole mosaic.

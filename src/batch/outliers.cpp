@@ -20,13 +20,15 @@ double median_of(std::vector<double> numbers) {
 
 }  // namespace
 
-void Outliers::add(const std::string& input, const Recipe& settled) {
+void Outliers::add(const Item& item, const Recipe& settled) {
   for (size_t i = 0; i < std::min(settled.steps.size(), asked_.steps.size()); ++i) {
     const Arguments asked = asked_.steps[i].arguments();
     const Arguments chosen = settled.steps[i].arguments();
-    // The noise of an 8-bit photo cannot be compared with that of a 16-bit one.
-    const std::string scale =
-        chosen.values().contains("white") && chosen.has("white") ? chosen.text("white") : "";
+    // The noise of an 8-bit photo cannot be compared with that of a 16-bit one, nor one band's with
+    // another's.
+    const std::string scale = chosen.values().contains("white") && chosen.has("white")
+                                  ? chosen.text("white")
+                                  : (item.product.empty() ? "" : item.band);
     for (const Parameter& parameter : asked_.steps[i].operation->parameters) {
       const std::string& name = parameter.name;
       if (!chosen.has(name) || !asked.values().contains(name) ||
@@ -34,7 +36,7 @@ void Outliers::add(const std::string& input, const Recipe& settled) {
         continue;
       }
       if (const std::optional<double> size = parameter.size_of(chosen.at(name)); size > 0) {
-        values_[{asked.operation() + " --" + name, scale}].push_back({&input, *size});
+        values_[{asked.operation() + " --" + name, scale}].push_back({&item.input, *size});
       }
     }
   }

@@ -12,8 +12,8 @@ class Outliers {
   // `asked` is the recipe as the user gave it, which shows which values are automatic.
   explicit Outliers(const Recipe& asked) : asked_(asked) {}
 
-  // Records the values chosen for `input`. The string `input` must outlive this object.
-  void add(const std::string& input, const Recipe& settled);
+  // Records the values chosen for `item`, which must outlive this object.
+  void add(const Item& item, const Recipe& settled);
 
   // Returns the outliers, most extreme first, with at most one for each input.
   std::vector<Outlier> find() const;
@@ -25,7 +25,7 @@ class Outliers {
   };
 
   const Recipe& asked_;
-  // By the parameter's name, and by the value of white where the step has one.
+  // By the parameter's name, and by the product's band or the value of white.
   std::map<std::pair<std::string, std::string>, std::vector<Chosen>> values_;
 };
 

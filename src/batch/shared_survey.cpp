@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "src/batch/copier.h"
 #include "src/job/bind.h"
 
 namespace halotile {
@@ -20,7 +21,8 @@ std::string SharedSurvey::kind_of(const Input& input) const {
   return fmt::format("{} of {}", counted(shape.bands, "band"), name_of(shape.type));
 }
 
-SharedSurvey::SharedSurvey(const Recipe& recipe, const std::vector<Item>& items, Session& session)
+SharedSurvey::SharedSurvey(const Recipe& recipe, const std::vector<const Item*>& items,
+                           Session& session)
     : recipe_(recipe) {
   const Options& options = session.options();
   const size_t count = std::min(items.size(), kMostScenes);
@@ -30,7 +32,8 @@ SharedSurvey::SharedSurvey(const Recipe& recipe, const std::vector<Item>& items,
     // when the batch reaches them.
     for (size_t i = share * items.size() / count; i < (share + 1) * items.size() / count; ++i) {
       try {
-        Input input = open_input(items[i].input, options.input);
+        Input input = open_input(items[i]->input, options.input);
+        if (holds_flags(*items[i], input) && items.size() > 1) continue;
         by_kind[kind_of(input)].push_back(std::move(input));
         break;
       } catch (const Error&) {

@@ -9,7 +9,7 @@ namespace halotile {
 // Samples a bounded number of inputs, spread evenly over the list.
 class SharedSurvey {
  public:
-  SharedSurvey(const Recipe& recipe, const std::vector<Item>& items, Session& session);
+  SharedSurvey(const Recipe& recipe, const std::vector<const Item*>& items, Session& session);
 
   const Recipe& recipe() const { return recipe_; }
 

@@ -6,6 +6,7 @@
 
 #include "core/credentials.h"
 #include "core/text.h"
+#include "io/disk/anywhere.h"
 #include "io/disk/file.h"
 #include "io/disk/names.h"
 #include "io/disk/sidecars.h"
@@ -13,16 +14,18 @@
 namespace halotile {
 
 std::string source_name(const std::string& input) {
+  if (is_in_bucket(input)) return shown_name(readable_name(input));
   if (!is_remote(input)) return shown_name(absolute_name(input));
   const std::string query = selecting_query_of(input);
   return shown_name(input) + (query.empty() ? "" : "#" + digest(query));
 }
 
-std::vector<Stamp> stamps_of_sources(const std::string& name, const Input& input) {
-  std::vector<Stamp> stamps = {input.versions.at(0).stamp};
+std::vector<Stamp> stamps_of_sources(const std::string& name,
+                                     const std::vector<FileVersion>& versions) {
+  std::vector<Stamp> stamps = {versions.at(0).stamp};
   stamps[0].path = source_name(name);
-  for (const FileVersion& version : std::span(input.versions).subspan(1)) {
-    if (is_remote(version.stamp.path)) continue;
+  for (const FileVersion& version : std::span(versions).subspan(1)) {
+    if (is_remote(version.stamp.path) && !is_in_bucket(version.stamp.path)) continue;
     stamps.emplace_back(version.stamp).path = source_name(version.stamp.path);
   }
   return stamps;
@@ -30,7 +33,8 @@ std::vector<Stamp> stamps_of_sources(const std::string& name, const Input& input
 
 bool are_as_stamped(const std::vector<Stamp>& sources, const std::string& input) {
   return sources[0].path == source_name(input) &&
-         std::ranges::all_of(sources, [](const Stamp& own) { return Stamp::of(own.path) == own; });
+         std::ranges::all_of(sources,
+                             [](const Stamp& own) { return stamp_anywhere(own.path) == own; });
 }
 
 std::string Surroundings::of(const std::vector<Stamp>& sources) {
@@ -39,6 +43,10 @@ std::string Surroundings::of(const std::vector<Stamp>& sources) {
   std::string all;
   const std::scoped_lock lock(mutex_);
   for (const std::string& folder : folders) {
+    if (is_in_bucket(folder) && !by_folder_.contains(folder) &&
+        !BucketAccess::shared()->catalog.few_names(bucket_path(folder), SIZE_MAX)) {
+      return {};
+    }
     const auto [known, is_new] = by_folder_.try_emplace(folder);
     if (is_new) known->second = digest_of_possible_sidecars(folder);
     all += known->second;

@@ -14,9 +14,9 @@ namespace halotile {
 // in a URL's query.
 std::string source_name(const std::string& input);
 
-// Returns the stamp of the input, then those of its other local files, as they were when the input
-// was opened.
-std::vector<Stamp> stamps_of_sources(const std::string& name, const Input& input);
+// Returns the stamp of the input, then those of its other files on a disk or in a bucket.
+std::vector<Stamp> stamps_of_sources(const std::string& name,
+                                     const std::vector<FileVersion>& versions);
 
 // Returns whether `input` is the first of `sources` and none of them has changed. Opens no file.
 bool are_as_stamped(const std::vector<Stamp>& sources, const std::string& input);
@@ -25,7 +25,8 @@ bool are_as_stamped(const std::vector<Stamp>& sources, const std::string& input)
 // thread-safe.
 class Surroundings {
  public:
-  // Returns a digest of the possible sidecars in the folders of all the `sources`.
+  // Returns a digest of the possible sidecars in the folders of all the `sources`, or "" if a
+  // bucket does not list one.
   std::string of(const std::vector<Stamp>& sources);
 
  private:

@@ -58,8 +58,8 @@ void show(const Outcome& outcome, BatchCall& call, const Options& options) {
   if (outcome.status == Outcome::Status::failed) return print_about(outcome, "", outcome.error);
   const bool skipped = outcome.status == Outcome::Status::skipped;
   if (options.dry_run && !options.json) {
-    fmt::print("would {} {} -> {}\n", skipped ? "skip" : "make", printable(outcome.input),
-               printable(outcome.output));
+    fmt::print("would {} {} -> {}\n", skipped ? "skip" : (outcome.copied ? "copy" : "make"),
+               printable(outcome.input), printable(outcome.output));
   }
   if (skipped) return;
   for (const Warning& warning : outcome.warnings) warn(outcome, warning, call);
@@ -94,7 +94,7 @@ void add_batch_command(CLI::App& program, Options& options) {
            .add_subcommand("batch",
                            "Apply a recipe to many images, and resume where an earlier run stopped")
            ->group("Commands");
-  command.footer("Example:\n  halotile batch denoise scenes/ --to clean/ --exclude '*_QA.tif'");
+  command.footer("Example:\n  halotile batch denoise scenes/ --to clean/ --exclude thumbs");
   add_recipe(command, call->recipe, "Operations with ! between them, or @FILE");
   command.add_option("IN", call->inputs, "Files, folders, quoted globs, or @LIST")
       ->required()
@@ -108,6 +108,12 @@ void add_batch_command(CLI::App& program, Options& options) {
       ->type_name("PATTERN")
       ->allow_extra_args(false);
   command
+      .add_option("--copy", batch.copies,
+                  "Copy the files that match as they are, as a product's flags and metadata are; "
+                  "may be repeated. none copies nothing")
+      ->type_name("PATTERN")
+      ->allow_extra_args(false);
+  command
       .add_option("--extension", batch.extension,
                   "The outputs' extension, such as tif [the input's]")
       ->type_name("EXT");
@@ -115,7 +121,7 @@ void add_batch_command(CLI::App& program, Options& options) {
                    "Choose one set of automatic values for all the inputs");
   command.add_flag(
       "--mosaic", batch.mosaic,
-      "Treat the inputs as adjacent sheets, so that their outputs join without a seam");
+      "Treat the inputs as sheets of one image, so that their outputs join without a seam");
   command
       .add_option_function<std::string>(
           "--shard", [&batch](const std::string& text) { batch.shard = parse_shard(text); },

@@ -35,6 +35,7 @@ Result describe_result(const BoundRecipe& bound, const Options& options) {
     result.description.set_item(key, "");
   for (const auto& [key, value] : shape.items) result.description.set_item(key, value);
   if (options.window) result.description.crop(result.region);
+  if (shape.size == input.size) result.part = result.region;
   return result;
 }
 

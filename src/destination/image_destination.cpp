@@ -76,8 +76,9 @@ std::unique_ptr<Destination> image_destination(Target target) {
 std::unique_ptr<Destination> sheet_destination(const std::string& path, const Options& options,
                                                const Input& sheet, const Rect& place,
                                                const ImageShape& result) {
-  return std::make_unique<ImageDestination>(
-      choose_target(path, options.output, sheet, result_of(result, place, sheet.description)));
+  Result own = result_of(result, place, sheet.description);
+  own.part = Rect::of(sheet.size);
+  return std::make_unique<ImageDestination>(choose_target(path, options.output, sheet, own));
 }
 
 }  // namespace halotile

@@ -8,6 +8,7 @@
 #include "io/formats/format.h"
 #include "io/gdal/gdal_process.h"
 #include "src/survey/examine.h"
+#include "src/survey/fill_survey.h"
 #include "src/survey/survey.h"
 
 namespace halotile {
@@ -43,6 +44,20 @@ void link_stages(const Session& session, BoundRecipe& bound) {
   bound.chains = make_chains(bound.recipe.make_stages(shape), shape, session.options().halo);
 }
 
+bool take_any_fill(BoundRecipe& bound, const Survey::Means& means) {
+  Input& input = bound.input;
+  const auto restores = [](const Step& step) { return step.operation->restores; };
+  if (input.examined || std::ranges::none_of(bound.recipe.steps, restores)) return false;
+  const std::optional<Fill> fill = find_fill(input, shape_of(input), means);
+  if (!fill) return false;
+  input.take_fill(*fill);
+  add_warning(input.notes, "untagged-fill",
+              "{} has fill of {} that no tag declares, which is left as it is; --nodata none would "
+              "take it for data",
+              input.path, static_cast<double>(fill->value));
+  return true;
+}
+
 std::map<std::string, std::string> own_items(const Description& description) {
   std::map<std::string, std::string> items;
   for (const auto& [key, value] : description.items()) {
@@ -57,6 +72,12 @@ bool BoundRecipe::needs_whole_image() const {
   return recipe.points() || std::ranges::any_of(chains, [](const Chain& chain) {
            return chain.pass_store() != nullptr;
          });
+}
+
+Input open_for(const Recipe& recipe, const std::string& name, InputOptions options) {
+  options.keeps_classes = std::ranges::all_of(
+      recipe.steps, [](const Step& step) { return step.operation->picks_values; });
+  return open_input(name, options);
 }
 
 BoundRecipe bind_blind(Session& session, const Recipe& recipe, Input input) {
@@ -78,7 +99,8 @@ BoundRecipe bind_blind(Session& session, const Recipe& recipe, Input input) {
 bool examine(Session& session, BoundRecipe& bound, bool keeps_digits) {
   SurveyLoan loan(session, bound.input, bound.input.path);
   loan.means.control.keeps_digits = keeps_digits;
-  const bool changed = examine(bound.input, bound.chains, loan.means);
+  const bool has_fill = take_any_fill(bound, loan.means);
+  const bool changed = examine(bound.input, bound.chains, loan.means) || has_fill;
   bound.survey_memory = std::max(bound.survey_memory, loan.most_memory);
   if (changed) link_stages(session, bound);
   return changed;

@@ -34,6 +34,9 @@ struct BoundRecipe {
   bool needs_whole_image() const;
 };
 
+// Opens an input in the way that suits the recipe.
+Input open_for(const Recipe& recipe, const std::string& name, InputOptions options);
+
 // Examines the input, then surveys it to choose the automatic values, unless the recipe already has
 // them (`is_settled`).
 BoundRecipe bind(Session& session, const Recipe& recipe, Input input);
@@ -46,9 +49,9 @@ BoundRecipe bind_together(Session& session, const Recipe& recipe, std::vector<In
 // right shape, which is enough to reject an invalid call before any work is done.
 BoundRecipe bind_blind(Session& session, const Recipe& recipe, Input input);
 
-// Examines the input of a recipe from bind_blind(), as survey/examine.h describes. Returns whether
-// that changed the result's shape. With `keeps_digits`, throws a PrecisionError if it finds that
-// float32 would lose significant digits.
+// Examines the input of a recipe from bind_blind(), as survey/examine.h describes, and for a
+// restoration looks for fill. Returns whether that changed the result's shape. With `keeps_digits`,
+// throws a PrecisionError if it finds that float32 would lose significant digits.
 bool examine(Session& session, BoundRecipe& bound, bool keeps_digits = false);
 
 // Calls `use` with a survey of `input`, which must already have been examined.

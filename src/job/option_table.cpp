@@ -111,13 +111,28 @@ const std::vector<JobOption>& job_options() {
        [](Options& options, Text text) {
          options.input.page = static_cast<int>(whole_number("--page", text));
        }},
+      {"variable", "NAME", "Input", "Read this variable of a netCDF, HDF or Zarr file", Kind::text,
+       reading, false, [](Options& options, Text text) { options.input.variable = text; }},
       {"window", "X,Y,W,H", "Input", "Process only this rectangle of pixels", Kind::integers,
        reading, true, [](Options& options, Text text) { take_window(text, options); }},
       {"nodata", "V|none", "Input",
        "The value of invalid pixels; none ignores nodata, masks and alpha", Kind::nodata, reading,
        true, [](Options& options, Text text) { take_nodata(text, options.input); }},
-      {"mask", "FILE", "Input", "An image whose zeros mark invalid pixels", Kind::path, reading,
-       false, [](Options& options, Text text) { options.input.mask = text; }},
+      {"mask", "FILE|clouds", "Input",
+       "An image whose zeros mark invalid pixels, or the clouds in the product's quality band",
+       Kind::path, reading, false, [](Options& options, Text text) { options.input.mask = text; }},
+      {"mask-bits", "3,4", "Input",
+       "Pixels are invalid where the mask has one of these bits set, counted from 0",
+       Kind::integers, reading, false,
+       [](Options& options, Text text) {
+         options.input.mask_bits = whole_numbers("--mask-bits", text, 0, "bit numbers such as 3,4");
+       }},
+      {"mask-classes", "8,9", "Input", "Pixels are invalid where the mask has one of these values",
+       Kind::integers, reading, false,
+       [](Options& options, Text text) {
+         options.input.mask_classes =
+             whole_numbers("--mask-classes", text, 0, "values such as 8,9");
+       }},
       {"memory", "SIZE", "Resources",
        "The most memory to use, such as 512M or 2G [half of the machine's]", Kind::amount, reading,
        true, [](Options& options, Text text) { options.memory = parse_amount("--memory", text); }},
@@ -127,8 +142,8 @@ const std::vector<JobOption>& job_options() {
          options.threads = static_cast<int>(whole_number("--threads", text));
        }},
       {"scratch", "DIR", "Resources",
-       "The folder for data that does not fit in memory [the output's]", Kind::path, reading, true,
-       [](Options& options, Text text) { options.scratch = text; }},
+       "The folder for data that does not fit in memory [the output's, or TMPDIR for a bucket]",
+       Kind::path, reading, true, [](Options& options, Text text) { options.scratch = text; }},
       {"device", "LIST", "Resources",
        "Where to compute: auto, cpu, gpu, gpu:0,gpu:1 or cpu,gpu [auto]", Kind::text, computing,
        true, [](Options& options, Text text) { options.device = text; }},

@@ -15,6 +15,8 @@ void check_range(const char* name, const std::optional<T>& value, int64_t lowest
 }  // namespace
 
 void Options::validate() const {
+  if (input.mask.empty() && !(input.mask_bits.empty() && input.mask_classes.empty()))
+    throw UsageError("--mask-{}: it needs --mask", input.mask_bits.empty() ? "classes" : "bits");
   constexpr int64_t kMaxHalo = 1'000'000;
   check_range("--threads", threads, 1, kMaxThreads);
   check_range("--tile", tile, kSmallestTile, kMaxSide);

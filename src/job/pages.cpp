@@ -89,7 +89,7 @@ class PagesJob {
 
   Summary run_page(size_t page, const std::string& path) {
     Session session(session_, options_for(page));
-    Input input = open_input(input_.source, session.options().input);
+    Input input = open_for(recipe_, input_.source, session.options().input);
     input.path = input_.path;
     Summary summary = halotile::run(session, recipe_, std::move(input), {path, file_.identity});
     survey_seconds_ += summary.survey_seconds;
@@ -161,7 +161,7 @@ Summary run_pages(Session& session, const Recipe& recipe, const Input& input,
   session.measure_process();
   PagesJob job(session, recipe, input, file);
   if (session.options().dry_run) return job.plan();
-  WorkFolder folder(file.path);
+  WorkFolder folder(file.path, session.options().scratch);
   try {
     return job.run(folder);
   } catch (const Interrupted&) {

@@ -1,6 +1,7 @@
 #include "src/job/planner.h"
 
 #include "io/disk/file.h"
+#include "io/disk/work_folder.h"
 
 namespace halotile {
 
@@ -60,7 +61,7 @@ void JobPlanner::plan_disks(Summary& summary) const {
   summary.most_disk = terms_.needs.most_disk + scratch;
   check_disk(terms_.scratch, beyond_held(scratch), "the job's scratch (see --scratch)");
   if (output.empty()) return;
-  check_disk(folder_of(output),
+  check_disk(local_folder_for(output, terms_.session.options().scratch),
              beyond_held(terms_.needs.least_disk +
                          (terms_.session.options().scratch.empty() ? scratch : 0)),
              output);
@@ -83,7 +84,9 @@ bool JobPlanner::shrink_gpu_tiles(const Summary& summary) {
 std::optional<Warning> JobPlanner::disk_note(const Summary& summary) const {
   const std::uint64_t needed = beyond_held(summary.most_disk);
   const std::uint64_t available =
-      summary.output.empty() ? needed : free_disk(folder_of(summary.output));
+      summary.output.empty()
+          ? needed
+          : free_disk(local_folder_for(summary.output, terms_.session.options().scratch));
   if (needed <= available) return std::nullopt;
   return Warning("disk-may-fill", "the job may need up to {} of disk, and {} is free",
                  format_bytes(needed), format_bytes(available));

@@ -52,7 +52,10 @@ Json pixel_options(const Options& options) {
   if (input.nodata) chosen["nodata"] = fmt::format("{:.21g}", *input.nodata);
   if (input.all_valid) chosen["nodata"] = "none";
   if (!input.mask.empty()) chosen["mask"] = identity_of(input.mask);
+  if (!input.mask_bits.empty()) chosen["mask-bits"] = input.mask_bits;
+  if (!input.mask_classes.empty()) chosen["mask-classes"] = input.mask_classes;
   if (input.page) chosen["page"] = *input.page;
+  if (!input.variable.empty()) chosen["variable"] = input.variable;
   if (options.halo) chosen["halo"] = *options.halo;
   if (options.output.type) chosen["type"] = name_of(*options.output.type);
   if (options.output.depth) chosen["depth"] = *options.output.depth;
@@ -121,7 +124,8 @@ std::string make_job_record(const Summary& job, const Options& options, const In
 
 JobRecord read_job_record(const std::string& path) {
   const std::optional<std::string> of_points = read_point_file_item(path, kJobRecordItem);
-  const Json record = Json::parse(of_points ? *of_points : read_record_text(path), nullptr, false);
+  const StoredRecord stored = of_points ? StoredRecord{*of_points} : read_stored_record(path);
+  const Json record = Json::parse(stored.text, nullptr, false);
   if (!record.is_object() || !record.value("version", Json()).is_number_integer()) {
     throw UsageError("@{}: it has no record of a halotile job", path);
   }
@@ -137,10 +141,9 @@ JobRecord read_job_record(const std::string& path) {
   };
   JobRecord read{record["resolved"], {text("fingerprint"), text("contents")}};
   if (Json own = record.value("batch", Json()); own.is_object()) {
-    const Size size = of_points ? Size{} : read_size(path);
     read.in_batch = true;
     read.inherited = own["name"] != as_utf8(std::filesystem::path(path).filename().native()) ||
-                     (!of_points && own["size"] != Json{size.width, size.height});
+                     (stored.size && own["size"] != Json{stored.size->width, stored.size->height});
   }
   return read;
 }

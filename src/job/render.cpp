@@ -3,6 +3,7 @@
 #include "core/machine.h"
 #include "core/stopwatch.h"
 #include "io/disk/file.h"
+#include "io/disk/work_folder.h"
 
 namespace halotile {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 // temporary folder if there is no output file.
 std::filesystem::path scratch_for(const std::string& output, const Options& options) {
   if (!options.scratch.empty()) return options.scratch;
-  return output.empty() ? std::filesystem::temp_directory_path() : folder_of(output);
+  return output.empty() ? std::filesystem::temp_directory_path() : local_folder_for(output, {});
 }
 
 // Returns whether losing significant digits to float32 is an error. It is not for a result such as
@@ -48,6 +49,25 @@ void start_gpus(Session& session, const Demand& demand, const std::vector<Chain>
     for (const Link& link : chain.links) link.stage->prepare_for_gpu();
   }
 } catch (...) {  // NOLINT(bugprone-empty-catch)
+}
+
+// Returns whether the result's shape has changed. A refusal for memory names an amount that is
+// enough for the survey too.
+bool examine_or_refuse(Session& session, const Recipe& recipe, PreparedJob& job) try {
+  bool changed = false;
+  explain_lost_digits(job.bound.input.path, [&] {
+    changed = examine(session, job.bound, must_keep_digits(session, job.bound, *job.destination));
+  });
+  return changed;
+} catch (const MemoryShortage& first) {
+  try {
+    Input input = job.bound.input;
+    input.examined = true;
+    bind(session, recipe, std::move(input));
+  } catch (const MemoryShortage& later) {
+    if (later.bytes > first.bytes) throw;
+  }
+  throw;
 }
 
 }  // namespace
@@ -187,10 +207,7 @@ PreparedJob prepare(Session& session, const Recipe& recipe, Input input,
   job.destination = choose(job.bound);
   session.measure_process();
   try {
-    explain_lost_digits(job.bound.input.path, [&] {
-      if (examine(session, job.bound, must_keep_digits(session, job.bound, *job.destination)))
-        job.destination = choose(job.bound);
-    });
+    if (examine_or_refuse(session, recipe, job)) job.destination = choose(job.bound);
     if (recipe.is_settled) return job;
     if (!session.in_batch() && !session.options().dry_run) {
       job.gpu_start =

@@ -29,6 +29,10 @@ std::string in_words(const Input& input) {
   const ColourSpace space = input.description.space;
   std::string words = space != ColourSpace::plain ? fmt::format(" as {}", name_of(space)) : "";
   if (format_of(input.driver).reading.open != nullptr) words += " by " + input.driver;
+  if (const std::optional<Fill>& fill = input.fill)
+    words += fmt::format(" around {}{}", static_cast<double>(fill->value),
+                         fill->in_all_bands ? " in all bands" : "");
+  if (input.description.has_classes()) words += " as classes";
   if (origins.empty() && input.sparse_bands.empty()) return words;
   return words + fmt::format(" from {} without {}", fmt::join(origins, ","),
                              fmt::join(input.sparse_bands, ","));
@@ -40,7 +44,7 @@ class FileJob {
   FileJob(Session& session, const OutputFile& file, Recipe recipe)
       : session_(session), file_(file), recipe_(std::move(recipe)) {
     if (session.options().dry_run) return;
-    folder_.emplace(file.path);
+    folder_.emplace(file.path, session.options().scratch);
     journal_ = Journal::read(folder_->journal(), file.path);
     if (!journal_) return;
     frozen_ = FrozenJob::from_line(journal_->job);
@@ -194,6 +198,7 @@ Summary render_to_file(Session& session, BoundRecipe bound,
 
 Summary run(Session& session, const Recipe& recipe, Input input, const OutputFile& file) {
   check_output_path(file.path, input.files, session.options().output.overwrite);
+  if (!session.options().window && !session.options().dry_run) expect_whole(input.source);
   if (!input.pages.empty()) return run_pages(session, recipe, input, file);
   FileJob job(session, file, recipe);
   return job.guard(
@@ -218,7 +223,7 @@ Summary run(const Recipe& recipe, const std::string& input, const std::string& o
             const Options& options) {
   options.validate();
   const Stopwatch watch;
-  Summary summary = run(recipe, open_input(input, options.input), output, options);
+  Summary summary = run(recipe, open_for(recipe, input, options.input), output, options);
   summary.set_total_seconds(watch.seconds());
   return summary;
 }

@@ -3,10 +3,12 @@
 #include <fcntl.h>
 
 #include <cmath>
-#include <fstream>
 
 #include "core/error.h"
 #include "core/text.h"
+#include "io/disk/anywhere.h"
+#include "io/disk/names.h"
+#include "io/gdal/remote.h"
 #include "io/tiff/encoded_blocks.h"
 #include "io/write/output.h"
 #include "src/job/frozen_job.h"
@@ -43,7 +45,7 @@ std::vector<Rect> cut_into_pieces(const Grid& blocks, int64_t side) {
 
 // Binds the recipe with the values that the planning process chose.
 BoundRecipe bind_as_agreed(Session& session, const SplitCall& call, const FrozenJob& frozen) {
-  Input input = open_input(call.input, call.options.input);
+  Input input = open_for(call.recipe, call.input, call.options.input);
   input.ask_servers(call.options.window);
   const std::optional<Recipe> settled = frozen.settle(call.recipe);
   if (!settled || !JobIdentity::of(call.recipe, call.options, input).matches(frozen.identity)) {
@@ -56,6 +58,12 @@ BoundRecipe bind_as_agreed(Session& session, const SplitCall& call, const Frozen
   return bound;
 }
 
+// The pieces wait beside the output, where every worker can reach them.
+std::filesystem::path folder_of_pieces(std::filesystem::path output) {
+  if (!is_in_bucket(output)) return WorkFolder::path_for(output, {}) += "-pieces";
+  return output.replace_filename(fmt::format(".{}.halotile-pieces", output.filename().native()));
+}
+
 // The planned job, as a worker rebuilds it from the agreement.
 struct Agreed {
   Agreed(const SplitCall& call, const std::string& agreement)
@@ -63,7 +71,7 @@ struct Agreed {
         frozen(FrozenJob::from_line(agreement).value_or(FrozenJob{})),
         bound(bind_as_agreed(session, call, frozen)),
         target(image_target(call.output, call.options, bound)),
-        folder(WorkFolder::path_for(call.output) += "-pieces"),
+        folder(folder_of_pieces(call.output)),
         prefix(digest(agreement)) {}
 
   std::filesystem::path path_of(const Rect& piece) const {
@@ -88,7 +96,7 @@ Split plan_split(const SplitCall& call, std::optional<int64_t> side) {
   const Options& options = call.options;
   if (!options.save_psf.empty()) throw UsageError("--save-psf works only in one process");
   Session session(options);
-  Input input = open_input(call.input, options.input);
+  Input input = open_for(call.recipe, call.input, options.input);
   input.ask_servers(options.window);
   const JobIdentity identity = JobIdentity::of(call.recipe, options, input);
   if (!input.pages.empty()) {  // Only one process can do such a job.
@@ -118,11 +126,12 @@ void make_piece(const SplitCall& call, const std::string& agreement, const Rect&
   // Trust an existing piece only if its checksum matches. It may have been on disk for days, and
   // joining copies its blocks without decoding them.
   const auto checksum_file = [](std::filesystem::path file) { return file += ".crc"; };
-  std::uint32_t stored = 0;
-  if (is_there(path) && std::ifstream(checksum_file(path)) >> stored &&
-      stored == checksum_of_file(path)) {
-    return;
-  }
+  const auto is_sound = [&] {
+    return exists_anywhere(checksum_file(path)) &&
+           read_text_file(checksum_file(path)) == std::to_string(checksum_of_file(path));
+  };
+  // An object is whole, and its store looks after it.
+  if (exists_anywhere(path) && (is_in_bucket(path) || is_sound())) return;
   make_folders(job.folder);
 
   Target target{.path = path,
@@ -134,6 +143,7 @@ void make_piece(const SplitCall& call, const std::string& agreement, const Rect&
   Options options = call.options;
   options.output.overwrite = true;
   const auto leave_checksum = [&](const Summary& summary, const std::filesystem::path& result) {
+    if (is_in_bucket(path)) return;
     File(checksum_file(path), O_WRONLY | O_CREAT | O_TRUNC, path)
         .write(0, std::to_string(checksum_of_file(result, summary.checked_range)));
   };
@@ -147,13 +157,15 @@ void join_pieces(const SplitCall& call, const std::string& agreement,
   Agreed job(call, agreement);
   job.target.description.set_item(kJobRecordItem, job.frozen.record);
   const BlockLayout& layout = job.target.blocks;
-  WorkFolder folder(call.output);
+  WorkFolder folder(call.output, call.options.scratch);
   folder.clear();
   Receipts none;
   Output output(job.target, folder, none);
   Block block(layout.buffer_bytes);
   for (const Rect& piece : pieces) {
-    EncodedBlocks blocks(job.path_of(piece), layout.encoding.masks > 0);
+    std::optional<Download> copy;
+    if (is_in_bucket(job.folder)) copy.emplace(job.path_of(piece));
+    EncodedBlocks blocks(copy ? copy->path() : job.path_of(piece), layout.encoding.masks > 0);
     blocks.grid().for_each(blocks.grid().area, [&](int64_t cell, const Rect& rect) {
       throw_if_stopped(call.options.stop);
       blocks.read(cell, block);
@@ -164,8 +176,7 @@ void join_pieces(const SplitCall& call, const std::string& agreement,
   with_threads(job.session.threads(),
                [&] { output.finish(call.options.stop, [](double /*share*/) {}); });
   folder.commit(call.options.output.overwrite, job.bound.input.files, [] {});
-  std::error_code ignored;
-  std::filesystem::remove_all(job.folder, ignored);
+  remove_anywhere(job.folder);
 }
 
 }  // namespace halotile

@@ -12,6 +12,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "src/batch/inputs.h"
+#include "src/batch/report.h"
 #include "src/job/option_table.h"
 #include "src/job/split.h"
 #include "src/python/arrays.h"
@@ -28,7 +29,10 @@ using namespace nb::literals;
 using Name = const nb::bytes&;
 using Names = const std::vector<nb::bytes>&;
 using Box = std::array<int64_t, 4>;
-using Items = std::vector<std::pair<nb::bytes, nb::bytes>>;
+// An Item's input, its role, and its other texts.
+using Items = std::vector<std::tuple<nb::bytes, int, std::vector<nb::bytes>>>;
+constexpr std::array kItemTexts = {&Item::name, &Item::product, &Item::scene, &Item::band,
+                                   &Item::format};
 
 std::string text_of(Name bytes) { return {bytes.c_str(), bytes.size()}; }
 nb::bytes bytes_of(const std::string& text) { return nb::bytes(text.data(), text.size()); }
@@ -86,28 +90,37 @@ nb::tuple run_array(const Call& call, Name text, const Array& values,
   return nb::make_tuple(to_json(result.summary), arrays_of(result));
 }
 
-// Returns each input with its output's name, and the number of files that were not images.
+// Returns the items, and the number of files that were ignored.
 std::pair<Items, int64_t> list_files(const Call& call, Name text, Names inputs, Name to,
-                                     Names excludes, Name extension) {
+                                     Names excludes, Name extension, Names copies) {
   const Recipe recipe = recipe_in(text);
-  const BatchOptions batch{text_of(to), texts_of(excludes), text_of(extension)};
+  const BatchOptions batch{text_of(to), texts_of(excludes), text_of(extension), texts_of(copies)};
   const Listing listing = without_gil(
       [&, words = texts_of(inputs)] { return list_batch(recipe, words, batch, call.options()); });
   Items items;
-  for (const auto& [input, name] : listing.items)
-    items.emplace_back(bytes_of(input), bytes_of(name));
+  for (const Item& item : listing.items) {
+    auto& [input, role, texts] = items.emplace_back(
+        bytes_of(item.input), static_cast<int>(item.role), std::vector<nb::bytes>());
+    for (const auto member : kItemTexts) texts.push_back(bytes_of(item.*member));
+  }
   return {items, listing.ignored};
 }
 
 std::string run_listed(const Call& call, Name text, const std::pair<Items, int64_t>& listed,
-                       Name to, bool shared_survey, bool mosaic,
+                       Name to, Names copies, bool shared_survey, bool mosaic,
                        std::optional<std::pair<int64_t, int64_t>> shard) {
   const Recipe recipe = recipe_in(text);
-  BatchOptions batch{.to = text_of(to), .shared_survey = shared_survey, .mosaic = mosaic};
+  BatchOptions batch{.to = text_of(to),
+                     .copies = texts_of(copies),
+                     .shared_survey = shared_survey,
+                     .mosaic = mosaic};
   if (shard) batch.shard = {shard->first, shard->second};
   Listing listing{.ignored = listed.second};
-  for (const auto& [input, name] : listed.first)
-    listing.items.push_back({text_of(input), text_of(name)});
+  for (const auto& [input, role, texts] : listed.first) {
+    Item& item = listing.items.emplace_back(
+        Item{.input = text_of(input), .role = static_cast<Item::Role>(role)});
+    for (size_t i = 0; i < kItemTexts.size(); ++i) item.*kItemTexts.at(i) = text_of(texts.at(i));
+  }
   return without_gil(
       [&] { return to_json(run_batch(recipe, std::move(listing), batch, call.options())); });
 }
@@ -159,6 +172,9 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   module.attr("version") = HALOTILE_VERSION;
   module.def("declarations", declarations_to_json);
   module.def("portable", portable);
+  module.def("merge_reports", [](Name to, int64_t count) {
+    without_gil([&, folder = text_of(to)] { merge_reports(folder, count); });
+  });
   module.def("count_gpus", [] { return without_gil([] { return count_gpus().count; }); });
   nb::class_<Call>(module, "Call")
       .def("__init__",
@@ -177,8 +193,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
       .def("run_array", run_array, "recipe"_a, "values"_a.noconvert(), "holes"_a.noconvert().none(),
            "rgb"_a)
       .def("list_files", list_files)
-      .def("run_listed", run_listed, "recipe"_a, "listed"_a, "to"_a, "shared_survey"_a, "mosaic"_a,
-           "shard"_a.none())
+      .def("run_listed", run_listed, "recipe"_a, "listed"_a, "to"_a, "copies"_a, "shared_survey"_a,
+           "mosaic"_a, "shard"_a.none())
       .def("plan", plan, "recipe"_a, "src"_a, "dst"_a, "side"_a.none())
       .def("piece", piece)
       .def("join", join);

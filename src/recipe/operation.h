@@ -48,6 +48,12 @@ struct Operation {
 
   std::function<Strength(const Arguments&)> strength;
 
+  // Whether the operation recovers what an instrument saw, band for band. Untagged fill is then
+  // looked for, and a scene's band files share a survey.
+  bool restores = false;
+  // Whether every pixel of the result is a pixel of the input, so that a class map stays one.
+  bool picks_values = false;
+
   // Names the way in which a step computes, if devices differ in speed at it unlike at the others.
   // A machine's history of timings keeps each apart.
   std::function<std::string(const Arguments&)> variant;

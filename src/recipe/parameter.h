@@ -58,6 +58,9 @@ struct Parameter {
   // A summary leaves the value out unless the user gave it. The record still has it.
   bool is_detail = false;
 
+  // The value to take if the bands are surveyed together, but will be processed one by one.
+  std::string for_separate_bands;
+
   // These three fields are for Kind::matrix. `forms` lists the accepted forms for the help, and
   // `parse_object` parses a value. `size_of_object` reduces a value to one number, by which a batch
   // compares the estimates for its inputs.

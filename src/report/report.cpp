@@ -91,6 +91,13 @@ std::string describe(const BatchSummary& summary) {
     add("outlier", fmt::format("and {} more", outliers - kMostOutliers));
   if (outliers > 0) add("", "--shared-survey would give all the inputs one set of values");
   if (summary.shared) add("recipe", summary.shared->brief());
+  constexpr size_t kMostCopies = 8;
+  const std::vector<std::string>& copies = summary.copies;
+  if (!copies.empty())
+    add("copied", fmt::format("{} of those, as flags, classes or companions:", copies.size()));
+  for (size_t i = 0; i < std::min(copies.size(), kMostCopies); ++i)
+    add("", std::filesystem::path(copies[i]).filename());
+  if (copies.size() > kMostCopies) add("", fmt::format("and {} more", copies.size() - kMostCopies));
   if (summary.ignored > 0) add("ignored", counted(summary.ignored, "file") + " that held no image");
   if (summary.dry_run) return text;
   if (summary.on_gpu > 0) add("device", fmt::format("{} on a GPU", summary.on_gpu));

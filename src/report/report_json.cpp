@@ -110,6 +110,7 @@ std::string to_json(const BatchSummary& summary) {
   return dump({{"done", summary.done},
                {"skipped", summary.skipped},
                {"failed", summary.failures.size()},
+               {"copied", summary.copies.size()},
                {"ignored", summary.ignored},
                {"on_gpu", summary.on_gpu},
                {"failures", failures},

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "io/disk/names.h"
 #include "kernels/convert/digits.h"
 #include "kernels/convert/pixel_codec.h"
 #include "tiling/plan.h"
@@ -100,18 +101,18 @@ bool any_stage(const std::vector<Chain>& chains, bool (Stage::*trait)() const) {
   });
 }
 
-void visit_samples(const Input& input, const ImageShape& shape, const Survey::Means& means,
+}  // namespace
+
+void visit_samples(const Input& input, const Sampler& sampler, const Survey::Means& means,
                    const std::function<void(const StoredTile&)>& visit) try {
-  const Sampler sampler(input.layers, {shape, {}}, kShareOfPatches);
   int threads = means.threads;
   while (threads > 1 && sampler.memory(threads) + threads * kThreadBytes > means.memory) --threads;
   if (means.reserve) means.reserve(sampler.memory(threads), sampler.gdal_cache(threads));
   sampler.visit_stored(threads, means.control, visit);
-} catch (const DamageError&) {  // NOLINT(bugprone-empty-catch)
-  // The damage may lie outside the job's window.
+} catch (const DamageError&) {
+  // A server may answer again later, and the job would then run on what was missed here.
+  if (std::ranges::any_of(input.files, is_remote)) throw;
 }
-
-}  // namespace
 
 bool examine(Input& input, const std::vector<Chain>& chains, const Survey::Means& means) {
   if (std::exchange(input.examined, true)) return false;
@@ -126,7 +127,8 @@ bool examine(Input& input, const std::vector<Chain>& chains, const Survey::Means
   if (!wants_origins && !wants_sparse) return false;
 
   std::vector<BandSample> bands(encoding.bands());
-  visit_samples(input, chains.front().input, means,
+  const Sampler sampler(input.layers, {chains.front().input, {}}, kShareOfPatches);
+  visit_samples(input, sampler, means,
                 [&](const StoredTile& tile) { add_tile(tile, wants_origins, bands); });
   if (wants_sparse) find_sparse_bands(bands, input);
   std::vector<double> origins;
@@ -142,7 +144,8 @@ bool examine(Input& input, const std::vector<Chain>& chains, const Survey::Means
   // The pass checks every tile for lost digits. Checking the samples here refuses most such jobs
   // before any work is done.
   if (is_coarse && means.control.keeps_digits) {
-    visit_samples(input, chains.front().input, means, check_digits);
+    visit_samples(input, Sampler(input.layers, {chains.front().input, {}}, kShareOfPatches), means,
+                  check_digits);
   }
   return !encoding.origins.empty() || !input.sparse_bands.empty();
 }

@@ -15,4 +15,9 @@ namespace halotile {
 // digits of the samples.
 bool examine(Input& input, const std::vector<Chain>& chains, const Survey::Means& means);
 
+// Shows `visit` the sampler's patches of `input` as they are stored. Damage in a local file only
+// ends the visit, since it may lie outside the job's window.
+void visit_samples(const Input& input, const Sampler& sampler, const Survey::Means& means,
+                   const std::function<void(const StoredTile&)>& visit);
+
 }  // namespace halotile

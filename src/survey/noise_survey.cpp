@@ -36,6 +36,25 @@ std::vector<NoiseFit> fit_bands(Survey& survey, const NoiseQuestion& question,
   return fits;
 }
 
+// What is left of a band that the others predict badly is its own texture, which can look like
+// coarse noise. If most bands have white noise, a band keeps its grain only if it also shows that
+// by itself.
+void doubt_lone_grain(Survey& survey, const std::vector<std::vector<BandWeight>>& predictors,
+                      std::vector<NoiseFit>& fits) {
+  std::vector<int> coarse;
+  for (int band = 0; band < std::ssize(fits); ++band) {
+    if (fits[band].noise.grain > 0) coarse.push_back(band);
+  }
+  if (coarse.empty() || 2 * coarse.size() >= fits.size()) return;
+  std::vector<BandSamples> samples = all_samples(survey);
+  survey.in_parallel(coarse.size(), kBlockAnalysisBytes, [&](size_t index, std::byte* scratch) {
+    BandSamples& band = samples[coarse[index]];
+    if (fit_noise({band, {}, scratch}).noise.grain > 0) return;
+    band.predictors = predictors[coarse[index]];
+    fits[coarse[index]] = fit_noise({band, 0.0, scratch});
+  });
+}
+
 std::vector<double> each(const std::vector<NoiseFit>& fits, double Noise::* member) {
   std::vector<double> values;
   values.reserve(fits.size());
@@ -147,6 +166,7 @@ NoiseEstimate estimate_noise(Survey& survey, const NoiseQuestion& question) {
   survey.with_scratch(band_analysis_bytes(bands),
                       [&](std::byte* /*scratch*/) { predictors = predictors_of(samples); });
   std::vector<NoiseFit> fits = fit_bands(survey, question, predictors);
+  if (question.grains.empty()) doubt_lone_grain(survey, predictors, fits);
   remove_predictors_noise(predictors, fits);
   for (size_t band = 0; band < alone.fits.size(); ++band) {
     const NoiseFit& own = alone.fits[band];

@@ -10,6 +10,7 @@ import pytest
 import tifffile
 from batches import outputs, report, scenes
 from faithful import description
+from products import landsat
 from support import CAMERA, SCENE, disc, mosaic, read, scene, valid, write
 
 import halotile
@@ -194,3 +195,22 @@ def test_workers_warnings_come_once_and_parts_of_files_are_found(client, piece):
     with pytest.warns(UserWarning, match="rounded or limited to float32") as caught:
         summary = halotile.dask.run("median", "GTIFF_DIR:1:in.tif", "out.tif", piece=piece)
     assert len(summary["warnings"]) == sum(w.category is UserWarning for w in caught) == 1
+
+
+def test_cluster_reads_and_writes_buckets(client, store):
+    client.wait_for_workers(1)
+    settings = store.environment()
+    client.run(lambda: os.environ.update(settings))
+    landsat("in", bands=2)
+    mosaic(SCENE, "big.tif", "1100x600", "--bands", 4)
+    name = store.bucket("in", "big.tif")
+    summary = halotile.dask.batch("blur", f"s3://{name}/in", f"s3://{name}/out", mask="clouds")
+    whole = halotile.dask.run("blur", f"s3://{name}/big.tif", f"s3://{name}/x/b.tif", piece=512)
+    assert (summary["done"], summary["copied"], whole["plan"]["pieces"]) == (4, 2, 6)
+    assert summary["report"] == f"s3://{name}/out/halotile-report.jsonl"
+    got = store.download(name, "got")
+    assert len(report(got / "out")) == 4
+    assert outputs(got / "out") == outputs("in")
+    assert outputs(got / "x") == ["b.tif"]
+    halotile.blur("big.tif", "local.tif")
+    assert_same(got / "x/b.tif", "local.tif")

@@ -43,7 +43,8 @@ Operation median_operation() {
                          border_parameter()},
           .make_stages = [](const Arguments& arguments, const ImageShape& /*input*/) -> Stages {
             return {std::make_shared<MedianStage>(arguments.integer("size"), border_in(arguments))};
-          }};
+          },
+          .picks_values = true};
 }
 
 }  // namespace halotile

@@ -170,6 +170,7 @@ Operation deblur_operation() {
           [](const Arguments& arguments) {
             return is_learned(arguments) ? Strength{"noise", true} : Strength{"weight"};
           },
+      .restores = true,
       .variant = [](const Arguments& arguments) { return is_learned(arguments) ? "-learned" : ""; },
       .psf = psf_as_matrix};
 }

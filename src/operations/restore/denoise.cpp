@@ -162,7 +162,8 @@ Operation denoise_operation() {
             .help = "Denoise the bands together; auto does so for related bands with learned, and "
                     "for RGB with dct",
             .kind = Kind::flag,
-            .default_text = kAuto},
+            .default_text = kAuto,
+            .for_separate_bands = "no"},
            correlation_parameter(),
            {.name = "solver",
             .help = "The optimisation method: fast gradient projection, plain dual projection, or "
@@ -196,6 +197,7 @@ Operation denoise_operation() {
             const std::string dial = method_of(arguments).dial;
             return Strength{dial, dial == "strength" || arguments.flag("joint")};
           },
+      .restores = true,
       .variant = [](const Arguments& arguments) { return method_of(arguments).variant; }};
   std::ranges::copy(learned_parameters(), std::back_inserter(operation.parameters));
   return operation;

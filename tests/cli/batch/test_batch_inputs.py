@@ -24,7 +24,8 @@ def test_folder_keeps_its_tree_and_ignores_sidecars_and_its_own_outputs():
         "2024/may/b.TIFF",
         "a.tif",
         "all.tif",
-        "envi.tif",
+        "envi.bsq",
+        "envi.hdr",
     ]
     assert counts("blur", "in/", "--to", "in/out") == (0, 5, 0)
 

@@ -128,18 +128,11 @@ def test_folder_that_is_named_like_a_server_is_a_folder():
     np.testing.assert_array_equal(read("out/a.tif"), 255 - scene())
 
 
-@pytest.mark.parametrize("folder", ["s3://bucket/x", "gs:/bucket", "{url}/x", "/vsis3/b"])
-def test_output_in_a_bucket_is_refused(folder, monkeypatch):
+def test_output_on_a_web_server_is_refused():
     scenes("a.tif")
     with serving() as server:
-        # Any request for a bucket would come here, and nowhere else.
-        monkeypatch.setenv("AWS_S3_ENDPOINT", server.url.removeprefix("http://"))
-        for name, value in [("HTTPS", "NO"), ("VIRTUAL_HOSTING", "NO"), ("NO_SIGN_REQUEST", "YES")]:
-            monkeypatch.setenv(f"AWS_{name}", value)
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        folder = folder.format(url=server.url)
-        assert "local folder" in refusal(2, "batch", "blur", "a.tif", "--to", folder)
-        assert "local file" in refusal(2, "blur", "a.tif", f"{folder}/out.tif")
+        assert "local folder" in refusal(2, "batch", "blur", "a.tif", "--to", f"{server.url}/x")
+        assert "local file" in refusal(2, "blur", "a.tif", f"{server.url}/x/out.tif")
         assert server.requests == 0
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 from batches import batch, counts, outputs, report
 from osgeo import gdal
+from products import collar, noisy, placed, true_bands
 from support import (
     RGBA,
     SCENE,
@@ -107,15 +108,64 @@ def test_changed_neighbour_is_a_changed_input_and_a_damaged_one_fails_alone(reci
     [
         ("-srcwin 200.5 0 100 100 -r bilinear", "lies 0.50 pixels off the grid"),
         ("-srcwin 200 0 100 100 -outsize 50 50", "has pixels of another size"),
-        ("-srcwin 200 0 100 100 -a_srs EPSG:32616", "has another CRS"),
         ("-srcwin 200 0 100 100 -ot UInt16", "has other bands, or another pixel type"),
-        ("-srcwin 190 0 100 100", "overlaps"),
     ],
 )
 def test_sheet_off_the_grid_is_refused_by_name(options, fault):
     cut(SCENE, [0, 100, 200], [0, 100])
     gdal.Translate("in/0-odd.tif", str(SCENE), options=options)
     assert f"in/0-odd.tif {fault}" in refusal(2, "batch", "blur", *MOSAIC)
+
+
+def overlapping(source, name="{}.tif"):
+    Path("in").mkdir(exist_ok=True)
+    places = {}
+    for x, y in itertools.product([0, 150], [0, 140]):
+        gdal.Translate("in/" + name.format(f"{x}-{y}"), str(source), srcWin=[x, y, 190, 200])
+        places[name.format(f"{x}-{y}")] = np.s_[:, y : y + 200, x : x + 190]
+    return places
+
+
+@pytest.mark.parametrize("recipe", ["denoise", "edges", "deblur --psf gaussian:1 --iterations 2"])
+def test_overlapping_sheets_equal_the_uncut_scene(recipe):
+    write("whole.tif", np.where(collar(340), 0, noisy(true_bands(340)[:1])).astype("uint16"))
+    places = overlapping("whole.tif")
+    halotile("run", recipe, "whole.tif", "expected.tif")
+    batch(recipe, *MOSAIC)
+    assert_sheets_equal(places, "expected.tif")
+
+
+@pytest.mark.parametrize("recipe", ["blur --sigma 2", "edges --high 9"])
+def test_sheets_that_differ_where_they_overlap_each_keep_their_own_pixels(recipe):
+    Path("in").mkdir()
+    write("in/a.tif", scene(), nodata=0)
+    write("in/b.tif", np.where(disc(radius=20), 0, 255 - scene()), nodata=0, edit=placed(30, 10))
+    batch(recipe, *MOSAIC)
+    for name in ("a.tif", "b.tif"):
+        halotile("run", recipe, f"in/{name}", name)
+        inside = np.s_[:, 30:-30, 30:-30]
+        assert (read(f"out/{name}")[inside] != read(name)[inside]).mean() <= (
+            "edges" in recipe
+        ) / 50
+        np.testing.assert_array_equal(valid(f"out/{name}"), valid(name))
+
+
+def test_each_crs_and_each_band_forms_a_mosaic_of_its_own():
+    expected = {}
+    for band, (zone, crs) in itertools.product([1, 4], [("west", 32616), ("east", 32617)]):
+        name = f"{zone}_B{band}.tif"
+        gdal.Translate(
+            name,
+            str(SCENE),
+            bandList=[band + crs % 2],
+            outputSRS=f"EPSG:{crs}",
+            srcWin=[0, 0, 340, 340],
+        )
+        halotile("blur", name, "blurred-" + name, "--sigma", 2)
+        expected["blurred-" + name] = overlapping(name, "{}" + name)
+    assert batch("blur --sigma 2", *MOSAIC)["recipe"] is None
+    for whole, places in expected.items():
+        assert_sheets_equal(places, whole)
 
 
 def test_sheet_with_no_place_is_refused_by_name():
