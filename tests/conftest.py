@@ -22,6 +22,7 @@ def with_own_cache(tmp_path_factory, monkeypatch):
 def without_instance_metadata(monkeypatch):
     """Without keys, GDAL would ask a cloud machine's metadata service for some."""
     monkeypatch.setenv("CPL_AWS_EC2_API_ROOT_URL", "file:///nonexistent")
+    monkeypatch.setenv("CPL_AZURE_VM_API_ROOT_URL", "file:///nonexistent")
     monkeypatch.setenv("CPL_MACHINE_IS_GCE", "NO")
 
 

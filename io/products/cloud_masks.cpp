@@ -20,16 +20,17 @@ std::vector<MaskRule> possible_cloud_masks(const std::string& path) {
   if (!band && !is_landsat) return {};
   const std::string prefix = is_landsat ? product + '_' : band->prefix;
 
-  // Landsat: dilated cloud, cirrus, cloud and shadow. Collection 1 has one bit, for cloud.
-  std::vector<MaskRule> rules = {{prefix + "QA_PIXEL" + extension, {1, 2, 3, 4}}};
+  // Landsat: fill, where the sky is unknown, then dilated cloud, cirrus, cloud and shadow.
+  // Collection 1 has one bit for cloud.
+  std::vector<MaskRule> rules = {{prefix + "QA_PIXEL" + extension, {0, 1, 2, 3, 4}}};
   if (fs::path(product).filename().native().find("_01_") != std::string::npos)
-    rules.push_back({prefix + "BQA" + extension, {4}});
+    rules.push_back({prefix + "BQA" + extension, {0, 4}});
   if (is_landsat) return rules;
   // Harmonized Landsat and Sentinel-2: cloud, its surroundings and shadow.
   rules.push_back({prefix + "Fmask" + extension, {1, 2, 3}});
 
-  // Sentinel-2, level 2A: shadow, cloud of medium and of high probability, and cirrus.
-  const std::vector<int64_t> cloudy = {3, 8, 9, 10};
+  // Sentinel-2, level 2A: no data, shadow, cloud of medium and of high probability, and cirrus.
+  const std::vector<int64_t> cloudy = {0, 3, 8, 9, 10};
   const std::string name = prefix.substr(prefix.rfind('/') + 1);
   const std::string folder = prefix.substr(0, prefix.size() - name.size());
   const bool is_coarse = band->band.ends_with("60m") || folder.ends_with("R60m/");

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 import xarray as xr
 from batches import batch, counts, outputs, report, scenes
+from blob_server import running_container
 from buckets import SECRET, TOKEN
 from products import LANDSAT, landsat, noisy, placed, safe_manifest, sentinel, true_bands
 from support import PROGRAM, call, halotile, read, refusal, scene, write
@@ -169,8 +170,28 @@ def test_mosaic_joins_sheets_in_a_bucket(store):
     np.testing.assert_array_equal(joined, read("expected.tif"))
 
 
+def test_batch_goes_through_azure_and_a_large_blob_appears_whole(monkeypatch):
+    scenes("in/a.tif", "in/deep/b c.png")
+    write("in/large.tif", noisy(np.tile(true_bands(512)[:1], (1, 4, 4))))
+    batch(COPY, "in", "--to", "local")
+    assert Path("local/large.tif").stat().st_size > 4 << 20  # More than GDAL sends at once.
+    with running_container() as container:
+        monkeypatch.setenv("AZURE_STORAGE_CONNECTION_STRING", container.connection)
+        container.blobs.update({str(path): path.read_bytes() for path in Path("in").rglob("*.*")})
+        words = ["az://box/in", "--to", "az://box/out"]
+        assert counts("median", *words) == (3, 0, 0)
+        container.versions.clear()
+        assert counts(COPY, *words) == (3, 0, 0)
+        assert counts(COPY, *words) == (0, 3, 0)
+    images = [entry for entry in container.versions if entry[0].endswith((".tif", ".png"))]
+    assert len(images) == 3
+    for name, data in images:
+        Path("got").write_bytes(data)
+        np.testing.assert_array_equal(read("got"), read(name.replace("out", "local", 1)))
+
+
 def test_archive_survives_kills_and_a_failing_server(store):
-    """HALOTILE_SCENES=200 gives the figures of docs/archives.md, which `pytest -s` shows."""
+    """HALOTILE_SCENES=200 gives the figures of docs/buckets.md, which `pytest -s` shows."""
     count = int(os.environ.get("HALOTILE_SCENES", "12"))
     side = 512 if count > 12 else 128
     for number in range(count):

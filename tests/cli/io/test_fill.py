@@ -145,6 +145,15 @@ def test_mask_clouds_takes_landsats_quality_band():
     )
 
 
+def test_mask_clouds_hides_what_the_quality_band_calls_fill():
+    stem = landsat("in", bands=1)
+    flags = read(f"{stem}_QA_PIXEL.TIF")
+    flags[:, 130:134] = 1
+    write(f"{stem}_QA_PIXEL.TIF", flags, nodata=1)
+    halotile("blur", f"{stem}_SR_B1.TIF", "out.tif", "--mask", "clouds")
+    np.testing.assert_array_equal(valid("out.tif")[0, 129:135, 96], [1, 0, 0, 0, 0, 1])
+
+
 def test_mask_clouds_takes_sentinels_coarser_classes_in_a_batch():
     sentinel("in")
     halotile(
