@@ -163,7 +163,8 @@ class FrameCopier {
     });
     if (!coordinates.empty())
       set_text(values, "coordinates", fmt::format("{}", fmt::join(coordinates, " ")));
-    if (mappings.empty() && target_.description.crs)
+    // GDAL's Zarr driver reads no grid mapping.
+    if ((mappings.empty() || target_.driver == kZarrDriver) && target_.description.crs)
       GDALMDArraySetSpatialRef(values.get(), target_.description.crs.get());
     return values;
   }
@@ -244,7 +245,12 @@ class FrameCopier {
       axes.push_back(&add_axis(dimension, {{0, GDALDimensionGetSize(dimension.get())}}));
       if (!dimensions.emplace_back(axes.back()->made)) return false;
     }
-    const MdArray to = copied_[name] = add_array(made_, name, dimensions, type, target_);
+    const bool needs_length =
+        target_.driver == kZarrDriver && GDALExtendedDataTypeGetClass(type.get()) == GEDTC_STRING;
+    const MdArray to = copied_[name] = add_array(
+        made_, name, dimensions,
+        needs_length ? own(GDALExtendedDataTypeCreateString(longest_text_in(from))) : type,
+        target_);
     if (const void* nodata = GDALMDArrayGetRawNoDataValue(from.get()))
       GDALMDArraySetRawNoDataValue(to.get(), nodata);
     if (const char* unit = GDALMDArrayGetUnit(from.get()); *unit != '\0')

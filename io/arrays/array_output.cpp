@@ -27,8 +27,8 @@ bool is_shown_flipped(const ArraySource& source) {
   std::vector<GUInt64> start(source.leading.size() + 2);
   std::vector<size_t> counts(start.size(), 1);
   counts.back() = width;
-  std::array<std::vector<double>, 3>
-      rows;  // The array's, the image's, and the image's opposite one.
+  // The array's row, the image's, and the image's opposite one.
+  std::array<std::vector<double>, 3> rows;
   rows.fill(std::vector<double>(width));
   for (int band = 0; band < GDALGetRasterCount(image.get()); ++band) {
     for (int64_t i = std::ssize(source.leading), rest = band; i-- > 0; rest /= source.leading[i])
@@ -76,7 +76,12 @@ class ValueWriter {
       steps_[axis] *= times;
       bytes *= times;
     }
-    find_valid_range();
+  }
+
+  // Readers would take a value outside the valid range for missing.
+  void hold_within(const MissingValues& missing) {
+    lowest_ = static_cast<T>(nearest_value(encoding_.type, missing.least));
+    highest_ = static_cast<T>(nearest_value(encoding_.type, missing.most));
   }
 
   void write(const std::function<void(double)>& progress) {
@@ -96,29 +101,11 @@ class ValueWriter {
   static bool advance(std::vector<GUInt64>& index, const std::vector<GUInt64>& steps,
                       const Limits& limits, size_t axes) {
     while (axes-- > 0) {
-      if ((index[axes] += steps[axes]) < limits[axes]) return true;
+      index[axes] += steps[axes];
+      if (index[axes] < limits[axes]) return true;
       index[axes] = 0;
     }
     return false;
-  }
-
-  // Readers take a value outside this range for missing.
-  void find_valid_range() {
-    const auto limits = [&](const char* name) {
-      const MdAttribute attribute = attribute_of(array_, name);
-      const bool is_stored_value =
-          attribute &&
-          GDALExtendedDataTypeGetNumericDataType(
-              own(GDALAttributeGetDataType(attribute.get())).get()) == numeric_type_of(array_);
-      return is_stored_value ? numbers_in(attribute) : std::vector<double>();
-    };
-    std::vector<double> range = limits("valid_range");
-    if (range.size() != 2) range = {-INFINITY, INFINITY};
-    for (const double least : limits("valid_min")) range[0] = least;
-    for (const double most : limits("valid_max")) range[1] = most;
-    if (!(range[0] < range[1])) return;
-    if (std::isfinite(range[0])) lowest_ = static_cast<T>(nearest_value(encoding_.type, range[0]));
-    if (std::isfinite(range[1])) highest_ = static_cast<T>(nearest_value(encoding_.type, range[1]));
   }
 
   size_t write_block(const std::vector<GUInt64>& start) {
@@ -313,7 +300,11 @@ void write_array(const std::filesystem::path& staging, const std::filesystem::pa
       set_text(made.root, kJobRecordItem, record);
     const Dataset pixels = open_dataset(staging);
     visit_type(target.blocks.encoding.type, [&]<typename T>(T) {
-      ValueWriter<T>(values, pixels.get(), target.blocks.encoding, is_flipped).write(progress);
+      ValueWriter<T> writer(values, pixels.get(), target.blocks.encoding, is_flipped);
+      const auto has = [&](const char* name) { return attribute_of(values, name) != nullptr; };
+      if (plan.source && (has("valid_range") || has("valid_min") || has("valid_max")))
+        writer.hold_within(plan.source->missing);
+      writer.write(progress);
     });
   }
   gdal.check(target.path.string() + ": cannot be written");

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/pixel_type.h"
+#include "io/arrays/missing_values.h"
 
 namespace halotile {
 
@@ -15,6 +16,7 @@ struct ArraySource {
   std::string array;      // Its path in there.
   std::string image;      // The name under which GDAL shows it as an image.
   std::optional<PixelValue> nodata;
+  MissingValues missing;
   // The sizes of the dimensions before the rows and columns. The bands run through them, the last
   // one fastest.
   std::vector<std::int64_t> leading;

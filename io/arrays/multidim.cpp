@@ -1,5 +1,6 @@
 #include "io/arrays/multidim.h"
 
+#include <cstring>
 #include <filesystem>
 #include <span>
 #include <sstream>
@@ -95,6 +96,22 @@ std::vector<GUInt64> block_of(const MdArray& array) {
 
 GDALDataType numeric_type_of(const MdArray& array) {
   return GDALExtendedDataTypeGetNumericDataType(own(GDALMDArrayGetDataType(array.get())).get());
+}
+
+size_t longest_text_in(const MdArray& array) {
+  std::vector<size_t> counts;
+  for (const MdDimension& dimension : dimensions_of(array))
+    counts.push_back(GDALDimensionGetSize(dimension.get()));
+  const std::vector<GUInt64> start(counts.size());
+  std::vector<char*> texts(GDALMDArrayGetTotalElementsCount(array.get()));
+  GDALMDArrayRead(array.get(), start.data(), counts.data(), nullptr, nullptr, text_type().get(),
+                  static_cast<void*>(texts.data()), nullptr, 0);
+  size_t longest = 1;
+  for (char* text : texts) {
+    if (text != nullptr) longest = std::max(longest, std::strlen(text));
+    VSIFree(text);
+  }
+  return longest;
 }
 
 std::vector<MdAttribute> attributes_of(const MdArray& array) {

@@ -43,6 +43,7 @@ struct Container {
 std::vector<MdDimension> dimensions_of(const MdArray& array);
 std::vector<GUInt64> block_of(const MdArray& array);  // Zeros, if it is not stored in chunks.
 GDALDataType numeric_type_of(const MdArray& array);
+size_t longest_text_in(const MdArray& array);  // In bytes, and at least 1.
 
 std::vector<MdAttribute> attributes_of(const MdArray& array);
 std::vector<MdAttribute> attributes_of(const MdGroup& group);

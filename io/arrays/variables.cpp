@@ -84,6 +84,42 @@ void add_grid_mapping(const Container& container, const MdArray& array, Descript
   description.crs = {crs, OSRRelease};
 }
 
+MissingValues missing_values_of(const MdArray& array, PixelType type,
+                                const std::optional<PixelValue>& nodata) {
+  int has_scale = 0;
+  int has_offset = 0;
+  GDALMDArrayGetScale(array.get(), &has_scale);
+  GDALMDArrayGetOffset(array.get(), &has_offset);
+  const bool is_packed = has_scale != 0 || has_offset != 0;
+  const auto numbers = [&](const char* name, bool is_limit) {
+    const MdAttribute attribute = attribute_of(array, name);
+    std::vector<double> values = numbers_in(attribute);
+    if (values.empty()) return values;
+    const GDALDataType own_type = GDALExtendedDataTypeGetNumericDataType(
+        own(GDALAttributeGetDataType(attribute.get())).get());
+    // Some files give the limits of packed integers in the unpacked unit.
+    if (is_limit && is_packed && !is_float(type) && GDALDataTypeIsFloating(own_type) != 0)
+      values.clear();
+    // Classic netCDF stores unsigned values in a signed type.
+    if (text_in(attribute_of(array, "_Unsigned")) == "true" && nearest_value(type, -1) == 0) {
+      for (double& value : values) value += value < 0 ? std::exp2(8 * size_of(type)) : 0;
+    }
+    return values;
+  };
+  MissingValues missing;
+  for (const double mark : numbers("missing_value", false)) {
+    const std::optional<PixelValue> stored = as_stored(type, mark);
+    if (stored && !std::isnan(mark) && (!nodata || stored != as_stored(type, *nodata)))
+      missing.marks.push_back(*stored);
+  }
+  std::vector<double> range = numbers("valid_range", true);
+  if (range.size() != 2) range = {-INFINITY, INFINITY};
+  for (const double least : numbers("valid_min", true)) range[0] = least;
+  for (const double most : numbers("valid_max", true)) range[1] = most;
+  if (range[0] < range[1]) std::tie(missing.least, missing.most) = std::pair(range[0], range[1]);
+  return missing;
+}
+
 }  // namespace
 
 std::string shell_quoted(const std::string& text) {
@@ -184,6 +220,10 @@ std::optional<ArraySource> array_behind(const std::string& source, GDALDatasetH 
   found.leading.resize(found.leading.size() - 2);
   std::ranges::copy(block_of(array), std::back_inserter(found.block));
   add_grid_mapping(container, array, description);
+  if (const std::optional<PixelType> type = type_of(band)) {
+    found.missing = missing_values_of(array, *type, found.nodata);
+    if (!found.nodata) found.nodata = found.missing.representative(*type);
+  }
   return found;
 }
 

@@ -20,7 +20,8 @@ void Catalog::Folder::take(const ObjectList& listing) {
 }
 
 void Catalog::Folder::list_if_worthwhile(const std::string& path) {
-  if (is_complete || (++questions != 1 && questions != kManyQuestions)) return;
+  ++questions;
+  if (is_complete || (questions != 1 && questions != kManyQuestions)) return;
   const int most = questions == 1 ? kSmallFolder : 0;
   const std::optional<ObjectList> listing = try_to_list(path, {.most = most});
   if (listing && (most == 0 || std::ssize(*listing) < most)) take(*listing);

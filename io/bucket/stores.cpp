@@ -46,6 +46,7 @@ std::optional<ObjectList> objects_of_store(const std::string& path) {
 }
 
 void replace_store(const std::filesystem::path& folder, const std::string& path) {
+  const std::string inside = path + '/';
   std::optional<ObjectList> earlier = objects_of_store(path);
   // An upload that was cut short leaves chunks without metadata.
   if (!earlier) earlier = try_to_list(path, {.deep = true});
@@ -54,17 +55,15 @@ void replace_store(const std::filesystem::path& folder, const std::string& path)
     if (!info.is_folder) names.push_back(name);
   }
   for (const int rank : {2, 1, 0})
-    request_for_each(names, rank,
-                     [&](const std::string& name) { remove_object(path + '/' + name); });
+    request_for_each(names, rank, [&](const std::string& name) { remove_object(inside + name); });
 
   names.clear();
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
     if (entry.is_regular_file()) names.push_back(entry.path().lexically_relative(folder));
   }
   for (const int rank : {0, 1, 2}) {
-    request_for_each(names, rank, [&](const std::string& name) {
-      upload_object(folder / name, path + '/' + name);
-    });
+    request_for_each(names, rank,
+                     [&](const std::string& name) { upload_object(folder / name, inside + name); });
   }
 }
 

@@ -18,6 +18,7 @@
 #include "io/disk/names.h"
 #include "io/formats/format.h"
 #include "io/gdal/gdal_process.h"
+#include "io/gdal/hdf5_errors.h"
 #include "io/gdal/remote.h"
 
 namespace halotile {
@@ -95,6 +96,8 @@ GdalScope::GdalScope() {
     failure_.clear();  // A plug-in that fails to load is not an error of this scope.
     disk_failure_ = 0;
   });
+
+  silence_hdf5();
 
   // GDAL's own threads can deadlock or corrupt data before 3.7.3, and escape --threads.
   set("GDAL_NUM_THREADS", "1");

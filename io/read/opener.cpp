@@ -167,6 +167,7 @@ class Opener {
     if (input_.array) {
       input_.array->bands = options_.bands;
       input_.array->download = input_.download;
+      if (options_.all_valid) input_.array->missing = {};
     }
     input_.is_class_map = input_.description.has_classes();
     for (BandDescription& own : input_.description.bands) {
@@ -283,7 +284,8 @@ class Opener {
 
   std::optional<PixelValue> nodata_for(int number) const {
     if (options_.all_valid) return std::nullopt;
-    return options_.nodata ? options_.nodata : nodata_of(band(number));
+    if (options_.nodata) return options_.nodata;
+    return input_.array ? input_.array->nodata : nodata_of(band(number));
   }
 
   // Reduces the description to the chosen bands, and returns the numbers of the bands to read.
@@ -394,6 +396,11 @@ class Opener {
                   "{} has one transparent colour, which became alpha", input_.path);
     }
     add_reader(input_.source, dataset_.get(), planes);
+    if (const auto& nodata = encoding().nodata[0];
+        nodata && input_.array && input_.array->missing.any()) {
+      input_.layers.readers[0] =
+          make_missing_reader(input_.layers.readers[0], input_.array->missing, *nodata);
+    }
     if (space == ColourSpace::lab) {
       std::vector<unsigned> signs(chosen.size());
       for (size_t i = 0; i < chosen.size(); ++i)

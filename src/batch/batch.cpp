@@ -9,6 +9,7 @@
 #include "core/stopwatch.h"
 #include "core/text.h"
 #include "io/disk/names.h"
+#include "io/formats/file_kinds.h"
 #include "io/gdal/gdal_process.h"
 #include "io/products/product_names.h"
 #include "src/batch/books.h"
@@ -186,6 +187,10 @@ class Batch {
     }
     outcome.copied = true;
     outcome.status = copier_.copy(order);
+    if (options_.window && has_image_extension(item.input)) {
+      add_warning(outcome.warnings, "copied-whole",
+                  "it was copied whole, so it does not line up with the --window of the others");
+    }
     outcome.seconds = watch.seconds();
   }
 

@@ -107,7 +107,11 @@ void add_signs(const PatchBand& band, double fill, bool may_be_warped, FillSigns
 
 class FillSearch {
  public:
-  explicit FillSearch(bool is_placed) : is_placed_(is_placed) {}
+  FillSearch(bool is_placed, PixelType type) : is_placed_(is_placed) {
+    // In 8 bits, or in a picture, the highest value is what bright things saturate to.
+    if (is_placed && !is_float(type) && size_of(type) > 1)
+      top_ = static_cast<double>(nearest_value(type, INFINITY));
+  }
 
   void add(const StoredTile& tile) {
     const Encoding& encoding = *tile.encoding;
@@ -128,6 +132,7 @@ class FillSearch {
       }
       add_texture(band, lowest);
       add_signs(band, 0, is_placed_, in_any_band_[0]);
+      if (top_) add_signs(band, *top_, true, at_top_);
       if (lowest < 0) add_signs(band, lowest, is_placed_, in_any_band_[lowest]);
     }
     if (encoding.bands() > 1) add_signs(brightest, 0, is_placed_, in_all_bands_);
@@ -138,6 +143,7 @@ class FillSearch {
     if (has_nan_ || pairs_ == 0 || 10 * differing_ < pairs_) return std::nullopt;
     const auto& [lowest, signs] = *in_any_band_.begin();
     if (signs.is_only_fill()) return Fill{lowest};
+    if (top_ && at_top_.is_only_fill()) return Fill{nearest_value(encoding.type, *top_)};
     const FillSigns& zeros = in_any_band_.at(0);
     // In a large scene, the patches may all miss the rim of a collar.
     const bool stands_apart = is_placed_ && zeros.solid >= kLargeArea &&
@@ -151,7 +157,9 @@ class FillSearch {
 
  private:
   void add_texture(const PatchBand& band, double lowest) {
-    const auto is_data = [&](double value) { return value != 0 && value > lowest; };
+    const auto is_data = [&](double value) {
+      return value != 0 && value > lowest && value != top_;
+    };
     for (size_t i = 1; i < band.values.size(); i += 3) {
       if (!is_data(band.values[i]) || !is_data(band.values[i - 1])) continue;
       ++pairs_;
@@ -160,6 +168,8 @@ class FillSearch {
   }
 
   bool is_placed_;
+  std::optional<double> top_;
+  FillSigns at_top_;
   bool has_nan_ = false;
   int64_t pairs_ = 0;  // Of neighbours that are both data.
   int64_t differing_ = 0;
@@ -193,7 +203,7 @@ std::optional<Fill> find_fill(const Input& input, const ImageShape& shape,
   const bool is_picture =
       !shape.placed && (shape.photo || shape.rgb || input.description.space != ColourSpace::plain);
   if (!input.may_have_fill() || is_picture || !shape.items.empty()) return std::nullopt;
-  FillSearch search(shape.placed);
+  FillSearch search(shape.placed, input.layers.encoding.type);
   visit_samples(input, Sampler(input.layers, {shape, {}}, fill_patches(shape)), means,
                 [&](const StoredTile& tile) { search.add(tile); });
   return search.result(input.layers.encoding);

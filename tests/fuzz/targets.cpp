@@ -145,7 +145,7 @@ void fuzz_journal(Bytes text) {
 
 void fuzz_ledger(Bytes text) {
   saved(text, ".halotile-ledger.jsonl");
-  Ledger(".").find("");
+  Ledger(".", ".").find("");
 }
 
 void fuzz_history(Bytes text) { History(saved(text)).predict(kCpu, "blur", {1, 1}); }

@@ -110,6 +110,8 @@ const DenoiseMethod& method_of(const Arguments& arguments) {
 
 void warn_if_imperceptible(const Arguments& arguments, Survey& survey) {
   if (arguments.has("strength") && arguments.number("strength") != 1) return;
+  if (survey.patches().empty())
+    return survey.warn({"no-noise", "denoise found no valid pixel in which to measure noise"});
   const char* amount = method_of(arguments).amount;
   const std::vector<double> chosen = arguments.per_band(amount, survey.shape().bands);
   double range = 0;

@@ -153,6 +153,14 @@ def test_copy_adds_files_and_none_turns_copying_off():
     assert is_copy("a_QA.tif")
 
 
+def test_flags_that_a_window_leaves_whole_get_a_warning():
+    landsat("in", bands=1)
+    batch("blur", "in", "--to", "out", "--window", "50,50,40,40")
+    (warned,) = (line for line in report().values() if line.get("warning_codes"))
+    assert "QA_PIXEL" in warned["input"]
+    assert warned["warning_codes"] == ["copied-whole"]
+
+
 def test_copy_replaces_only_what_a_batch_wrote():
     name = Path(landsat("in", bands=1) + "_MTL.txt").name
     words = ["blur", "in", "--to", "out"]

@@ -9,7 +9,18 @@ import xarray as xr
 from batches import counts, outputs
 from osgeo import gdal
 from scipy import ndimage
-from support import GEOTRANSFORM, halotile, needs_driver_for, read, refusal, scene, utm, write
+from support import (
+    GEOTRANSFORM,
+    call,
+    halotile,
+    needs_driver_for,
+    read,
+    refusal,
+    scene,
+    utm,
+    valid,
+    write,
+)
 
 SUFFIXES = pytest.mark.parametrize("suffix", [".nc", ".zarr"])
 
@@ -109,6 +120,54 @@ def test_window_and_bands_take_their_coordinates_along(source, result, curved):
     expected = next(part for part in parts if (part.lat == found.lat.values).all())
     xr.testing.assert_identical(found.sst, expected.sst)
     assert found.attrs.items() >= whole.attrs.items()
+
+
+@SUFFIXES
+@pytest.mark.parametrize(
+    ("dtype", "fill", "attributes"),
+    [
+        ("float32", None, {"missing_value": np.float32(-999)}),
+        ("int16", -1, {"missing_value": np.int16(-999)}),
+        ("float32", None, {"valid_min": 0.0}),
+        ("int16", None, {"valid_range": np.array([0, 300], "int16")}),
+    ],
+)
+@pytest.mark.parametrize("words", [[], ["--window", "0,0,90,130"]], ids=str)
+def test_cells_that_attributes_declare_missing_influence_nothing(
+    suffix, dtype, fill, attributes, words
+):
+    values = np.full((130, 100), 285, dtype)
+    values[40:60, 30:50] = -999
+    dataset = xr.Dataset({"sst": (("y", "x"), values, {**attributes, "_FillValue": fill})})
+    if fill is None:
+        dataset.sst.encoding["_FillValue"] = dataset.sst.attrs.pop("_FillValue")
+    halotile("blur", save(dataset, "in" + suffix), "out" + suffix, *words)
+    result = load("out" + suffix, mask_and_scale=False).sst
+    is_data = values[:, : result.shape[1]] == 285
+    np.testing.assert_allclose(result.values[is_data], 285, atol=0.001)
+    assert not (abs(result.values[~is_data] - 150) <= 150).any()
+    halotile("blur", "out" + suffix, "again.tif")
+    assert (~valid("again.tif")).sum() == 400
+
+
+@SUFFIXES
+def test_new_store_has_text_coordinates_and_a_crs_that_gdal_reads(suffix):
+    needs_driver_for("out.zarr")
+    dataset = cube()[["sst"]].assign_coords(time=["red", "green", "blue"])
+    dataset["crs"] = ((), 0, {"crs_wkt": utm().ExportToWkt()})
+    dataset.sst.attrs["grid_mapping"] = "crs"
+    halotile("median", save(dataset, "in" + suffix), "out.zarr", "--bands", "2,3")
+    assert list(load("out.zarr").time.astype(str)) == ["green", "blue"]
+    image = gdal.Open('ZARR:"out.zarr":/sst:0')
+    assert image.GetSpatialRef().GetAuthorityCode(None) == utm().GetAuthorityCode(None)
+
+
+def test_batch_of_netcdf_files_prints_nothing_of_hdf5():
+    Path("in").mkdir()
+    for name in "abcd":
+        save(cube(), f"in/{name}.nc")
+    done = call("batch", "median", "in", "--to", "out", "--variable", "sst", "--quiet")
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 def test_derived_result_keeps_the_coordinates_and_not_the_meaning():

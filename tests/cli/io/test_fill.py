@@ -55,6 +55,7 @@ def test_deblur_gains_on_a_scene_with_gaps_and_leaves_them_zero():
         ("uint16", 0, "out.tif", False),
         ("float32", 0, "out.tif", True),
         ("int16", -9999, "out.tif", True),
+        ("uint16", 65535, "out.tif", True),
     ],
 )
 def test_fill_is_treated_as_nodata_would_be_but_stays_untagged(dtype, fill, name, place):
@@ -152,6 +153,13 @@ def test_mask_clouds_hides_what_the_quality_band_calls_fill():
     write(f"{stem}_QA_PIXEL.TIF", flags, nodata=1)
     halotile("blur", f"{stem}_SR_B1.TIF", "out.tif", "--mask", "clouds")
     np.testing.assert_array_equal(valid("out.tif")[0, 129:135, 96], [1, 0, 0, 0, 0, 1])
+
+
+def test_scene_that_is_all_cloud_says_so():
+    stem = landsat("in", bands=1)
+    write(f"{stem}_QA_PIXEL.TIF", np.full((1, 192, 192), 8, "uint16"))
+    summary = halotile("denoise", f"{stem}_SR_B1.TIF", "out.tif", "--mask", "clouds")
+    assert "no valid pixel" in summary["warnings"][0]
 
 
 def test_mask_clouds_takes_sentinels_coarser_classes_in_a_batch():
