@@ -150,7 +150,9 @@ class FillSearch {
                               3 * zeros.solid >= zeros.pixels && zeros.slopes + zeros.loose == 0;
     if (zeros.is_only_fill() || stands_apart) return Fill{};
     const FillSigns& empty = encoding.bands() > 1 ? in_all_bands_ : zeros;
-    if (!empty.has_cliffs() || empty.cliffs < (is_placed_ ? 1 : 4) * empty.slopes)
+    // Where an angle wraps round, a thin line of zeros has a cliff on one side.
+    const bool is_area = empty.solid >= empty.cliffs + empty.slopes;
+    if (!empty.has_cliffs() || !is_area || empty.cliffs < (is_placed_ ? 1 : 4) * empty.slopes)
       return std::nullopt;
     return Fill{.in_all_bands = !is_float(encoding.type)};
   }

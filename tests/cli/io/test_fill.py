@@ -126,6 +126,12 @@ def test_true_zeros_stay_data(make, place):
     assert "untagged-fill" not in summary["warning_codes"]
 
 
+def test_zeros_where_an_angle_wraps_round_are_data():
+    y, x = np.mgrid[-100:100, -100:100]
+    write("in.tif", (np.arctan2(x, -y) % (2 * np.pi)).astype("float32")[None])
+    assert "untagged-fill" not in halotile(*QUICK, "in.tif", "out.tif")["warning_codes"]
+
+
 def test_mask_clouds_takes_landsats_quality_band():
     stem = landsat("in", bands=1)
     halotile("blur", f"{stem}_SR_B1.TIF", "out.tif", "--mask", "clouds")
