@@ -160,14 +160,18 @@ class Stage {
   // real.
   virtual bool denoises() const { return false; }
 
+  // Returns whether the stage gives values to invalid pixels that have valid ones within its reach.
+  // A transparent pixel then becomes opaque.
+  virtual bool fills_holes() const { return false; }
+
   // Loads the libraries that the stage needs on a GPU. Called in the background, to save time
   // later.
   virtual void prepare_for_gpu() const {}
 
   // Computes `call.output`, and is called from many threads at the same time. It must not allocate
   // anything except FFT plans and constants, which are cached, and on a GPU it must not wait for
-  // the stream. An invalid pixel must stay invalid and affect no other pixel, and a valid pixel
-  // must come out finite.
+  // the stream. An invalid pixel must affect no other pixel, and stay invalid unless the stage
+  // fills holes. A valid pixel must come out finite.
   virtual void run(const StageCall& call) const = 0;
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/convert/reveal_kernel.h"
+
 namespace halotile {
 namespace {
 
@@ -101,6 +103,10 @@ Planes<float> TileProgram::produce(const Workspace& space, size_t links, const R
                    .largest = largest_extents_[links - 1].padded.size(),
                    .scratch = space.scratch,
                    .queue = space.queue});
+  if (link.stage->fills_holes() && input_.alpha && !link.input.derived) {
+    for (int band = 0; band < output.count; ++band)
+      run_reveal({output[band].cropped(extents.output).view(), space.alpha}, space.queue);
+  }
   return output;
 }
 

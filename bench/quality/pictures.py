@@ -12,6 +12,7 @@ from skimage.io import imread
 from bench.harness import output_of
 from bench.quality.blind import path_of, photograph
 from bench.quality.cases import NO_BLUR, Halotile, Pixels, Scene, box, damage, gaussian
+from bench.quality.repairs import Workbench, scan_gaps, speckled, striped
 
 DATASETS = Path(__file__).resolve().parents[2] / "datasets"
 FACE = np.s_[60:260, 140:340]
@@ -108,8 +109,25 @@ def draw_denoised(halotile: Halotile, path: Path) -> None:
     draw(path, {title: (x[100:320, 110:, 2::-1] - 25.0) / 115 for title, x in panels.items()}, 2, 2)
 
 
+def draw_repairs(halotile: Halotile, path: Path) -> None:
+    bench = Workbench(halotile)
+    truth = bench.load(DATASETS / "L7_ETMs.tif", band=5)
+    intensity, stripes = speckled(truth, 4), striped(truth, 0.04)
+    gaps = np.where(scan_gaps(truth.shape), -9999, truth)
+    panels = {
+        "Speckle of four looks": np.sqrt(intensity),
+        "Stripes": stripes,
+        "Scan-line gaps": gaps,
+        "despeckle": np.sqrt(bench.run("despeckle", intensity)),
+        "destripe": bench.run("destripe", stripes),
+        "fill": bench.run("fill", gaps),
+    }
+    draw(path, {title: x[90:330, 90:340] / 170 for title, x in panels.items()}, 3, 1)
+
+
 def draw_pictures(halotile: Halotile, folder: Path) -> None:
     draw_denoised(halotile, folder / "denoise.png")
+    draw_repairs(halotile, folder / "repairs.png")
     draw_preview(halotile, folder / "preview.png")
     draw_features(halotile, folder / "features.png")
     camera = Scene("camera", imread(DATASETS / "camera.png") / 255)

@@ -35,8 +35,9 @@ struct InputOptions {
   std::string variable;              // The image to read from a netCDF, HDF or Zarr file.
   std::vector<int64_t> mask_bits;    // These two are a MaskRule's, for `mask`.
   std::vector<int64_t> mask_classes;
-  bool keeps_classes =
-      false;  // A class map is read as its values, and not as its palette's colours.
+  // A class map is read as its values, and not as its palette's colours.
+  bool keeps_classes = false;
+  bool takes_intensity = false;  // Complex pixels are read as their squared magnitude.
 };
 
 // The readers of an image's pixels, in their stored type. The first reader gives the planes of

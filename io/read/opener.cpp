@@ -23,6 +23,7 @@
 #include "io/products/product_names.h"
 #include "io/read/alpha_scale.h"
 #include "io/read/flipped_reader.h"
+#include "io/read/intensity_reader.h"
 #include "io/read/location.h"
 #include "io/read/mask_file.h"
 #include "io/read/page_choice.h"
@@ -198,6 +199,8 @@ class Opener {
         is_min_white() && (type_of(band(1)) != PixelType::uint8 || !is_one_band());
     if (const std::optional<int> number = palette_band()) {
       add_palette(*number);
+    } else if (options_.takes_intensity && !type_of(band(1))) {
+      add_intensities();
     } else {
       add_values();
     }
@@ -366,6 +369,26 @@ class Opener {
     add_warning(input_.notes, "palette-expanded", "{} has {}, and became ordinary 8-bit {}",
                 input_.path, trait, palette.channels.size() < 3 ? "grey" : "colour");
     add_own_masks({index_band});
+  }
+
+  void add_intensities() {
+    const std::vector<int> chosen = choose_bands();
+    encoding().type = PixelType::float32;
+    for (int i = 0; i < encoding().bands(); ++i) {
+      std::optional<PixelValue> nodata = nodata_for(chosen[encoding().plane_of(i)]);
+      if (nodata && !options_.nodata) *nodata *= *nodata;
+      encoding().nodata[i] = stored_nodata(nodata, PixelType::float32);
+    }
+    for (BandDescription& own : input_.description.bands) {
+      if (own.scale) *own.scale *= *own.scale;
+    }
+    input_.array.reset();
+    input_.layers.readers.push_back(make_intensity_reader(input_.source, dataset_.get(), chosen));
+    input_.to_verify.emplace_back(input_.source, false);
+    add_warning(input_.notes, "complex-as-intensity",
+                "{} has complex pixels; the output holds their intensity, and no phase",
+                input_.path);
+    add_own_masks(chosen);
   }
 
   void add_values() {

@@ -15,7 +15,10 @@ __all__ = [
     "corners",
     "deblur",
     "denoise",
+    "despeckle",
+    "destripe",
     "edges",
+    "fill",
     "gradient",
     "laplacian",
     "median",
@@ -509,6 +512,123 @@ def denoise(
 
 
 @overload
+def despeckle(
+    src: Name,
+    dst: Name,
+    *,
+    values: Literal["intensity", "amplitude", "db"] | None = None,
+    looks: PerBand | None = None,
+    grain: PerBand | None = None,
+    model: Matrix | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def despeckle(
+    src: Array,
+    dst: None = None,
+    *,
+    values: Literal["intensity", "amplitude", "db"] | None = None,
+    looks: PerBand | None = None,
+    grain: PerBand | None = None,
+    model: Matrix | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def despeckle(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    values: Literal["intensity", "amplitude", "db"] | None = None,
+    looks: PerBand | None = None,
+    grain: PerBand | None = None,
+    model: Matrix | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Remove radar speckle and keep the mean backscatter.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    values
+        What the pixels hold. Give one of intensity, amplitude, db. Default: auto.
+    looks
+        The equivalent number of looks; fewer remove more, and 0 leaves a band alone. Give a
+        number from 0 to 1000, or one per band. Default: auto.
+    grain
+        How far the speckle is correlated, as the sigma of a Gaussian. Give a number from 0 to
+        2, or one per band, in pixels. Default: auto.
+    model
+        The digest of the networks' weights, by which a record names them. Give a digest. Or
+        give an array. Default: 985ea7cc0172.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "despeckle",
+        src,
+        dst,
+        options,
+        values=values,
+        looks=looks,
+        grain=grain,
+        model=model,
+    )
+
+
+@overload
+def destripe(
+    src: Name,
+    dst: Name,
+    *,
+    direction: Literal["columns", "rows"] | None = None,
+    stripes: Matrix | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def destripe(
+    src: Array,
+    dst: None = None,
+    *,
+    direction: Literal["columns", "rows"] | None = None,
+    stripes: Matrix | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def destripe(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    direction: Literal["columns", "rows"] | None = None,
+    stripes: Matrix | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Remove a sensor's stripes or a scanner's banding.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    direction
+        What the stripes follow. Give one of columns, rows. Default: auto.
+    stripes
+        How much too bright each column or row is, as an offset plus a gain times the value.
+        Give none, or a matrix with a row of offsets and a row of gains for each band. Or give
+        an array. Default: auto.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "destripe",
+        src,
+        dst,
+        options,
+        direction=direction,
+        stripes=stripes,
+    )
+
+
+@overload
 def edges(
     src: Name,
     dst: Name,
@@ -578,6 +698,58 @@ def edges(
         high=high,
         min_length=min_length,
         recursive=recursive,
+    )
+
+
+@overload
+def fill(
+    src: Name,
+    dst: Name,
+    *,
+    max_distance: int | None = None,
+    outward: bool | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def fill(
+    src: Array,
+    dst: None = None,
+    *,
+    max_distance: int | None = None,
+    outward: bool | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def fill(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    max_distance: int | None = None,
+    outward: bool | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Fill gaps, voids and masked pixels from their surroundings.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    max_distance
+        How far to look for valid pixels on each side. Give a whole number from 1 to 2000, in
+        pixels. Default: 100.
+    outward
+        Also fill pixels that have data on one side only, such as a torn corner or a scene's
+        collar. Default: False.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "fill",
+        src,
+        dst,
+        options,
+        max_distance=max_distance,
+        outward=outward,
     )
 
 

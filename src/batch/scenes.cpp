@@ -33,7 +33,7 @@ bool leaves_something_open(const Step& step) {
 Scenes::Scenes(const Recipe& recipe, const std::vector<const Item*>& items, const Options& options)
     : recipe_(recipe), options_(options) {
   for (Step step : recipe.steps) {
-    if (!step.operation->restores) break;
+    if (!step.operation->restores || step.operation->surveys_files_apart) break;
     for (const Parameter& parameter : step.operation->parameters) {
       if (!parameter.for_separate_bands.empty())
         step.values[parameter.name] =
@@ -72,7 +72,7 @@ std::vector<Scenes::Stack> Scenes::stacks_of(const Scene& scene) const {
   for (const Item* item : scene.items) {
     throw_if_stopped(options_.stop);
     try {
-      Input input = open_input(item->input, options_.input);
+      Input input = open_input(item->input, reading_for(recipe_, options_.input));
       const auto stack = std::ranges::find_if(
           stacks, [&](const Stack& one) { return can_stack(one[0].second, input); });
       (stack != stacks.end() ? *stack : stacks.emplace_back()).emplace_back(item, std::move(input));

@@ -32,7 +32,7 @@ SharedSurvey::SharedSurvey(const Recipe& recipe, const std::vector<const Item*>&
     // when the batch reaches them.
     for (size_t i = share * items.size() / count; i < (share + 1) * items.size() / count; ++i) {
       try {
-        Input input = open_input(items[i]->input, options.input);
+        Input input = open_input(items[i]->input, reading_for(recipe, options.input));
         if (holds_flags(*items[i], input) && items.size() > 1) continue;
         by_kind[kind_of(input)].push_back(std::move(input));
         break;

@@ -52,8 +52,8 @@ bool take_any_fill(BoundRecipe& bound, const Survey::Means& means) {
   if (!fill) return false;
   input.take_fill(*fill);
   add_warning(input.notes, "untagged-fill",
-              "{} has fill of {} that no tag declares, which is left as it is; --nodata none would "
-              "take it for data",
+              "{} has fill of {} that no tag declares, which counts as invalid; --nodata none "
+              "would take it for data",
               input.path, static_cast<double>(fill->value));
   return true;
 }
@@ -74,10 +74,15 @@ bool BoundRecipe::needs_whole_image() const {
          });
 }
 
+InputOptions reading_for(const Recipe& recipe, InputOptions options) {
+  options.takes_intensity = !recipe.steps.empty() && recipe.steps[0].operation->takes_intensity;
+  return options;
+}
+
 Input open_for(const Recipe& recipe, const std::string& name, InputOptions options) {
   options.keeps_classes = std::ranges::all_of(
       recipe.steps, [](const Step& step) { return step.operation->picks_values; });
-  return open_input(name, options);
+  return open_input(name, reading_for(recipe, options));
 }
 
 BoundRecipe bind_blind(Session& session, const Recipe& recipe, Input input) {

@@ -36,6 +36,8 @@ struct BoundRecipe {
 
 // Opens an input in the way that suits the recipe.
 Input open_for(const Recipe& recipe, const std::string& name, InputOptions options);
+// Allows complex pixels if the recipe takes them. open_for() does that too.
+InputOptions reading_for(const Recipe& recipe, InputOptions options);
 
 // Examines the input, then surveys it to choose the automatic values, unless the recipe already has
 // them (`is_settled`).

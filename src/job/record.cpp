@@ -35,9 +35,11 @@ Json identity_of(const std::string& path) {
 
 std::string samples_of(const std::string& path) {
   constexpr std::int64_t kSample = 4096;
+  std::string samples(3 * kSample, '\0');
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored)) return samples;
   std::ifstream file(path, std::ios::binary | std::ios::ate);
   const std::int64_t last = std::max<std::int64_t>(std::int64_t{file.tellg()} - kSample, 0);
-  std::string samples(3 * kSample, '\0');
   for (int i = 0; i < 3; ++i) file.seekg(i * last / 2).read(samples.data() + i * kSample, kSample);
   return samples;
 }

@@ -10,6 +10,9 @@ namespace halotile {
 #define HALOTILE_OPERATIONS(X) \
   X(denoise) \
   X(deblur) \
+  X(despeckle) \
+  X(destripe) \
+  X(fill) \
   X(blur) \
   X(sharpen) \
   X(median) \

@@ -86,7 +86,7 @@ class Previewer {
         options_(with_warnings_kept(options)),
         recipes_(recipes_of(call)),
         stretch_(Stretch::parse(call.stretch)),
-        input_(open_input(call.input, options.input)),
+        input_(open_input(call.input, reading_for(recipes_[0], options.input))),
         bands_(bands_to_show(input_.description, input_.layers.encoding)),
         whole_(options_),
         session_(whole_, options_) {

@@ -51,6 +51,10 @@ struct Operation {
   // Whether the operation recovers what an instrument saw, band for band. Untagged fill is then
   // looked for, and a scene's band files share a survey.
   bool restores = false;
+  // Whether each band file of a scene needs a survey of its own all the same.
+  bool surveys_files_apart = false;
+  // Whether a recipe that begins with the operation reads complex pixels, as their intensity.
+  bool takes_intensity = false;
   // Whether every pixel of the result is a pixel of the input, so that a class map stays one.
   bool picks_values = false;
 

@@ -75,6 +75,13 @@ class Survey {
   void visit_places(const std::vector<Place>& places, size_t other_bytes,
                     const std::function<void(size_t, const Planes<const float>&)>& visit);
 
+  bool has_pixels() const { return means_.has_value(); }
+  // Reads rectangles of one size from the first image, untouched. Those without a valid pixel are
+  // left out.
+  Samples read(const std::vector<Rect>& rects, size_t other_bytes) {
+    return take(Sampler(layers_of_image(0), chains_[0], rects), other_bytes);
+  }
+
   using MakeStages = std::function<Stages(const ImageShape&)>;
   // Advances the survey past a step, so that later samples show that step's result.
   void move_past(const MakeStages& step);

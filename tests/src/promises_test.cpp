@@ -68,6 +68,7 @@ class Promise : public DeviceTest,
  protected:
   void SetUp() override { use(std::get<1>(GetParam())); }
   static const std::string& recipe() { return std::get<0>(GetParam()); }
+  static bool fills() { return recipe().starts_with("fill"); }
   Image run(const Image& image, const Settings& settings = {}) const {
     return apply(recipe(), image, settings);
   }
@@ -157,8 +158,8 @@ TEST_P(VectorPromise, DevicesDifferByRoundingAlone) {
   const Image here = run_stages(stages, image, on_device()).image;
   use_instruction_set("");
   const Image best = run_stages(stages, image, {}).image;
-  const bool is_learned =
-      recipe().starts_with("denoise --n") || recipe().ends_with("0.8 --noise 4");
+  const bool is_learned = recipe().starts_with("denoise --n") ||
+                          recipe().starts_with("despeckle") || recipe().ends_with("0.8 --noise 4");
   if (is_learned && !on_device().devices.gpus.empty()) {
     // A GPU runs the networks in float16. docs/denoising.md states this limit.
     EXPECT_LT(largest_difference(here, best), 1e-3 * 255);
@@ -176,7 +177,13 @@ TEST_P(Promise, AConstantStaysConstantAroundAHoleAcrossASeam) {
     Image image({130, 110}, encoding_of(PixelType::float32, 1, nodata));
     image.fill(
         0, [&](int64_t x, int64_t y) { return in_hole(x, y) ? static_cast<double>(nodata) : 100; });
-    EXPECT_TRUE(stays_flat(image, {.tile = 64})) << static_cast<double>(nodata);
+    if (fills()) {
+      const Image result = run(image, {.tile = 64});
+      image.fill(0, [](int64_t, int64_t) { return 100; });
+      EXPECT_TRUE(same_bits(result, image));
+    } else {
+      EXPECT_TRUE(stays_flat(image, {.tile = 64})) << static_cast<double>(nodata);
+    }
   }
 }
 
@@ -198,7 +205,7 @@ TEST_P(Promise, WhatIsHiddenInfluencesNothing) {
       return output_shape_of(recipe(), image).derived ? !std::isnan(result.at(0, x, y))
                                                       : result.at(1, x, y) == 255;
     };
-    EXPECT_FALSE(is_shown(66, 60));
+    EXPECT_EQ(is_shown(66, 60), fills());
     EXPECT_TRUE(is_shown(6, 5));
   }
 

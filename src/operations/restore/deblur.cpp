@@ -159,7 +159,7 @@ Operation deblur_operation() {
             .default_text = kAuto,
             .unit = "pixel values",
             .only_with = with_tv},
-           model_parameter(Network::deblur, {"prior", {"learned"}})},
+           model_parameter(Network::deblur, Parameter::Condition{"prior", {"learned"}})},
       .settle = settle_deblur,
       .make_stages =
           [](const Arguments& arguments, const ImageShape& input) {

@@ -2,7 +2,7 @@
 
 namespace halotile {
 
-Parameter model_parameter(Network network, const Parameter::Condition& only_with) {
+Parameter model_parameter(Network network, const std::optional<Parameter::Condition>& only_with) {
   const std::string digest = weights_digest(network);
   return {.name = "model",
           .help = "The digest of the networks' weights, by which a record names them",

@@ -8,7 +8,7 @@
 
 namespace halotile {
 
-Parameter model_parameter(Network network, const Parameter::Condition& only_with);
+Parameter model_parameter(Network network, const std::optional<Parameter::Condition>& only_with);
 
 // Warns if the step names other weights than those that it will use.
 void check_model(const Arguments& arguments, Survey& survey, const std::string& operation);
