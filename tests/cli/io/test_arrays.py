@@ -11,6 +11,7 @@ from osgeo import gdal
 from scipy import ndimage
 from support import (
     GEOTRANSFORM,
+    SANITIZED,
     call,
     halotile,
     needs_driver_for,
@@ -153,6 +154,8 @@ def test_cells_that_attributes_declare_missing_influence_nothing(
 @SUFFIXES
 def test_new_store_has_text_coordinates_and_a_crs_that_gdal_reads(suffix):
     needs_driver_for("out.zarr")
+    if SANITIZED and suffix == ".zarr":
+        pytest.skip("GDAL 3.6 leaks the text of a band's coordinate when it opens a store")
     dataset = cube()[["sst"]].assign_coords(time=["red", "green", "blue"])
     dataset["crs"] = ((), 0, {"crs_wkt": utm().ExportToWkt()})
     dataset.sst.attrs["grid_mapping"] = "crs"
