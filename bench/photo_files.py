@@ -8,6 +8,7 @@ tiffcp.
 import argparse
 import json
 import math
+import re
 import subprocess
 import tempfile
 from collections import Counter
@@ -54,7 +55,7 @@ STORAGE_TAGS = {
     *("Filter", "Interlace", "Palette", "Transparency", "SignificantBits", "BackgroundColor"),
     *("PaletteHistogram", "SuggestedPalette", "ModifyDate@PNG", "ProfileName", "ColorMap"),
     *("MinSampleValue", "MaxSampleValue", "SMinSampleValue", "SMaxSampleValue"),
-    *("JPEGTables", "ReferenceBlackWhite", "YCbCrPositioning"),
+    *("JPEGTables", "OtherImageStart", "ReferenceBlackWhite", "YCbCrPositioning"),
     *("YCbCrSubSampling", "YCbCrCoefficients", "T4Options", "T6Options", "HasExtendedXMP"),
     *("XMPToolkit", "CFARepeatPatternDim", "CFAPattern2", "TIFF-EPStandardID"),
     *("Padding", "PageNumber", "InkSet", "PreviewImage", "ThumbnailImage", "JpgFromRaw"),
@@ -71,6 +72,8 @@ EXCUSES = {
         "XMP:XMP-HDR",
         "XMP:XMP-Container",
         "XMP:XMP-Device",
+        *("XMP:XMP-apdi", "XMP:XMP-depth", "XMP:XMP-portrait"),  # Those of Apple's depth map.
+        "MakerNotes:Samsung",
         "PNG",
     ),
 }
@@ -97,26 +100,30 @@ def by_pillow(path: Path) -> Pages:
         return [np.array(frame.convert(plain.get(frame.mode, frame.mode))) for frame in frames]
 
 
+def values_of(page: Any) -> NDArray[Any]:
+    values: NDArray[Any] = page.asarray()
+    if page.photometric == tifffile.PHOTOMETRIC.PALETTE:
+        values = (page.colormap.T >> 8).astype("uint8")[values]
+    return np.moveaxis(values, 0, -1) if page.axes[0] == "S" else values
+
+
 def by_tifffile(path: Path) -> Pages:
     with tifffile.TiffFile(path) as tiff:
         if tiff.pages[0].bitspersample % 8:
             return by_pillow(path)
         pages = [page for page in tiff.pages if page.index == 0 or not page.subfiletype & 5]
-        return [
-            np.moveaxis(page.asarray(), 0, -1) if page.axes[0] == "S" else page.asarray()
-            for page in pages
-        ]
+        return [values_of(page) for page in pages]
 
 
-def reference_pixels(path: Path, folder: Path, ours: NDArray[Any]) -> Pages:
+def reference_pixels(path: Path, folder: Path) -> Pages:
     kind = kind_of(path)
     if kind == "RAW":
-        developing = ["-w", "-W", "-6", "-g", "2.4", "12.92", "-T", "-Z", f"{folder}/reference.tif"]
-        for gain in ["1", "1.5", "2", "3", "4"]:  # halotile chooses one of these.
-            output_of(["dcraw_emu", *developing, "-b", gain, path])
-            if (pages := by_tifffile(folder / "reference.tif"))[0].mean() >= ours.mean():
-                break
-        return pages
+        stated = tags_of(path).get("EXIF:IFD0:BaselineExposure", {}).get("val")
+        stops = stated if isinstance(stated, int | float) else 0
+        gain = np.clip(np.exp2(np.float32(1) + np.float32(stops)), 1, 8)
+        developing = f"-w -W -c 0 -6 -g 2.4 12.92 -aexpo {gain:.9g} 1 -T".split()
+        output_of(["dcraw_emu", *developing, "-Z", folder / "reference.tif", path])
+        return by_tifffile(folder / "reference.tif")
     if kind == "HEIC and AVIF":
         output_of(["heif-convert", "--quiet", path, folder / "reference.png"])
         return [by_opencv(file) for file in sorted(folder.glob("reference*.png"))]
@@ -126,6 +133,7 @@ def reference_pixels(path: Path, folder: Path, ours: NDArray[Any]) -> Pages:
         with tifffile.TiffFile(path) as tiff:
             page = tiff.pages[0]
             is_plain = page.bitspersample % 8 == 0 and page.photometric in (1, 2, 5, 8)
+            is_plain |= len({each.photometric for each in tiff.pages}) > 1  # Pillow mixes them up.
         if is_plain or page.bitspersample > 12:
             output_of(["tiffcp", "-c", "none", path, folder / "reference.tif"])
             return by_tifffile(folder / "reference.tif")
@@ -188,7 +196,11 @@ def lost_tags(path: Path, result: Path) -> list[str]:
         ):
             continue
         moved = after.get(f"EXIF:ExifIFD:{name}", {"val": 1 if name == "Orientation" else None})
-        if not is_same_value(tag["val"], after.get(key, moved)["val"]):
+        if name == "GDALMetadata":  # It gains the job's record.
+            items = re.findall(r'<Item name="[^"]*">[^<]*', tag["val"])
+            if not all(item in after[key]["val"] for item in items):
+                lost.append(key)
+        elif not is_same_value(tag["val"], after.get(key, moved)["val"]):
             lost.append(key)
     return lost
 
@@ -222,7 +234,7 @@ def check(path: Path) -> tuple[str, str]:
 
         ours = [by_opencv(exact)] if kind_of(path) == "PNG" else by_tifffile(exact)
         try:
-            theirs = reference_pixels(path, folder, ours[0])
+            theirs = reference_pixels(path, folder)
         except (OSError, ValueError, AttributeError, subprocess.CalledProcessError) as error:
             return "no reference", type(error).__name__
         if kind_of(path) == "HEIC and AVIF":  # Any of a file's pictures may be the primary one.

@@ -7,6 +7,7 @@
 
 #include "core/bytes.h"
 #include "core/error.h"
+#include "io/camera/heif_boxes.h"
 #include "io/codec/png_format.h"
 #include "io/gdal/gdal.h"
 #include "io/metadata/file_bytes.h"
@@ -34,6 +35,7 @@ class HeifFile {
     const heif_image_handle* handle = handle_.get();
     PhotoTags tags = read_tags();
     read_colour(tags);
+    tags.extras.note_trailer(bytes_);
     if (heif_context_get_number_of_top_level_images(context_.get()) > 1)
       tags.extras.left_out.insert("further pictures");
     if (bytes_.compare(8, 4, "avis") == 0 || bytes_.compare(8, 4, "msf1") == 0)
@@ -50,7 +52,10 @@ class HeifFile {
         .type = is_deep() ? PixelType::uint16 : PixelType::uint8,
         .premultiplied = has_alpha() && heif_image_handle_is_premultiplied_alpha(handle) != 0};
     if (image.size.area() <= 0) throw DamageError("{}: the file is damaged: it has no size", name_);
-    describe_bands(kind_of_profile(tags.profile) == "GRAY", has_alpha(), image.description);
+    // A colour profile needs three bands.
+    const bool grey =
+        tags.profile.empty() ? is_monochrome() : kind_of_profile(tags.profile) == "GRAY";
+    describe_bands(grey, has_alpha(), image.description);
     take_photo_tags(std::move(tags), image.description);
     mark_upright(image.size, image.description);
     // libheif holds up to four copies, in its steps from the codec's planes to turned RGB.
@@ -83,6 +88,12 @@ class HeifFile {
  private:
   bool is_deep() const { return heif_image_handle_get_luma_bits_per_pixel(handle_.get()) > 8; }
   bool has_alpha() const { return heif_image_handle_has_alpha_channel(handle_.get()) != 0; }
+
+  bool is_monochrome() const {
+    heif_item_id primary = 0;
+    check(heif_context_get_primary_image_ID(context_.get(), &primary));
+    return is_monochrome_heif(bytes_, primary);
+  }
 
   PhotoTags read_tags() const {
     const heif_image_handle* handle = handle_.get();

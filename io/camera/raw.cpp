@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "core/bytes.h"
 #include "core/error.h"
@@ -50,7 +49,9 @@ class RawFile {
   RawFile(const std::string& source, std::string name) : name_(std::move(name)) {
     libraw_output_params_t& settings = raw_->imgdata.params;
     settings.use_camera_wb = 1;
+    // These two would let a frame's contents change its brightness.
     settings.no_auto_bright = 1;
+    settings.adjust_maximum_thr = 0;
     settings.output_bps = 16;
     settings.gamm[0] = 1 / 2.4;
     settings.gamm[1] = 12.92;
@@ -110,8 +111,11 @@ class RawFile {
       reinterpret_cast<void (*)(int)>(set_threads)(threads);
     check(raw_->unpack());
     if (is_damaged_) check(LIBRAW_DATA_ERROR);
+    libraw_output_params_t& settings = raw_->imgdata.params;
+    settings.exp_correc = 1;
+    settings.exp_shift = exposure_gain();
+    settings.exp_preser = 1;  // The gain falls towards white, so that it clips nothing.
     check(raw_->dcraw_process());
-    raw_->imgdata.params.bright = exposure_gain();
     int status = 0;
     const std::shared_ptr<libraw_processed_image_t> made(raw_->dcraw_make_mem_image(&status),
                                                          LibRaw::dcraw_clear_mem);
@@ -125,22 +129,12 @@ class RawFile {
   }
 
  private:
-  // Cameras leave room above a scene's highlights, and brighten their own JPEGs to make up for it.
-  // This takes as much of that room as clips almost nothing. LibRaw's own rule would clip 1% of the
-  // picture, and turn night into day.
+  // Cameras leave about one stop of room above a scene's white, and brighten their own JPEGs to
+  // make
+  // up for it. A DNG may ask for more or less.
   float exposure_gain() const {
-    constexpr int kLevels = 0x2000;
-    constexpr int64_t kOneClippedIn = 10'000;
-    const libraw_data_t& data = raw_->imgdata;
-    const auto* histograms = raw_->get_internal_data_pointer()->output_data.histogram;
-    for (const float gain : {4.0F, 3.0F, 2.0F, 1.5F}) {
-      int64_t clipped = 0;
-      for (const auto& counts : std::span(histograms, data.idata.colors))
-        clipped = std::max(clipped, std::reduce(counts + std::lround(kLevels / gain),
-                                                counts + kLevels, int64_t{0}));
-      if (clipped * kOneClippedIn <= int64_t{data.sizes.width} * data.sizes.height) return gain;
-    }
-    return 1;
+    const float stops = raw_->imgdata.color.dng_levels.baseline_exposure;  // -999 if there is none.
+    return std::clamp(std::exp2(1 + (stops > -100 ? stops : 0)), 1.0F, 8.0F);
   }
 
   std::string camera_name() const {

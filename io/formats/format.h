@@ -99,6 +99,8 @@ struct Format {
     // Estimates the bytes of memory that the driver uses outside GDAL's cache.
     size_t (*copy_memory)(const Target& target, const CreationOptions& options) = nullptr;
     void (*prepare_description)(Description& description) = nullptr;
+    // Has add_tags() write a profile that the driver rejects. Returns false if it does not fit.
+    bool (*keep_profile)(const std::string& profile, Target& target) = nullptr;
     void (*after_copy)(void* dataset, const Target& target) = nullptr;
     // If this returns false, add_tags() stores everything, and GDAL is to write no .aux.xml.
     bool (*needs_sidecar)(const Target& target) = nullptr;

@@ -96,7 +96,7 @@ size_t jpeg_copy_memory(const Target& target, const CreationOptions& /*options*/
 
 // halotile writes a JPEG's binary EXIF structure itself, so GDAL's text copy of the tags would only
 // end up in a sidecar.
-void drop_exif_text(Description& description) {
+void prepare_jpeg_description(Description& description) {
   if (description.exif.empty()) return;
   std::erase_if(description.metadata[""],
                 [](const std::string& line) { return line.starts_with("EXIF_"); });
@@ -133,7 +133,7 @@ Format jpeg_format() {
                       .add_defaults = add_jpeg_defaults,
                       .is_lossy = [](const CreationOptions& /*options*/) { return true; },
                       .copy_memory = jpeg_copy_memory,
-                      .prepare_description = drop_exif_text,
+                      .prepare_description = prepare_jpeg_description,
                       .needs_sidecar = picture_needs_sidecar,
                       .can_refill = can_refill_jpeg,
                       .refill = refill_jpeg_target,
@@ -154,6 +154,14 @@ void add_png_defaults(CreationOptions& options, const Target& target) {
 void refill_png_target(const std::filesystem::path& path, GDALDatasetH pixels, const Target& target,
                        const std::function<void(double)>& progress) {
   refill_png(path, pixels, !target.is_map, progress, target.path);
+}
+
+// libpng rejects profiles that viewers accept, such as the sRGB that Photoshop long embedded.
+bool keep_png_profile(const std::string& profile, Target& target) {
+  if (kind_of_profile(profile) != (target.blocks.encoding.bands() < 3 ? "GRAY" : "RGB "))
+    return false;
+  target.description.extras.png_colour += png_profile_chunk(profile);
+  return true;
 }
 
 void add_png_tags(const File& file, const Target& target) {
@@ -180,6 +188,7 @@ Format png_format() {
           .writing = {.notices_failed_writes = true,
                       .add_defaults = add_png_defaults,
                       .copy_memory = memory_for_rows,
+                      .keep_profile = keep_png_profile,
                       .needs_sidecar = picture_needs_sidecar,
                       .can_refill = [](const CreationOptions& options) { return options.empty(); },
                       .refill = refill_png_target,

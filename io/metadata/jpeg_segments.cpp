@@ -154,6 +154,8 @@ PhotoTags read_jpeg_tags(const std::string& path) {
   tags.xmp = xmp.joined();
   take_resources(resources, extras);
   extras.quality = jpeg_quality_for(tables);
+  const VsiFile file(path);
+  extras.note_trailer(file.read(std::max<size_t>(file.size(), 4) - 4, 4));
   return tags;
 }
 

@@ -37,6 +37,11 @@ struct PhotoExtras {
 
   // What the file holds that would not match a changed picture, such as "HDR gain map".
   std::set<std::string> left_out;
+
+  // Samsung's phones append their own notes to a file, with any video or unedited picture.
+  void note_trailer(std::string_view end_of_file) {
+    if (end_of_file.ends_with("SEFT")) left_out.insert("Samsung trailer");
+  }
 };
 
 struct PhotoTags {

@@ -138,7 +138,22 @@ std::string raw_text_chunk(const std::string& name, const std::string& bytes) {
   return png::chunk("tEXt", text + '\n');
 }
 
+// The chunk holds a name, the number of a compression method, and the profile.
+void take_profile(const std::string& contents, PhotoTags& tags) {
+  tags.profile = inflated(contents.substr(std::min(contents.find('\0') + 2, contents.size())));
+  if (tags.profile.empty()) tags.extras.left_out.insert("damaged colour profile");
+}
+
 }  // namespace
+
+std::string png_profile_chunk(const std::string& profile) {
+  size_t size = 0;
+  const std::unique_ptr<void, decltype(&VSIFree)> packed(
+      CPLZLibDeflate(profile.data(), profile.size(), -1, nullptr, 0, &size), VSIFree);
+  if (!packed) throw std::bad_alloc();
+  return png::chunk("iCCP",
+                    "ICC Profile\0\0"s.append(static_cast<const char*>(packed.get()), size));
+}
 
 PhotoTags read_png_tags(const std::string& path) {
   const VsiFile file(path);
@@ -171,7 +186,10 @@ PhotoTags read_png_tags(const std::string& path) {
                    } else if (type == "acTL") {
                      tags.extras.left_out.insert("animation");
                    }
-                   has_profile = has_profile || type == "iCCP";
+                   if (type == "iCCP") {
+                     has_profile = true;
+                     take_profile(contents, tags);
+                   }
                    return true;
                  });
   tags.extras.is_hdr = is_hdr_transfer(static_cast<int>(number_at(colour["cICP"], 1, 1)));

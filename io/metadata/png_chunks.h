@@ -10,6 +10,8 @@ namespace halotile {
 
 PhotoTags read_png_tags(const std::string& path);
 
+std::string png_profile_chunk(const std::string& profile);
+
 bool is_interlaced_png(const std::string& path);
 
 // Adds tags to a finished file, in place.

@@ -130,7 +130,10 @@ CopyLosses check_format_holds(Target& target, const CreationOptions& copy_option
     Target plain = target;
     if (plain.description.metadata.erase("COLOR_PROFILE") == 0) throw;
     const CopyLosses losses = try_copy(plain, copy_options);
+    const auto keep = target.format().writing.keep_profile;
+    const bool is_kept = keep != nullptr && keep(target.description.profile(), plain);
     target = std::move(plain);
+    if (is_kept) return losses;
     add_warning(target.notes, "profile-dropped",
                 "{} rejects the input's colour profile, which is left out", target.driver);
     return losses;

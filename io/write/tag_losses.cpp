@@ -3,6 +3,18 @@
 #include <fmt/ranges.h>
 
 namespace halotile {
+namespace {
+
+// GDAL reports EXIF tags as text too. Such a copy would keep a photo's place after the user has
+// removed the GPS tags.
+void drop_exif_text(Description& description) {
+  description.metadata.erase("EXIF");
+  if (!description.exif.is_embedded()) return;
+  std::erase_if(description.metadata[""],
+                [](const std::string& line) { return line.starts_with("EXIF_"); });
+}
+
+}  // namespace
 
 void fit_tags_to_format(Target& target, const CreationOptions& options, const Encoding& encoding) {
   Description& description = target.description;
@@ -10,6 +22,7 @@ void fit_tags_to_format(Target& target, const CreationOptions& options, const En
   const Format& format = target.format();
   const Format::Holds& holds = format.holds;
   if (extras.profile_implied_in == target.driver) description.set_profile("");
+  if (holds.exif_bytes && !description.exif.empty()) drop_exif_text(description);
 
   const auto lose = [&](const char* code, bool applies, const char* what, const char* better) {
     if (applies)

@@ -132,10 +132,17 @@ def light_of(stored):
     return np.where(stored <= 0.04045, stored / 12.92, ((stored + 0.055) / 1.055) ** 2.4)
 
 
-def write_dng(path, pixels, orientation=1, exposure=1.0, noise=0.0):
-    """A Bayer sensor's view of sRGB pixels under a warm light, behind a thumbnail."""
+def srgb_of(light):
+    return np.where(light <= 0.0031308, light * 12.92, 1.055 * light ** (1 / 2.4) - 0.055)
+
+
+def write_dng(path, pixels, orientation=1, baseline=-1, noise=0.0):
+    """A Bayer sensor's view of sRGB pixels under a warm light, behind a thumbnail.
+
+    White fills the sensor's range, so by default the file declines the usual stop of gain.
+    """
     neutral = np.array([0.8, 1, 0.5])
-    light = exposure * light_of(pixels / 255) * neutral
+    light = light_of(pixels / 255) * neutral
     rows, columns = np.indices(pixels.shape[:2])
     mosaic = light[rows, columns, rows % 2 + columns % 2]
     mosaic = mosaic + noise * np.sqrt(mosaic + 0.01) * np.random.default_rng(1).normal(
@@ -155,10 +162,13 @@ def write_dng(path, pixels, orientation=1, exposure=1.0, noise=0.0):
         (50721, "2i", 9, fractions(np.linalg.inv(SRGB_TO_XYZ))),
         (50728, "2I", 3, fractions(neutral)),
     ]
+    if baseline is not None:
+        camera.append((50730, "2i", 1, fractions(baseline)))
     sensor = [(33421, "H", 2, (2, 2)), (33422, "B", 4, (0, 1, 1, 2))]
     sensor += [(50714, "H", 1, 512), (50717, "H", 1, 16383)]
     with tifffile.TiffWriter(path) as tiff:
-        tiff.write(pixels[::8, ::8], subfiletype=1, subifds=1, extratags=camera, metadata=None)
+        thumbnail = pixels[::8, ::8].astype("uint8")
+        tiff.write(thumbnail, subfiletype=1, subifds=1, extratags=camera, metadata=None)
         levels = (512 + mosaic * (16383 - 512)).clip(0, 16383).astype("uint16")
         tiff.write(levels, photometric="cfa", extratags=sensor, metadata=None)
     return path

@@ -21,6 +21,7 @@ from photos import (
     pixels_of,
     segment,
     set_tags,
+    srgb_of,
     swapped_profile,
     tags_of,
     write_dng,
@@ -52,11 +53,33 @@ def test_raw_is_developed_upright_with_its_white_balance_and_tags(name, orientat
     assert "DNGVersion" not in tags
 
 
-@pytest.mark.parametrize(("exposure", "result"), [(0.45, 0.9), (0.05, 0.2)])
-def test_raw_is_brightened_without_clipping_and_night_stays_dark(exposure, result):
-    grey = np.broadcast_to(np.linspace(0, 255, 128)[:, None], (96, 128, 3)).astype("uint8")
-    halotile("blur", write_dng("in.dng", grey, exposure=exposure), "out.tif", *UNCHANGED)
-    assert light_of(pixels_of("out.tif")[40, -1, 1] / 65535) == pytest.approx(result, rel=0.03)
+def ramp_developed(exposure, lamp=0, stops=None):
+    """Returns the light in the result along a ramp that rises to `exposure`."""
+    light = np.tile(np.linspace(0, exposure, 128), (96, 1))
+    light[:20, :20] = lamp
+    write_dng("in.dng", np.dstack([255 * srgb_of(light)] * 3), baseline=stops)
+    halotile("blur", "in.dng", "out.tif", *UNCHANGED, "--overwrite")
+    return light_of(pixels_of("out.tif")[60, :, 1] / 65535)
+
+
+@pytest.mark.parametrize(("lamp", "stops", "gain"), [(0, None, 2), (0.85, None, 2), (1, 1, 4)])
+def test_raws_brightness_does_not_depend_on_what_it_shows(lamp, stops, gain):
+    assert ramp_developed(0.05, lamp, stops)[-1] == pytest.approx(0.05 * gain, rel=0.02)
+
+
+def test_raws_highlights_are_not_clipped():
+    light = ramp_developed(0.98)
+    assert (np.diff(light[4:-4:4]) > 0).all()
+    assert 0.99 < light[-1] < 1
+
+
+@pytest.mark.parametrize("name", ["in.heic", "in.avif"])
+def test_monochrome_heif_stays_grey(name):
+    grey = picture()[..., 1]
+    Image.fromarray(grey).save("grey.png")
+    write_heif(name, "grey.png")
+    assert halotile("blur", name, "out.tif", *UNCHANGED)["bands"] == 1
+    assert mean_error(pixels_of("out.tif"), grey) < 2
 
 
 def test_raw_becomes_a_jpeg_without_an_option():

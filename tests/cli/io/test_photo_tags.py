@@ -73,6 +73,14 @@ def test_photo_keeps_its_resolution_iptc_and_comment(first, second):
     assert b"hello" in Path(result).read_bytes()
 
 
+@pytest.mark.parametrize("route", [["tif"], ["tif", "tif"], ["webp", "tif"], ["tif", "png"]])
+def test_no_copy_of_a_photos_place_outlives_its_gps_tags(route):
+    set_tags(write_jpeg("in.jpg"), "-GPSLatitude=51.25", "-GPSLatitudeRef=N")
+    result = through("in.jpg", *route)
+    assert tags_of(result)["GPSLatitude"] == 51.25
+    assert b"GPSLat" not in Path(set_tags(result, "-GPS:all=")).read_bytes()
+
+
 def test_resolution_that_only_exif_gives_reaches_a_png():
     set_tags(
         write_jpeg("in.jpg"),
@@ -114,6 +122,21 @@ def test_png_keeps_its_colour_and_text_chunks_wherever_they_stand():
     items = gdal.Open(through("in.png", "tif")).GetMetadata()
     assert (items["Author"], items["A_b"], items["Title"]) == ("Ana Ölz", "c", "Kahvi ☕")
     assert "Author: Ana Ölz".encode() in Path(through("in.png", "jpg")).read_bytes()
+
+
+@pytest.mark.parametrize("source", ["in.jpg", "in.png"])
+def test_png_keeps_a_profile_that_libpng_finds_fault_with(source):
+    profile = swapped_profile() + b"\0"  # Its length is no longer the one that it states.
+    Image.fromarray(picture()).save(source, icc_profile=profile)
+    assert halotile("blur", source, "out.png")["warnings"] == []
+    assert Image.open("out.png").info["icc_profile"] == profile
+
+
+def test_damaged_profile_and_samsungs_trailer_are_named():
+    write_png("in.png", chunk(b"iCCP", b"name\0\0rubbish"))
+    assert "damaged colour profile" in halotile("blur", "in.png", "out.png")["warnings"][0]
+    Path("in.jpg").write_bytes(jpeg_bytes(picture()) + b"SEFH" + bytes(12) + b"SEFT")
+    assert "Samsung trailer" in halotile("blur", "in.jpg", "out.jpg")["warnings"][0]
 
 
 def test_gamma_of_a_png_becomes_a_profile_elsewhere():
