@@ -16,7 +16,7 @@ bool Encoding::has_nodata() const {
 }
 
 PixelValue Encoding::fill(int band) const {
-  return nodata[band].value_or(is_float(type) ? kInvalid : 0);
+  return nodata[band].value_or(solid_fill.value_or(is_float(type) ? kInvalid : 0));
 }
 
 void fill_invalid(const StoredTile& tile) {

@@ -23,10 +23,11 @@ struct Encoding {
   std::vector<double> origins;
   std::optional<float> white;  // If set, results are stored inverted, as `white` minus the value.
 
-  bool untagged =
-      false;  // The file does not declare its nodata value, or that it has invalid pixels.
-  bool hides_zeros =
-      false;  // A pixel that is zero in every band is cleared in the masks as it is read.
+  // The file does not declare its nodata value, or that it has invalid pixels.
+  bool untagged = false;
+  // The value of invalid pixels, which valid ones may have too. As an input is read, its mask is
+  // cleared where all bands have this value in a solid area. See tiling/solid_fill.h.
+  std::optional<PixelValue> solid_fill;
 
   // Returns the encoding that stages work in: float32, with NaN for invalid pixels and alpha from 0
   // to 1.
@@ -39,8 +40,8 @@ struct Encoding {
   bool has_nodata() const;
   size_t bytes(Size size) const { return size.area() * (planes() * size_of(type) + masks); }
 
-  // Returns the value stored for an invalid pixel of `band`: its nodata value if it has one,
-  // otherwise NaN for float types and zero for integer types.
+  // Returns the value stored for an invalid pixel of `band`: its nodata value or solid fill if it
+  // has one, otherwise NaN for float types and zero for integer types.
   PixelValue fill(int band) const;
 };
 

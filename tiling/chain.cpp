@@ -96,7 +96,7 @@ Chain Chain::with_feather(int64_t feather) const {
 
 Rect Chain::reads(Rect wanted) const {
   for (const Link& link : std::views::reverse(links)) wanted = link.extents(wanted).known;
-  return wanted;
+  return margin > 0 ? wanted.grown(margin).clipped(Rect::of(input.size)) : wanted;
 }
 
 std::vector<Chain> make_chains(const Stages& stages, const ImageShape& input,

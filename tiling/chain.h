@@ -38,6 +38,7 @@ struct Link {
 struct Chain {
   ImageShape input;
   std::vector<Link> links;
+  int64_t margin = 0;  // Read around the stages' input, to tell which of its pixels are valid.
 
   const ImageShape& output() const { return links.empty() ? input : links.back().output; }
   bool exact() const { return links.empty() || links.back().exact(); }

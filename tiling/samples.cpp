@@ -10,6 +10,7 @@
 #include "core/error.h"
 #include "core/pool.h"
 #include "tiling/engine.h"
+#include "tiling/solid_fill.h"
 #include "tiling/source.h"
 
 namespace halotile {
@@ -170,7 +171,7 @@ void Sampler::read(const std::vector<StoredTile>& tiles, const Control& control)
     }
     reader.release();
   }
-  for (const StoredTile& tile : tiles) hide_zeros(tile);
+  for (const StoredTile& tile : tiles) hide_solid_fill(tile);
 }
 
 void Sampler::find_patches(const Control& control,

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "tiling/solid_fill.h"
 #include "tiling/spool.h"
 
 namespace halotile {
@@ -41,20 +42,6 @@ void copy_chunk(const RawPlanes& chunk, size_t layer, const StoredTile& tile) {
   }
 }
 
-void hide_zeros(const StoredTile& tile) {
-  if (!tile.encoding->hides_zeros) return;
-  const RawPlanes values = tile.values();
-  visit_type(values.type, [&]<typename T>(T) {
-    const T* first = values.plane<T>(0).data;
-    std::uint8_t* mask = tile.masks().plane<std::uint8_t>(0).data;
-    for (int64_t i = 0, area = tile.rect.area(); i < area; ++i) {
-      int plane = 0;
-      while (plane < values.count && first[plane * area + i] == 0) ++plane;
-      if (plane == values.count) mask[i] = 0;
-    }
-  });
-}
-
 Source::Source(const Layers& layers, const Rect& area, std::span<const InputPlan> plans,
                int threads, const Control& control)
     : layers_(layers), area_(area), spooled_(plans.front().spooled) {
@@ -91,7 +78,7 @@ void Source::gather(Held& held, const StoredTile& tile) {
     for (const auto* slot : held[i]) copy_chunk(slot->chunk, i, tile);
     caches_[i].release(held[i]);
   }
-  hide_zeros(tile);
+  hide_solid_fill(tile);
 }
 
 void Source::abort(const std::exception_ptr& failure) {

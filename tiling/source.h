@@ -17,9 +17,6 @@ std::vector<ChunkLayout> layouts_of(const Layers& layers);
 // are masks, which only mark pixels as invalid, so the tile's masks must start as all valid.
 void copy_chunk(const RawPlanes& chunk, size_t layer, const StoredTile& tile);
 
-// Call this once a tile has all its chunks. It applies Encoding::hides_zeros.
-void hide_zeros(const StoredTile& tile);
-
 class Source {
  public:
   // The chunks of each layer that one tile has reserved.

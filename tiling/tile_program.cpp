@@ -50,7 +50,8 @@ TileProgram::TileProgram(Chain chain, Encoding input, Encoding output, Size larg
     room = largest_extents_[i].padded.size();
     if (link.footprint.border) alpha_margin_ = std::max(alpha_margin_, link.footprint.reach);
   }
-  make_room(room, chain_.input.bands);
+  largest_input_ = largest_input_.grown(chain_.margin).clipped(chain_.input.size);
+  make_room(room.grown(chain_.margin), chain_.input.bands);
   if (input_.alpha) {
     alpha_floats_ = Planes<float>::padded_elements(largest_input_.grown(alpha_margin_), 1);
   }
@@ -76,7 +77,8 @@ Planes<float> TileProgram::produce(const Workspace& space, size_t links, const R
                                    const Rect& room) const {
   float* buffer = space.buffers.at(links % 2);
   if (links == 0) {
-    const auto planes = Planes<float>::padded(buffer, room, chain_.input.bands);
+    const auto planes =
+        Planes<float>::padded(buffer, room.united(space.from.rect), chain_.input.bands);
     unpack(space.from, planes, space.alpha, space.queue);
     return planes;
   }

@@ -26,8 +26,8 @@ void Input::take_fill(const Fill& found) {
   fill = found;
   // Beside a mask, the output has to say which pixels are invalid anyway.
   encoding.untagged = encoding.masks == 0;
-  encoding.hides_zeros = found.in_all_bands;
-  if (found.in_all_bands) {
+  if (found.only_solid) {
+    encoding.solid_fill = found.value;
     encoding.masks = 1;
   } else {
     std::ranges::fill(encoding.nodata, found.value);

@@ -53,7 +53,7 @@ struct Layers {
 // Invalid pixels that no tag declares.
 struct Fill {
   PixelValue value = 0;
-  bool in_all_bands = false;  // A pixel is fill only if all its bands are zero.
+  bool only_solid = false;  // The data have this value too. See Encoding::solid_fill.
 };
 
 class Download;

@@ -111,6 +111,8 @@ std::optional<Recoding> plan_recoding(const OutputOptions& options, Input& input
     BandDescription& own = description.bands[encoding.plane_of(band)];
     if (own.scale || own.offset) own.scale = own.scale.value_or(1) / recoding.gains[band];
   }
+  if (encoding.solid_fill)
+    encoding.solid_fill = std::round(*encoding.solid_fill * recoding.gains[0]);
   encoding.premultiplied = encoding.premultiplied && !converts;
   // A NaN needs a mask, which a photo's viewers would not read.
   if (is_float(encoding.type) && !encoding.has_nodata() && target.format().holds.only_picture) {

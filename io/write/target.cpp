@@ -48,8 +48,12 @@ Encoding choose_encoding(const Input& input, const Result& result, PixelType typ
   std::optional<PixelValue> nodata;
   if (from.untagged && !result.derived) {
     // The fill stays as it is. Valid pixels avoid its value, unless the input's have it too.
-    if (!lossy && (from.has_nodata() || is_float(type)))
-      nodata = nearest_value(type, from.nodata[0].value_or(0));
+    const PixelValue fill = nearest_value(type, from.fill(0));
+    if (from.has_nodata() && !lossy) {
+      nodata = fill;
+    } else {
+      encoding.solid_fill = fill;
+    }
     encoding.nodata.assign(result.bands, nodata);
     encoding.untagged = true;
     return encoding;

@@ -10,6 +10,7 @@
 #include "io/disk/work_folder.h"
 #include "src/batch/islands.h"
 #include "src/job/record.h"
+#include "tiling/solid_fill.h"
 
 namespace halotile {
 namespace {
@@ -93,7 +94,7 @@ void Mosaic::settle() {
 
   result_ = input_ = shape_of(whole.input);
   steps_shared_ = recipe_.steps.size() - (recipe_.points() ? 1 : 0);
-  margin_ = 0;
+  margin_ = whole.input.layers.encoding.solid_fill ? kSolidFillRun : 0;
   for (size_t i = 0; i < recipe_.steps.size(); ++i) {
     const auto chains =
         make_chains(Recipe{{recipe_.steps[i]}}.make_stages(result_), result_, options_.halo);

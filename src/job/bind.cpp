@@ -10,6 +10,7 @@
 #include "src/survey/examine.h"
 #include "src/survey/fill_survey.h"
 #include "src/survey/survey.h"
+#include "tiling/solid_fill.h"
 
 namespace halotile {
 namespace {
@@ -42,6 +43,7 @@ class SurveyLoan {
 void link_stages(const Session& session, BoundRecipe& bound) {
   const ImageShape shape = shape_of(bound.input);
   bound.chains = make_chains(bound.recipe.make_stages(shape), shape, session.options().halo);
+  if (bound.input.layers.encoding.solid_fill) bound.chains.front().margin = kSolidFillRun;
 }
 
 bool take_any_fill(BoundRecipe& bound, const Survey::Means& means) {

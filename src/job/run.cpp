@@ -31,7 +31,7 @@ std::string in_words(const Input& input) {
   if (format_of(input.driver).reading.open != nullptr) words += " by " + input.driver;
   if (const std::optional<Fill>& fill = input.fill)
     words += fmt::format(" around {}{}", static_cast<double>(fill->value),
-                         fill->in_all_bands ? " in all bands" : "");
+                         fill->only_solid ? " in solid areas" : "");
   if (input.description.has_classes()) words += " as classes";
   if (origins.empty() && input.sparse_bands.empty()) return words;
   return words + fmt::format(" from {} without {}", fmt::join(origins, ","),

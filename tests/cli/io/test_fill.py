@@ -101,6 +101,67 @@ def test_true_zeros_of_one_band_stay_data_inside_a_collar():
     assert has_no_marks("out.tif")
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+def test_true_zeros_stay_data_beside_a_collar_in_a_single_band(dtype):
+    dark = read(SCENE)[3:4, :192, :192] - 50.0
+    noise = np.random.default_rng(0).normal(0, 6, dark.shape)
+    pixels = np.where(collar(192), 0, (dark.clip(3) + noise).clip(0)).astype(dtype)
+    write("in.tif", pixels)
+    halotile("denoise", "in.tif", "out.tif", "--noise", 6)
+    halotile("denoise", "in.tif", "tiled.tif", "--noise", 6, "--tile", 64)
+    result = read("out.tif")
+    np.testing.assert_array_equal(result, read("tiled.tif"))
+    assert (result[:, collar(192)] == 0).all()
+    specks = (pixels[0] == 0) & ndimage.binary_erosion(~collar(192), iterations=4)
+    assert specks.sum() > 300
+    assert (result[0, specks] > 0).mean() > 0.95
+    assert has_no_marks("out.tif")
+
+
+@pytest.mark.parametrize("name", ["out.tif", "out.png"])
+def test_white_collar_is_fill_and_a_white_roof_is_not(name):
+    pixels = np.where(collar(192), 255, read(SCENE)[:3, :192, :192]).astype("uint8")
+    pixels[:, 90:100, 90:100] = 255
+    write("in.tif", pixels)
+    write("masked.tif", pixels, mask=~collar(192))
+    halotile(*QUICK, "in.tif", name, "--noise", 9)
+    halotile(*QUICK, "masked.tif", "expected.tif", "--noise", 9)
+    np.testing.assert_array_equal(read(name), np.where(collar(192), 255, read("expected.tif")))
+    halotile(*QUICK, "in.tif", "deep.tif", "--depth", 16)
+    assert (read("deep.tif")[:, collar(192)] == 65535).all()
+
+
+def field(grain, seed=0):
+    values = ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=(1, 300, 300)), grain)
+    return values / values.std()
+
+
+def cut_off(values, threshold, dtype="float32"):
+    return np.where(values < threshold, 0, values).astype(dtype)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: cut_off(np.exp(1.5 * field(9) - 2), 0.1),
+        lambda: cut_off((40 * field(20) + 30 + 2 * field(1, 1)).clip(0, 100), 15, "uint8"),
+        lambda: cut_off(15 * field(10) + 3 * field(1.5, 1), 10),
+        lambda: cut_off(300 * field(25) + 30 * field(4, 1), 40, "int16"),
+    ],
+    ids=["rain", "sea ice", "radar echo", "sea cliffs"],
+)
+def test_zeros_below_a_threshold_stay_data(make):
+    write("in.tif", make())
+    assert "untagged-fill" not in halotile("fill", "in.tif", "out.tif")["warning_codes"]
+    np.testing.assert_array_equal(read("out.tif"), read("in.tif"))
+
+
+def test_collar_at_the_foot_of_a_smooth_hill_is_fill():
+    y, x = np.mgrid[-96:96, -96:96]
+    write("in.tif", np.where(collar(192), 0, 900 - 3 * np.hypot(x, y)).astype("float32")[None])
+    assert "untagged-fill" in halotile(*QUICK, "in.tif", "out.tif")["warning_codes"]
+
+
 def shadowed(noise):
     pixels = 1.3 * read(CAMERA) - 45.0
     return (pixels + np.random.default_rng(0).normal(0, noise, pixels.shape)).clip(0, 255)
