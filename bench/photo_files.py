@@ -178,6 +178,13 @@ def is_same_value(before: Any, after: Any) -> bool:
         return False
 
 
+def has_profile_of_another_picture(path: Path) -> bool:
+    if kind_of(path) != "HEIC and AVIF":
+        return False
+    found = re.search(r", primary\n.*?color profile: (\w+)", output_of(["heif-info", path]), re.S)
+    return found is not None and found[1] == "no"
+
+
 def lost_tags(path: Path, result: Path) -> list[str]:
     after = tags_of(result)
     is_decoded = kind_of(path) in ("RAW", "HEIC and AVIF")
@@ -192,12 +199,14 @@ def lost_tags(path: Path, result: Path) -> list[str]:
             or (groups[-1] == "IFD0" and tag["id"] >= FIRST_DNG_TAG)
             or (name in ("WhitePoint", "PrimaryChromaticities") and is_grey)
             or (kind_of(path) == "RAW" and (groups[-1] == "XMP-crs" or name == "Format"))
+            or (name == "ImageDescription" and str(tag["val"]).startswith('{"shape":'))
+            or (groups[0] == "ICC_Profile" and has_profile_of_another_picture(path))
             or (is_decoded and name in CHANGED_BY_DECODING)
         ):
             continue
         moved = after.get(f"EXIF:ExifIFD:{name}", {"val": 1 if name == "Orientation" else None})
         if name == "GDALMetadata":  # It gains the job's record.
-            items = re.findall(r'<Item name="[^"]*">[^<]*', tag["val"])
+            items = re.findall(r'<Item name="[^"]*">[^<]+', tag["val"])
             if not all(item in after[key]["val"] for item in items):
                 lost.append(key)
         elif not is_same_value(tag["val"], after.get(key, moved)["val"]):
@@ -235,7 +244,13 @@ def check(path: Path) -> tuple[str, str]:
         ours = [by_opencv(exact)] if kind_of(path) == "PNG" else by_tifffile(exact)
         try:
             theirs = reference_pixels(path, folder)
-        except (OSError, ValueError, AttributeError, subprocess.CalledProcessError) as error:
+        except (
+            OSError,
+            ValueError,
+            AttributeError,
+            NotImplementedError,
+            subprocess.CalledProcessError,
+        ) as error:
             return "no reference", type(error).__name__
         if kind_of(path) == "HEIC and AVIF":  # Any of a file's pictures may be the primary one.
             if ours[0].dtype == np.uint16:  # Decoders fill the lowest bits in different ways.

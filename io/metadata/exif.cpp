@@ -25,15 +25,38 @@ constexpr auto kResolutionTags =
 constexpr auto kOtherTags = std::to_array<int>(
     {TIFFTAG_MAKE, TIFFTAG_MODEL, TIFFTAG_PAGENAME, TIFFTAG_CAMERASERIALNUMBER, TIFFTAG_LENSINFO,
      TIFFTAG_ORIGINALRAWFILENAME, 18246, 18249, 40091, 40092, 40093, 40094, 40095});
+// These mean something in a TIFF only. GDAL carries the last three for an RGB image.
+constexpr auto kPositionTags = std::to_array<int>({TIFFTAG_XPOSITION, TIFFTAG_YPOSITION});
+constexpr auto kColourTags = std::to_array<int>(
+    {TIFFTAG_WHITEPOINT, TIFFTAG_PRIMARYCHROMATICITIES, TIFFTAG_TRANSFERFUNCTION});
+
+// Such a text may hold a microscope's settings. Unlike a maker's other tags, it has no offsets, and
+// so can be moved.
+bool is_makers_text(int number, const TiffTag& tag) {
+  constexpr int kGeoTiffTexts = 34737;
+  return tag.type == TIFF_ASCII && number >= 32768 && number < TIFFTAG_DNGVERSION &&
+         number != kGeoTiffTexts && number != TIFFTAG_GDAL_METADATA &&
+         number != TIFFTAG_GDAL_NODATA && number != TIFFTAG_RICHTIFFIPTC &&
+         number != TIFFTAG_PHOTOSHOP && number != TIFFTAG_ICCPROFILE &&
+         number != TIFFTAG_IMAGESOURCEDATA;
+}
+
+bool describes_photo(const TiffDirectory::value_type& entry) {
+  return std::ranges::count(kOtherTags, entry.first) > 0 ||
+         is_makers_text(entry.first, entry.second);
+}
 
 // Many RAW files have the exposure there too, as TIFF/EP allows. Others look for it among the
 // camera's.
 bool is_exposure_tag(int tag) {
   constexpr int kTimeZone = 34858;
+  constexpr int kSelfTimer = 34859;
   constexpr int kImageNumber = 37393;
-  constexpr auto kSingle = std::to_array<int>(
-      {EXIFTAG_EXPOSURETIME, EXIFTAG_FNUMBER, EXIFTAG_EXPOSUREPROGRAM, EXIFTAG_ISOSPEEDRATINGS,
-       kTimeZone, EXIFTAG_DATETIMEORIGINAL, EXIFTAG_DATETIMEDIGITIZED, kImageNumber});
+  constexpr int kSensingMethod = 37399;
+  constexpr auto kSingle =
+      std::to_array<int>({EXIFTAG_EXPOSURETIME, EXIFTAG_FNUMBER, EXIFTAG_EXPOSUREPROGRAM,
+                          EXIFTAG_ISOSPEEDRATINGS, kTimeZone, kSelfTimer, EXIFTAG_DATETIMEORIGINAL,
+                          EXIFTAG_DATETIMEDIGITIZED, kImageNumber, kSensingMethod});
   return std::ranges::count(kSingle, tag) > 0 ||
          (tag >= EXIFTAG_SHUTTERSPEEDVALUE && tag <= EXIFTAG_FOCALLENGTH);
 }
@@ -93,6 +116,8 @@ void remove_thumbnail(std::string& blob) {
 }  // namespace
 
 Exif::Exif(Directories directories) : tags_(std::move(directories)) {
+  constexpr std::uint16_t kKodakNotes = 33424;
+  has_fixed_notes_ = tags_.image.contains(kKodakNotes);
   for (const auto& entry : tags_.image) {
     if (is_exposure_tag(entry.first)) tags_.camera.insert(entry);
   }
@@ -100,18 +125,22 @@ Exif::Exif(Directories directories) : tags_(std::move(directories)) {
     const auto& [number, tag] = entry;
     if (number == TIFFTAG_ORIENTATION) return tag.type != TIFF_SHORT;
     if (std::ranges::count(kPlainTexts, number) > 0) return tag.type != TIFF_ASCII;
-    return std::ranges::count(kResolutionTags, number) + std::ranges::count(kOtherTags, number) ==
-           0;
+    return is_exposure_tag(number) ||
+           (!describes_photo(entry) && std::ranges::count(kResolutionTags, number) +
+                                               std::ranges::count(kPositionTags, number) +
+                                               std::ranges::count(kColourTags, number) ==
+                                           0);
   });
   tags_.camera.erase(kInteroperabilityTag);
   const auto notes = tags_.camera.find(EXIFTAG_MAKERNOTE);
   if (notes == tags_.camera.end()) return;
   std::string& bytes = notes->second.bytes;
   blank_jpegs(bytes);
-  has_fixed_notes_ =
+  const bool is_fixed =
       bytes.size() > kLargestMovedNotes ||
       std::ranges::none_of(kMovableNotes, [&](auto start) { return bytes.starts_with(start); });
-  if (has_fixed_notes_) tags_.camera.erase(notes);
+  if (is_fixed) tags_.camera.erase(notes);
+  has_fixed_notes_ = has_fixed_notes_ || is_fixed;
 }
 
 Exif Exif::from_tiff(const ByteReader& read, std::uint64_t directory) {
@@ -119,7 +148,7 @@ Exif Exif::from_tiff(const ByteReader& read, std::uint64_t directory) {
   const auto below = [&](const TiffDirectory& parent, std::uint16_t tag) {
     return flavour.parse(read, number_in(parent, tag), kMostValueBytes);
   };
-  Directories all{flavour.parse(read, directory, 4_KiB)};
+  Directories all{flavour.parse(read, directory, 128_KiB)};
   all.camera = below(all.image, TIFFTAG_EXIFIFD);
   all.gps = below(all.image, TIFFTAG_GPSIFD);
   all.interoperability = below(all.camera, kInteroperabilityTag);
@@ -138,7 +167,13 @@ Exif Exif::from_blob(std::string blob) {
 
 bool Exif::empty() const {
   return blob_.empty() && tags_.camera.empty() && tags_.gps.empty() && orientation() == 1 &&
-         std::ranges::none_of(kOtherTags, [&](int tag) { return tags_.image.contains(tag); });
+         std::ranges::none_of(tags_.image, describes_photo);
+}
+
+bool Exif::has_tags_for_tiff() const {
+  const auto has = [&](int tag) { return tags_.image.contains(tag); };
+  return !empty() || std::ranges::any_of(kPositionTags, has) ||
+         std::ranges::any_of(kColourTags, has);
 }
 
 int Exif::orientation() const {
@@ -188,11 +223,13 @@ void Exif::set_number(bool of_camera, std::uint16_t tag, std::uint32_t value) {
 void Exif::set_upright() { set_number(false, TIFFTAG_ORIENTATION, 1); }
 
 void Exif::set_size(Size size) {
+  for (const int tag : kPositionTags) tags_.image.erase(tag);
   set_number(true, EXIFTAG_PIXELXDIMENSION, size.width);
   set_number(true, EXIFTAG_PIXELYDIMENSION, size.height);
 }
 
 void Exif::set_srgb() {
+  for (const int tag : kColourTags) tags_.image.erase(tag);
   set_number(true, EXIFTAG_COLORSPACE, 1);
   if (tags_.interoperability.contains(1) && !tags_.interoperability.at(1).bytes.starts_with("R98"))
     tags_.interoperability.clear();

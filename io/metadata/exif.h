@@ -35,6 +35,7 @@ class Exif {
 
   // Returns true if there is nothing here beyond what GDAL's own metadata carries.
   bool empty() const;
+  bool has_tags_for_tiff() const;  // Also counts those that no other format would miss.
   // Whether it came whole from a JPEG or the like, and not from the tags of a TIFF.
   bool is_embedded() const { return !blob_.empty(); }
   // Returns the EXIF orientation, from 1 to 8. It is 1 if the pixels are stored upright.

@@ -4,7 +4,11 @@
 #include <tiff.h>
 
 #include <algorithm>
+#include <bit>
+#include <cctype>
+#include <utility>
 
+#include "core/bytes.h"
 #include "io/metadata/jpeg_segments.h"
 #include "io/metadata/photoshop.h"
 #include "io/metadata/stack_layout.h"
@@ -74,8 +78,16 @@ void take_photo_tags(PhotoTags tags, Description& description) {
 
 void take_tiff_tags(const ByteReader& read, std::uint64_t directory, Description& description) {
   description.exif = Exif::from_tiff(read, directory);
-  for (const auto& [item, tag] : kTextItems) description.exif.add_text(tag, "");
   const TiffFlavour flavour = TiffFlavour::of(read);
+  for (const auto& [item, tag] : kTextItems) {
+    description.exif.add_text(tag, "");
+    // Where a small number comes first under the same tag, libtiff takes that for the text.
+    const std::string text = description.item(std::string(item));
+    if (text.size() != 1 || std::iscntrl(static_cast<unsigned char>(text[0])) == 0) continue;
+    const TiffTag own = flavour.parse(read, directory, 4_KiB)[tag];
+    description.set_item(std::string(item),
+                         own.type == TIFF_ASCII ? own.bytes.substr(0, own.bytes.find('\0')) : "");
+  }
   take_resources(flavour.stored_bytes(read, directory, TIFFTAG_PHOTOSHOP, kMostTagBytes),
                  description.extras);
   const std::string iptc =
@@ -140,7 +152,7 @@ PhotoTags photo_tags_of(const Description& description, bool for_jpeg) {
 void add_to_tiff(const File& file, const Description& description, bool is_rescaled) {
   const PhotoExtras& extras = description.extras;
   const ColourSpace space = description.space;
-  if (description.exif.empty() && extras.iptc.empty() && extras.photoshop.empty() &&
+  if (!description.exif.has_tags_for_tiff() && extras.iptc.empty() && extras.photoshop.empty() &&
       space == ColourSpace::plain && !description.layout) {
     return;
   }
@@ -150,7 +162,14 @@ void add_to_tiff(const File& file, const Description& description, bool is_resca
   TiffDirectory image = flavour.parse(read, flavour.first_directory(read), file.size(), &next);
   const std::uint64_t start = file.size() + file.size() % 2;
   std::string bytes;
-  image.merge(description.exif.place(flavour, start, bytes));
+  TiffDirectory own = description.exif.place(flavour, start, bytes);
+  // This curve has an entry for each value of a sample, once or for each of three colours.
+  if (const auto curve = own.find(TIFFTAG_TRANSFERFUNCTION); curve != own.end()) {
+    const std::uint64_t entries = curve->second.count / (curve->second.count % 3 == 0 ? 3 : 1);
+    if (std::cmp_not_equal(std::countr_zero(entries), image.at(TIFFTAG_BITSPERSAMPLE).numbers()[0]))
+      own.erase(curve);
+  }
+  image.merge(own);
   if (!extras.iptc.empty())
     image[TIFFTAG_RICHTIFFIPTC] = TiffTag::of_bytes(TIFF_UNDEFINED, extras.iptc);
   if (!extras.photoshop.empty())

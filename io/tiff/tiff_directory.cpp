@@ -209,7 +209,10 @@ TiffDirectory TiffFlavour::parse_if(const ByteReader& read, std::uint64_t offset
         size <= word ? table.substr(at + 4 + word, size) : read(field(4 + word, word), size);
     if (values.size() != size) continue;
     tag.bytes = reordered(values, tag.type, swapped);
-    directory.emplace(field(0, 2), std::move(tag));
+    // Some scanners write a number and then the text under one tag.
+    TiffTag& kept = directory[field(0, 2)];
+    if (kept.count == 0 || (kept.type != TIFF_ASCII && tag.type == TIFF_ASCII))
+      kept = std::move(tag);
   }
   return directory;
 }

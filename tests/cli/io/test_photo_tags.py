@@ -329,3 +329,37 @@ def test_depth_rounds_once_and_takes_floats_from_0_to_1():
 )
 def test_faulty_depth_or_quality_is_refused(words, fault):
     assert fault in refusal(2, words[0], CAMERA, "out.tif", *words[1:])
+
+
+@pytest.mark.parametrize("extension", ["tif", "png"])
+def test_instruments_own_text_in_a_tiff_is_kept(extension):
+    settings = "[Beam]\nHV=5000\n" * 900
+    tifffile.imwrite("in.tif", picture()[..., 0], extratags=[(34682, "s", 0, settings)])
+    with tifffile.TiffFile(through("in.tif", extension, "tif")) as tiff:
+        tag = tiff.pages[0].tags[34682]
+        tiff.filehandle.seek(tag.valueoffset)
+        assert tiff.filehandle.read(tag.count) == settings.encode() + b"\0"
+
+
+def test_palette_tiff_keeps_its_position_and_colorimetry_while_they_hold():
+    ramp = np.arange(256, dtype="uint16") * 257
+    own = [(286, "2I", 1, (1, 2)), (301, "H", 256, ramp), (318, "2I", 2, (31, 100, 33, 100))]
+    tifffile.imwrite("in.tif", picture()[..., 0], colormap=np.stack([ramp] * 3), extratags=own)
+
+    def kept(*words):
+        halotile("blur", "in.tif", "out.tif", "--overwrite", *words)
+        with tifffile.TiffFile("out.tif") as tiff:
+            return [number for number, *_ in own if number in tiff.pages[0].tags]
+
+    assert kept() == [286, 301, 318]
+    assert kept("--window", "5,5,20,20") == [301, 318]
+    assert kept("--depth", 16) == [286, 318]
+
+
+def test_text_behind_a_number_under_the_same_tag_is_kept():
+    tifffile.imwrite("in.tif", picture(), software="Scanner 3", extratags=[(304, "H", 1, 3)])
+    stored = Path("in.tif").read_bytes()
+    entry = struct.pack("<HHIH", 304, 3, 1, 3)
+    assert stored.count(entry) == 1
+    Path("in.tif").write_bytes(stored.replace(entry, struct.pack("<HHIH", 305, 3, 1, 3)))
+    assert gdal.Open(through("in.tif", "tif")).GetMetadataItem("TIFFTAG_SOFTWARE") == "Scanner 3"
