@@ -10,7 +10,7 @@
 #include "io/disk/names.h"
 #include "io/gdal/gdal.h"
 #include "io/write/output_format.h"
-#include "io/write/point_file.h"
+#include "io/write/vector_file.h"
 
 namespace halotile {
 namespace {
@@ -80,7 +80,7 @@ std::string driver_by_header(const std::filesystem::path& path) {
 
 std::string ExtensionRule::for_output_of(const std::string& own) const {
   const auto driver_for = [&](const std::string& name) {
-    return points ? choose_point_driver(name, format) : choose_driver(name, format);
+    return vectors ? choose_vector_driver(*vectors, name, format) : choose_driver(name, format);
   };
   if (given.find('/') != std::string::npos) {
     throw UsageError("--extension {}: give one such as tif or png", given);
@@ -90,7 +90,7 @@ std::string ExtensionRule::for_output_of(const std::string& own) const {
     driver_for("--extension *" + extension);
     return extension;
   }
-  if (points && format.empty()) return point_extension("");
+  if (vectors && format.empty()) return vector_extension("");
   if (format.empty()) {
     const Format* input = format_with_extension(own);
     if (input != nullptr && input->holds.arrays && (input->kept_by_batch || has_variable))
@@ -102,7 +102,7 @@ std::string ExtensionRule::for_output_of(const std::string& own) const {
   }
   const GdalScope gdal;
   const std::string driver = driver_for("");
-  if (points) return point_extension(driver);
+  if (vectors) return vector_extension(driver);
   const CPLStringList known(
       CSLTokenizeString(item_of(GDALGetDriverByName(driver.c_str()), GDAL_DMD_EXTENSIONS).c_str()));
   if (own.size() > 1 && known.FindString(own.c_str() + 1) >= 0) return own;

@@ -2,8 +2,11 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
+
+#include "io/write/vector_file.h"
 
 namespace halotile {
 
@@ -27,7 +30,7 @@ std::string driver_by_header(const std::filesystem::path& path);
 struct ExtensionRule {
   std::string given;
   std::string format;
-  bool points = false;
+  std::optional<Geometry> vectors;  // Unset if the result is an image.
   bool floats = false;
   bool map = false;  // The result is an edge map, which a lossy format would spoil.
 

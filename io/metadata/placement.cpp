@@ -5,6 +5,7 @@
 #include <ogr_srs_api.h>
 
 #include <cmath>
+#include <numbers>
 
 #include "io/gdal/gdal.h"
 
@@ -40,8 +41,18 @@ std::shared_ptr<void> longitude_and_latitude() {
 Placement::Placement(const Description& description, const std::string& label)
     : geotransform_(description.geotransform.value_or(std::array<double, 6>{0, 1, 0, 0, 0, -1})) {
   if (description.geotransform) crs_ = description.crs;
-  if (description.geotransform || !description.georeferenced()) return;
+  if (!description.geotransform && description.georeferenced()) use_transformer(description, label);
+  if (!crs_) return;
+  if (OSRIsGeographic(crs()) == FALSE) {
+    unit_ = OSRGetLinearUnits(crs(), nullptr);
+    return;
+  }
+  unit_ = OSRGetAngularUnits(crs(), nullptr);
+  const double radius = OSRGetSemiMajor(crs(), nullptr);
+  ellipsoid_ = {radius, 1 - std::pow(OSRGetSemiMinor(crs(), nullptr) / radius, 2)};
+}
 
+void Placement::use_transformer(const Description& description, const std::string& label) {
   const GdalScope gdal;
   const bool has_points = !description.control_points.empty();
   void* transformer = has_points ? by_control_points(description.control_points)
@@ -63,6 +74,19 @@ std::array<double, 2> Placement::of(double column, double row) const {
   GDALUseTransformer(transformer_.get(), FALSE, 1, &column, &row, &height, &placed);
   if (placed == FALSE) return {NAN, NAN};
   return {column, row};
+}
+
+double Placement::distance(const std::array<double, 2>& from,
+                           const std::array<double, 2>& to) const {
+  const double east = (to[0] - from[0]) * unit_;
+  const double north = (to[1] - from[1]) * unit_;
+  if (!ellipsoid_) return std::hypot(east, north);
+  const auto [radius, squared_eccentricity] = *ellipsoid_;
+  const double latitude = (from[1] + to[1]) / 2 * unit_;
+  const double shrink = 1 - squared_eccentricity * std::pow(std::sin(latitude), 2);
+  return radius / std::sqrt(shrink) *
+         std::hypot(std::remainder(east, 2 * std::numbers::pi) * std::cos(latitude),
+                    north * (1 - squared_eccentricity) / shrink);
 }
 
 }  // namespace halotile

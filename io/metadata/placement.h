@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "io/metadata/description.h"
@@ -23,7 +24,20 @@ class Placement {
   // (0, 0) is the outer corner of the first pixel.
   std::array<double, 2> of(double column, double row) const;
 
+  // Returns the distance between two nearby map coordinates: in metres on the map's plane or, for
+  // longitude and latitude, on the ellipsoid. Without a CRS it is in the coordinates' own unit.
+  double distance(const std::array<double, 2>& from, const std::array<double, 2>& to) const;
+
  private:
+  struct Ellipsoid {
+    double radius;  // At the equator, in metres.
+    double squared_eccentricity;
+  };
+
+  void use_transformer(const Description& description, const std::string& label);
+
+  double unit_ = 1;  // Of the coordinates, in metres, or in radians if there is an ellipsoid.
+  std::optional<Ellipsoid> ellipsoid_;
   std::array<double, 6> geotransform_;
   std::shared_ptr<void> transformer_;
   std::shared_ptr<void> crs_;

@@ -184,7 +184,7 @@ def corners(
     min_distance: int | None = None,
     **options: Any,
 ) -> Summary | Array:
-    """Find corners, as points in a .gpkg, .geojson or .csv.
+    """Find corners, as points in a .gpkg, .geojson, .fgb or .csv.
 
     Parameters
     ----------
@@ -663,7 +663,7 @@ def edges(
     recursive: bool | None = None,
     **options: Any,
 ) -> Summary | Array:
-    """Find outlines by Canny's method, as 255 on 0.
+    """Find outlines by Canny's method, as 255 on 0 or as lines.
 
     Parameters
     ----------

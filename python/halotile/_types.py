@@ -31,6 +31,7 @@ class Summary(TypedDict):
     bands: int
     type: str
     points: NotRequired[int]
+    lines: NotRequired[int]
     recipe: str
     steps: list[Step]
     device: str

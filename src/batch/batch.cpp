@@ -256,6 +256,10 @@ class Batch {
   std::exception_ptr failure_;
 };
 
+Recipe for_outputs(const Recipe& recipe, const BatchOptions& batch, const Options& options) {
+  return recipe.for_output("any." + batch.extension, options.output.format);
+}
+
 }  // namespace
 
 Listing list_batch(const Recipe& recipe, const std::vector<std::string>& inputs,
@@ -270,7 +274,7 @@ Listing list_batch(const Recipe& recipe, const std::vector<std::string>& inputs,
     throw UsageError("--to {}: give a local folder, or one in s3://, gs:// or az://",
                      batch.to.string());
   }
-  return list_inputs(inputs, recipe, batch, options);
+  return list_inputs(inputs, for_outputs(recipe, batch, options), batch, options);
 }
 
 BatchSummary run_batch(const Recipe& recipe, Listing listing, const BatchOptions& batch,
@@ -286,7 +290,7 @@ BatchSummary run_batch(const Recipe& recipe, Listing listing, const BatchOptions
   }
   Options for_all = options;
   for_all.input = options_for_all(names, options.input, options.stop);
-  return Batch(recipe, std::move(listing), batch, for_all).run();
+  return Batch(for_outputs(recipe, batch, options), std::move(listing), batch, for_all).run();
 }
 
 }  // namespace halotile

@@ -32,12 +32,12 @@ class Inspector {
   using enum ExistingOutput::Kind;
 
   Inspector(const Ledger& ledger, const std::string& name, const std::string& output,
-            const Ledger::Entry& wanted, bool points, const std::stop_token& stop)
+            const Ledger::Entry& wanted, bool vectors, const std::stop_token& stop)
       : ledger_(ledger),
         entry_(ledger.find(name)),
         output_(output),
         wanted_(wanted),
-        points_(points),
+        vectors_(vectors),
         stop_(stop) {
     if (entry_ != nullptr) sidecars_ = std::span(entry_->files).subspan(1);
   }
@@ -127,7 +127,7 @@ class Inspector {
   }
 
   bool is_whole() {
-    if (!whole_) whole_ = points_ || find_damage(output_, stop_).empty();
+    if (!whole_) whole_ = vectors_ || find_damage(output_, stop_).empty();
     return *whole_;
   }
 
@@ -135,10 +135,10 @@ class Inspector {
   bool is_cut_short() {
     return stamp_anywhere(output_).bytes < entry_->files[0].bytes &&
            entry_->head.starts_with(bytes_of(output_, false)) &&
-           (points_ ? !bytes_of(output_, true).ends_with('\n') : !is_whole());
+           (vectors_ ? !bytes_of(output_, true).ends_with('\n') : !is_whole());
   }
   bool is_copy_of_table() const {
-    return points_ && entry_->checksums.empty() &&
+    return vectors_ && entry_->checksums.empty() &&
            stamp_anywhere(output_).bytes == entry_->files[0].bytes &&
            entry_->head == bytes_of(output_, false);
   }
@@ -172,7 +172,7 @@ class Inspector {
   const Ledger::Entry* entry_;
   const std::string& output_;
   const Ledger::Entry& wanted_;
-  bool points_;
+  bool vectors_;
   const std::stop_token& stop_;
   std::span<const Stamp> sidecars_;
   std::optional<JobRecord> record_;
@@ -236,9 +236,9 @@ bool is_current(const Ledger& ledger, const Ledger::Entry& entry, const std::str
 }
 
 ExistingOutput inspect_output(const Ledger& ledger, const std::string& name,
-                              const std::string& output, const Ledger::Entry& wanted, bool points,
+                              const std::string& output, const Ledger::Entry& wanted, bool vectors,
                               const std::stop_token& stop) {
-  return Inspector(ledger, name, output, wanted, points, stop).decide();
+  return Inspector(ledger, name, output, wanted, vectors, stop).decide();
 }
 
 ExistingOutput inspect_copy(const Ledger& ledger, const std::string& name,

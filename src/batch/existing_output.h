@@ -42,7 +42,7 @@ struct ExistingOutput {
 // Classifies an output that is not known to be current, which may mean reading the whole file.
 // `wanted` holds the call, the sources and the identity of the job that would write it.
 ExistingOutput inspect_output(const Ledger& ledger, const std::string& name,
-                              const std::string& output, const Ledger::Entry& wanted, bool points,
+                              const std::string& output, const Ledger::Entry& wanted, bool vectors,
                               const std::stop_token& stop);
 
 // The same for a copy, which has no record of its own.

@@ -7,7 +7,7 @@
 #include "io/disk/work_folder.h"
 #include "io/products/product_names.h"
 #include "io/write/output_format.h"
-#include "io/write/point_file.h"
+#include "io/write/vector_file.h"
 #include "src/batch/existing_output.h"
 #include "src/job/planner.h"
 #include "src/job/record.h"
@@ -21,7 +21,7 @@ constexpr int64_t kValuesForThread = 16 << 20;
 
 bool makes_plain_images(const Recipe& recipe) {
   const std::vector<Chain> chains = usual_chains(recipe);
-  return !recipe.points() && !chains.empty() && chains.back().output().storage == nullptr;
+  return !recipe.geometry() && !chains.empty() && chains.back().output().storage == nullptr;
 }
 
 // Returns whether the input's own kind of TIFF, such as COG, can take the result.
@@ -124,7 +124,7 @@ void ImageMaker::make(const Item& item, Input input, const Turn& turn, Outcome& 
   sourced.identity = JobIdentity::of(job.recipe, options, job.input, context_for(item));
 
   const ExistingOutput existing = inspect_output(means_.ledger, item.name, outcome.output, sourced,
-                                                 recipe_.points().has_value(), options_.stop);
+                                                 recipe_.geometry().has_value(), options_.stop);
   if (existing.kind == ExistingOutput::Kind::finished) {
     mark_skipped(outcome, existing.recipe);
     const Ledger::Entry* earlier = means_.ledger.find(item.name);
@@ -196,7 +196,7 @@ void ImageMaker::run_job(Session& session, const Job& job, Outcome& outcome) con
     outcome.on_gpu = !summary.devices.gpus.empty();
     describe_new_files(entry, job.item.name, result, summary.checked_range);
     job.turn.on_result(result);
-    // A CSV file of points cannot hold a job record, so its ledger entry must survive a power cut.
+    // A CSV or FlatGeobuf file holds no job record, so its ledger entry must survive a power cut.
     enter(entry, outcome, drops_metadata(summary.format));
   };
   const OutputFile file{

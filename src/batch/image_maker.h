@@ -67,7 +67,7 @@ class ImageMaker {
   Means means_;
   const Options& options_;
   Recipe recipe_;
-  bool makes_plain_images_;  // Not points or measurements.
+  bool makes_plain_images_;  // Not vectors or measurements.
   std::optional<Mosaics> mosaics_;
   std::optional<SharedSurvey> survey_;
   std::optional<Scenes> scenes_;

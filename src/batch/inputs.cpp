@@ -101,14 +101,12 @@ Listing list_inputs(const std::vector<std::string>& words, const Recipe& recipe,
   const std::vector<Chain> chains = usual_chains(recipe);
   const ImageShape result =
       chains.empty() ? ImageShape{.type = PixelType::uint8} : chains.back().output();
-  const ExtensionRule rule{batch.extension,
-                           output.format,
-                           recipe.points().has_value(),
-                           !output.depth && is_float(output.type.value_or(result.type)),
-                           result.derived,
-                           !options.input.variable.empty()};
+  const ExtensionRule rule{
+      batch.extension,   output.format,
+      recipe.geometry(), !output.depth && is_float(output.type.value_or(result.type)),
+      result.derived,    !options.input.variable.empty()};
   const bool keeps_formats =
-      rule.given.empty() && rule.format.empty() && !rule.points && result.storage == nullptr;
+      rule.given.empty() && rule.format.empty() && !rule.vectors && result.storage == nullptr;
   std::map<std::string, std::string> extensions;
   for (Item& item : listing.items) {
     if (item.role != Item::Role::image) continue;

@@ -172,7 +172,7 @@ void Mosaic::make_hidden_file(Island& island, size_t number) {
   }
   Session session(session_, options);
   const BoundRecipe bound = bind(session, first, std::move(input));
-  render_to_file(session, bound, file_destination(island.file, options, bound),
+  render_to_file(session, bound, image_destination(image_target(island.file, options, bound)),
                  {island.file, identity});
 }
 
@@ -238,6 +238,7 @@ void Mosaic::make_sheet(Session& job, Input sheet, const OutputFile& file) const
     if (const std::optional<PointRule> rule = recipe_.points()) {
       return sheet_point_destination(file.path, options, sheet, within, *rule, greatest_);
     }
+    if (recipe_.makes_lines) return sheet_line_destination(file.path, options, sheet, within);
     ImageShape result = result_;
     result.origins = bound.result().origins;
     return sheet_destination(file.path, options, sheet, within, result);

@@ -119,7 +119,10 @@ void add_operation(CLI::App& program, const Operation& operation, Call& call) {
       *program.add_subcommand(operation.name, operation.summary)->group("Operations");
   command.footer(fmt::format("Example:\n  halotile {} in.tif out.{} {}", operation.name,
                              operation.points ? "gpkg" : "tif", operation.example));
-  add_files(command, call, operation.points ? "The points to write" : "The image to write");
+  const char* image = operation.make_line_stages
+                          ? "The image to write, or a .gpkg, .geojson or .fgb for lines"
+                          : "The image to write";
+  add_files(command, call, operation.points ? "The points to write" : image);
   for (const Parameter& parameter : operation.parameters) add_parameter(command, parameter, call);
   add_job_options(command, call.options);
   command.callback([&] { run_recipe({{make_step(operation, call.values)}}, call); });
@@ -133,7 +136,7 @@ void add_commands(CLI::App& program, Call& call) {
   chain.footer("Example:\n  halotile run 'denoise --weight 15 ! blur --sigma 0.5' in.tif out.tif");
   add_recipe(chain, call.recipe,
              "Operations with ! between them, or @FILE to repeat the recipe of an earlier output");
-  add_files(chain, call, "The image or the points to write");
+  add_files(chain, call, "The image, points or lines to write");
   add_job_options(chain, call.options);
   chain.callback([&] { run_recipe(parse_recipe(call.recipe), call); });
 

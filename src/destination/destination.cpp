@@ -43,6 +43,7 @@ std::unique_ptr<Destination> file_destination(const std::string& path, const Opt
                                               const BoundRecipe& bound) {
   if (const std::optional<PointRule> rule = bound.recipe.points())
     return point_destination(path, options, bound, *rule);
+  if (bound.recipe.makes_lines) return line_destination(path, options, bound);
   return image_destination(image_target(path, options, bound));
 }
 

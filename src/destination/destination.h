@@ -1,4 +1,4 @@
-// A destination receives the result of a job's last pass. It makes an image, a list of points, or a
+// A destination receives the result of a job's last pass. It makes an image, points, lines, or a
 // sum such as the image's moments.
 #pragma once
 
@@ -107,11 +107,13 @@ Target image_target(const std::string& path, const Options& options, const Bound
 std::unique_ptr<Destination> image_destination(Target target);
 std::unique_ptr<Destination> point_destination(const std::string& path, const Options& options,
                                                const BoundRecipe& bound, const PointRule& rule);
-// Returns a destination for an image file or a file of points, whichever the recipe makes.
+std::unique_ptr<Destination> line_destination(const std::string& path, const Options& options,
+                                              const BoundRecipe& bound);
+// Returns a destination for a file of pixels, points or lines, whichever the recipe makes.
 std::unique_ptr<Destination> file_destination(const std::string& path, const Options& options,
                                               const BoundRecipe& bound);
 
-// These two functions return the image or point destination for one input of a mosaic. The job
+// These functions return the image, point or line destination for one input of a mosaic. The job
 // reads the whole mosaic, in which `sheet` lies at `place`.
 std::unique_ptr<Destination> sheet_destination(const std::string& path, const Options& options,
                                                const Input& sheet, const Rect& place,
@@ -120,6 +122,8 @@ std::unique_ptr<Destination> sheet_point_destination(const std::string& path,
                                                      const Options& options, const Input& sheet,
                                                      const Rect& place, const PointRule& rule,
                                                      float greatest);
+std::unique_ptr<Destination> sheet_line_destination(const std::string& path, const Options& options,
+                                                    const Input& sheet, const Rect& place);
 
 struct Point {
   int64_t row = 0;

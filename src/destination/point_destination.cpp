@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "core/error.h"
-#include "io/write/point_file.h"
+#include "io/write/vector_file.h"
 #include "src/destination/destination.h"
 #include "src/job/record.h"
 #include "tiling/checkpoints.h"
@@ -145,7 +145,7 @@ class PointListDestination final : public PeakRecorder {
 
   void describe(Summary& summary) const override {
     summary.size = region_.size();
-    summary.points = std::ssize(result_);
+    summary.vectors = {"point", std::ssize(result_)};
   }
   BlockSink& begin(const std::string& /*record*/, const Control& control) override {
     return start_recording(control);
@@ -164,10 +164,10 @@ class PointListDestination final : public PeakRecorder {
 class PointDestination final : public PeakRecorder {
  public:
   // Columns and rows count from the corner of `area`, and only the points in `region` are written.
-  PointDestination(PointTarget target, const Rect& area, const Rect& region, const PointRule& rule,
+  PointDestination(VectorTarget target, const Rect& area, const Rect& region, const PointRule& rule,
                    std::optional<float> greatest)
       : PeakRecorder(area, rule,
-                     {.commit_memory = kPointFileMemory,
+                     {.commit_memory = kVectorFileMemory,
                       .commit_computes = true,
                       .most_disk = 128_KiB + most_peaks(region.size(), rule) * kBytesPerPoint,
                       .notes = target.notes}),
@@ -178,7 +178,7 @@ class PointDestination final : public PeakRecorder {
   void describe(Summary& summary) const override {
     summary.format = target_.driver;
     summary.size = region_.size();
-    summary.points = written_;
+    summary.vectors = {"point", written_};
   }
 
   BlockSink& begin(const std::string& record, const Control& control) override {
@@ -187,18 +187,18 @@ class PointDestination final : public PeakRecorder {
   }
 
   void finish(const Control& control) override {
-    PointFile file(target_, control.checkpoints->folder(), kJobRecordItem, record_);
+    VectorFile file(target_, control.checkpoints->folder(), kJobRecordItem, record_);
     const Rect& area = layout().grid.area;
     for_each_point(region_, greatest_ ? *greatest_ : find_greatest(), control,
                    [&](const Point& point) {
-                     file.add(point.column - area.x, point.row - area.y, point.response);
+                     file.add_point(point.column - area.x, point.row - area.y, point.response);
                      ++written_;
                    });
     file.finish();
   }
 
  private:
-  PointTarget target_;
+  VectorTarget target_;
   Rect region_;
   std::optional<float> greatest_;
   std::string record_;
@@ -214,8 +214,8 @@ std::unique_ptr<Destination> point_destination(const std::string& path, const Op
   Input placed = input;
   placed.description = describe_result(bound, {}).description;
   return std::make_unique<PointDestination>(
-      choose_point_target(path, options.output, placed, rule.noun + "s"), Rect::of(size),
-      region_of(options, size, input.path), rule, std::nullopt);
+      choose_vector_target(Geometry::points, path, options.output, placed, rule.noun + "s"),
+      Rect::of(size), region_of(options, size, input.path), rule, std::nullopt);
 }
 
 std::unique_ptr<Destination> sheet_point_destination(const std::string& path,
@@ -223,8 +223,8 @@ std::unique_ptr<Destination> sheet_point_destination(const std::string& path,
                                                      const Rect& place, const PointRule& rule,
                                                      float greatest) {
   return std::make_unique<PointDestination>(
-      choose_point_target(path, options.output, sheet, rule.noun + "s"), place, place, rule,
-      greatest);
+      choose_vector_target(Geometry::points, path, options.output, sheet, rule.noun + "s"), place,
+      place, rule, greatest);
 }
 
 std::unique_ptr<Destination> point_list_destination(Size image, const Rect& region,

@@ -152,11 +152,11 @@ class PagesJob {
 
 Summary run_pages(Session& session, const Recipe& recipe, const Input& input,
                   const OutputFile& file) {
-  if (recipe.points() ||
+  if (recipe.geometry() ||
       !format_of(choose_driver(file.path, session.options().output.format)).holds.pages) {
     throw UsageError("{} has {} pages, and {} can hold only one; {}choose one with --page 1",
                      input.path, input.pages.size(), file.path,
-                     recipe.points() ? "" : "write a plain .tif, or ");
+                     recipe.geometry() ? "" : "write a plain .tif, or ");
   }
   session.measure_process();
   PagesJob job(session, recipe, input, file);

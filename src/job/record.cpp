@@ -7,7 +7,7 @@
 #include "io/disk/file.h"
 #include "io/disk/names.h"
 #include "io/disk/stamp.h"
-#include "io/write/point_file.h"
+#include "io/write/vector_file.h"
 #include "src/job/resources.h"
 #include "src/report/json.h"
 
@@ -125,8 +125,8 @@ std::string make_job_record(const Summary& job, const Options& options, const In
 }
 
 JobRecord read_job_record(const std::string& path) {
-  const std::optional<std::string> of_points = read_point_file_item(path, kJobRecordItem);
-  const StoredRecord stored = of_points ? StoredRecord{*of_points} : read_stored_record(path);
+  const std::optional<std::string> of_vectors = read_vector_file_item(path, kJobRecordItem);
+  const StoredRecord stored = of_vectors ? StoredRecord{*of_vectors} : read_stored_record(path);
   const Json record = Json::parse(stored.text, nullptr, false);
   if (!record.is_object() || !record.value("version", Json()).is_number_integer()) {
     throw UsageError("@{}: it has no record of a halotile job", path);

@@ -205,7 +205,8 @@ Summary run(Session& session, const Recipe& recipe, Input input, const OutputFil
       input, [&] { return job.render(prepare_file(session, job.recipe(), input, job.site())); });
 }
 
-Summary run(const Recipe& recipe, Input input, const std::string& output, const Options& options) {
+Summary run(const Recipe& asked, Input input, const std::string& output, const Options& options) {
+  const Recipe recipe = asked.for_output(output, options.output.format);
   Session session(options);
   input.ask_servers(options.window);
   const OutputFile file{output, JobIdentity::of(recipe, options, input)};

@@ -17,7 +17,7 @@ namespace halotile {
 // Runs one job in a session of its own.
 Summary run(const Recipe& recipe, const std::string& input, const std::string& output,
             const Options& options = {});
-Summary run(const Recipe& recipe, Input input, const std::string& output, const Options& options);
+Summary run(const Recipe& asked, Input input, const std::string& output, const Options& options);
 
 struct OutputFile {
   std::string path;

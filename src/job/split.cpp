@@ -104,7 +104,9 @@ Split plan_split(const SplitCall& call, std::optional<int64_t> side) {
     planning.dry_run = true;
     return {run(call.recipe, std::move(input), call.output, planning)};
   }
-  const PreparedJob job = prepare_file(session, call.recipe, std::move(input), {call.output});
+  const PreparedJob job =
+      prepare_file(session, call.recipe.for_output(call.output, options.output.format),
+                   std::move(input), {call.output});
   Render render(session, job.bound, *job.destination, {call.output});
   render.plan();
   Split split{render.summary()};

@@ -21,9 +21,12 @@ struct Summary {
   int64_t pages = 1;
   int bands = 0;  // Including alpha.
   PixelType type = PixelType::uint8;
-  // The number of points, if the output is points rather than bands.
-  std::optional<int64_t> points;
-  CheckedRange checked_range;  // The part of the output file whose checksum is already known.
+  struct Vectors {
+    std::string noun;  // "point" or "line".
+    int64_t count = 0;
+  };
+  std::optional<Vectors> vectors;  // Set if the output has these, rather than bands.
+  CheckedRange checked_range;      // The part of the output file whose checksum is already known.
 
   Devices devices;
   JobPlan plan;

@@ -69,6 +69,10 @@ struct Operation {
   // Set if the result is points and not an image. Such an operation must be a recipe's last step.
   std::function<PointRule(const Arguments&)> points;
 
+  // Set if the result is a map of thin lines, which a vector file can take. Like `make_stages`, but
+  // with a second band, which holds the strength of each pixel on a line.
+  std::function<Stages(const Arguments&, const ImageShape& input)> make_line_stages;
+
   // Describes an input, for operations whose inputs are not identified by band count and type
   // alone. Inputs with the same description can share a survey.
   std::function<std::string(const ImageShape& input)> describe_input;

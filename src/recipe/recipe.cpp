@@ -94,7 +94,9 @@ void Recipe::append(Step step) {
 std::string Recipe::as_asked() const { return spell(*this, given_value); }
 std::string Recipe::resolved() const { return spell(*this, full_value); }
 
-std::string Recipe::for_fingerprint() const { return spell(*this, identifying_value); }
+std::string Recipe::for_fingerprint() const {
+  return spell(*this, identifying_value) + (makes_lines ? " as lines" : "");
+}
 
 std::string Recipe::brief() const {
   return spell(*this, [](const Step& step, const Parameter& parameter) {
@@ -123,6 +125,18 @@ std::vector<std::string> Recipe::files() const {
     for (const auto& [name, path] : step.files) paths.push_back(path);
   }
   return paths;
+}
+
+Recipe Recipe::for_output(const std::string& path, const std::string& format) const {
+  Recipe recipe = *this;
+  recipe.makes_lines =
+      !steps.empty() && steps.back().operation->make_line_stages && asks_for_lines(path, format);
+  return recipe;
+}
+
+std::optional<Geometry> Recipe::geometry() const {
+  if (makes_lines) return Geometry::lines;
+  return points() ? std::optional(Geometry::points) : std::nullopt;
 }
 
 std::optional<PointRule> Recipe::points() const {
@@ -155,7 +169,9 @@ Recipe Recipe::settled(Survey& survey) const {
 Stages Recipe::make_stages(ImageShape shape) const {
   Stages all;
   for (const Step& step : std::span(steps).subspan(applied_steps)) {
-    for (const auto& stage : step.operation->make_stages(step.arguments(), shape)) {
+    const bool is_traced = makes_lines && &step == &steps.back();
+    const auto& make = is_traced ? step.operation->make_line_stages : step.operation->make_stages;
+    for (const auto& stage : make(step.arguments(), shape)) {
       shape = stage->output_shape(shape);
       all.push_back(stage);
     }

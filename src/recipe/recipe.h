@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "io/write/vector_file.h"
 #include "src/recipe/operation.h"
 
 namespace halotile {
@@ -31,6 +32,7 @@ struct Recipe {
   bool is_settled = false;  // Whether every automatic value has been chosen.
   // The number of leading steps that have already been applied to the input.
   size_t applied_steps = 0;
+  bool makes_lines = false;  // Whether the last step's result is traced. See for_output().
 
   // Adds a step. Throws a UsageError if the last step makes points, since nothing can follow it.
   void append(Step step);
@@ -48,7 +50,11 @@ struct Recipe {
   std::string operations() const;  // Returns the names of the steps that are still to be applied.
   std::vector<std::string> files() const;
 
-  std::optional<PointRule> points() const;  // Returns nullopt if the result is an image.
+  // Returns a copy that makes lines if it can, and if the output's name or format asks for them.
+  Recipe for_output(const std::string& path, const std::string& format) const;
+
+  std::optional<Geometry> geometry() const;  // Returns nullopt if the result is an image.
+  std::optional<PointRule> points() const;
 
   std::optional<Matrix> psf() const;  // Returns that of the last step which has one.
 

@@ -44,7 +44,8 @@ std::string describe(const Summary& summary) {
   std::string what = fmt::format("{} x {}, {} of {}", summary.size.width, summary.size.height,
                                  counted(summary.bands, "band"), name_of(summary.type));
   if (summary.pages > 1) what = fmt::format("{} pages, the first {}", summary.pages, what);
-  if (summary.points) what = dry ? "points" : counted(*summary.points, "point");
+  if (const auto& vectors = summary.vectors)
+    what = dry ? vectors->noun + "s" : counted(vectors->count, vectors->noun);
   std::string text =
       fmt::format("{} {}: {}, {}\n  recipe  {}\n  device  {}\n", dry ? "would write" : "wrote",
                   printable(summary.output), what, summary.format,

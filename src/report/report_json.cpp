@@ -80,7 +80,7 @@ std::string to_json(const Summary& summary) {
                {"height", summary.size.height},
                {"pages", summary.pages},
                {"bands", summary.bands},
-               {"type", summary.points ? "points" : name_of(summary.type)},
+               {"type", summary.vectors ? summary.vectors->noun + "s" : name_of(summary.type)},
                {"recipe", summary.recipe.resolved()},
                {"steps", steps_of(summary.recipe)},
                {"device", name_of(summary.devices)},
@@ -93,7 +93,8 @@ std::string to_json(const Summary& summary) {
                {"peak_memory", summary.peak_memory},
                {"warnings", column_of(summary.warnings, &Warning::text)},
                {"warning_codes", column_of(summary.warnings, &Warning::code)}};
-  if (summary.points && !summary.reports.empty()) json["points"] = *summary.points;
+  if (summary.vectors && !summary.reports.empty())
+    json[summary.vectors->noun + "s"] = summary.vectors->count;
   return dump(json);
 }
 

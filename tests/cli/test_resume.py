@@ -68,8 +68,8 @@ def expect_as_undisturbed(words, output="out.tif"):
     assert not Path(f".{output}.halotile").exists()
     name = f"calm-{output}"
     halotile(*[name if word == output else word for word in words], "--threads=2")
-    if output.endswith(".csv"):
-        assert Path(output).read_text() == Path(name).read_text()
+    if output.endswith((".csv", ".fgb")):
+        assert Path(output).read_bytes() == Path(name).read_bytes()
         return
     np.testing.assert_array_equal(read(output), read(name))
     np.testing.assert_array_equal(valid(output), valid(name))
@@ -90,10 +90,11 @@ def expect_as_undisturbed(words, output="out.tif"):
         ("median --size 9", "out.tif", ["--format=COG", "--co=BLOCKSIZE=128", "--mask=in.tif"], 0),
         ("median --size 9 ! edges", "out.tif", ["--scratch", "scratch"], 0),
         ("median --size 9 ! corners", "out.csv", [], 0),
+        ("median --size 9 ! edges", "out.fgb", [], 0),
         ("deblur --psf box:3 --weight 2 --iterations 4", "out.tif", ["--tile", 200], 0),
         ("edges ! median --size 9 ! median --size 9", "out.tif", [], 1),
     ],
-    ids=["masked", "strips", "png", "cog", "edges", "points", "feathered", "second pass"],
+    ids=["masked", "strips", "png", "cog", "edges", "points", "lines", "feathered", "second pass"],
 )
 def test_killed_job_goes_on(recipe, output, options, last_pass):
     write_slow_image("in.tif", slow_size(2000, recipe))

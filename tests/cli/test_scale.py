@@ -209,6 +209,14 @@ def test_a_million_points_need_no_more_memory_than_a_few(name):
     assert many["peak_memory"] < min(few["peak_memory"] + 8 * MIB, many["plan"]["memory"])
 
 
+def test_many_lines_need_no_more_memory_than_a_few():
+    mosaic(CAMERA, "in.tif", 2600, "--noise", 20, *FAST)
+    words = ["edges", "in.tif", "out.fgb", "--sigma", 0.5, "--device", "cpu", "--overwrite"]
+    few, many = (halotile(*words, "--high", high) for high in (800, 1))
+    assert many["lines"] > 500_000 > 100 * few["lines"]
+    assert many["peak_memory"] < min(few["peak_memory"] + 32 * MIB, many["plan"]["memory"])
+
+
 def cube():
     """8 MB in 1000 bands."""
     return write("cube.tif", np.random.default_rng(0).integers(0, 4000, (1000, 64, 64), "uint16"))

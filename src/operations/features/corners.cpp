@@ -65,7 +65,7 @@ Stages corners_stages(const Arguments& arguments, const ImageShape& input) {
 Operation corners_operation() {
   return {
       .name = "corners",
-      .summary = "Find corners, as points in a .gpkg, .geojson or .csv",
+      .summary = "Find corners, as points in a .gpkg, .geojson, .fgb or .csv",
       .example = "--min-distance 5",
       .parameters =
           {{.name = "measure",

@@ -1,6 +1,7 @@
 // The `edges` operation: Canny's edge detector, with hysteresis over the whole image.
 #include "core/error.h"
 #include "kernels/edges/canny.h"
+#include "kernels/filter/gradient_kernel.h"
 #include "src/operations/features/hysteresis.h"
 #include "src/operations/filter/grey_stage.h"
 #include "src/operations/filter/smoothing_stages.h"
@@ -19,10 +20,11 @@ constexpr double kClutter = 0.05;
 
 class CannyStage final : public Stage {
  public:
-  CannyStage(const Canny& settings, const Rect& extent) : settings_(settings), extent_(extent) {}
+  CannyStage(const Canny& settings, const Rect& extent, bool has_strengths)
+      : settings_(settings), extent_(extent), has_strengths_(has_strengths) {}
 
   ImageShape output_shape(const ImageShape& input) const override {
-    return input.derive(1, PixelType::uint8);
+    return has_strengths_ ? input.derive(2) : input.derive(1, PixelType::uint8);
   }
   Footprint footprint() const override {
     return {.reach = Canny::kReach, .blends = false, .border = Border::reflect};
@@ -36,7 +38,7 @@ class CannyStage final : public Stage {
   double cost() const override { return 5; }
 
   std::shared_ptr<const PassStore> pass_store() const override {
-    return hysteresis(settings_.image, extent_, settings_.min_length);
+    return hysteresis(settings_.image, extent_, settings_.min_length, has_strengths_);
   }
 
   void run(const StageCall& call) const override {
@@ -45,11 +47,14 @@ class CannyStage final : public Stage {
     task.output = call.output[0];
     task.scratch = call.scratch;
     run_canny(task, call.queue);
+    if (has_strengths_)
+      run_gradient({.input = call.input[0], .output = call.output[1]}, call.queue);
   }
 
  private:
   Canny settings_;
   Rect extent_;
+  bool has_strengths_;
 };
 
 void settle_edges(Arguments& arguments, Survey& survey) {
@@ -77,6 +82,7 @@ void settle_edges(Arguments& arguments, Survey& survey) {
   arguments.choose("low", std::vector{kLowOverHigh * arguments.number("high")});
 }
 
+template <bool kHasStrengths>
 Stages edges_stages(const Arguments& arguments, const ImageShape& input) {
   Stages stages = grey_stages(input);
   stages.push_back((arguments.flag("recursive") ? deriche_stage : gaussian_stage)(
@@ -86,7 +92,7 @@ Stages edges_stages(const Arguments& arguments, const ImageShape& input) {
                                          .high = static_cast<float>(arguments.number("high")),
                                          .min_length = arguments.integer("min-length"),
                                          .image = input.size},
-                                   input.extent.value_or(Rect::of(input.size))));
+                                   input.extent.value_or(Rect::of(input.size)), kHasStrengths));
   return stages;
 }
 
@@ -95,7 +101,7 @@ Stages edges_stages(const Arguments& arguments, const ImageShape& input) {
 Operation edges_operation() {
   const char* unit = "pixel values, as Sobel's kernel sums them";
   return {.name = "edges",
-          .summary = "Find outlines by Canny's method, as 255 on 0",
+          .summary = "Find outlines by Canny's method, as 255 on 0 or as lines",
           .example = "--sigma 2",
           .parameters = {{.name = "sigma",
                           .help = "The Gaussian smoothing before the gradient; auto is 1.4, or up "
@@ -125,7 +131,8 @@ Operation edges_operation() {
                           .kind = Parameter::Kind::flag,
                           .default_text = "no"}},
           .settle = settle_edges,
-          .make_stages = edges_stages,
+          .make_stages = edges_stages<false>,
+          .make_line_stages = edges_stages<true>,
           .preview_caveat = "edges are followed only near the window"};
 }
 

@@ -1,11 +1,13 @@
 #include "src/operations/features/hysteresis.h"
 
+#include <algorithm>
 #include <cstddef>
 #include <mutex>
 #include <utility>
 
 #include "core/error.h"
 #include "core/pool.h"
+#include "io/disk/sparse_block.h"
 #include "kernels/edges/block_edges.h"
 #include "kernels/edges/marks.h"
 #include "src/operations/features/component_sets.h"
@@ -15,7 +17,8 @@ namespace {
 
 using Rim = BlockEdges::Rim;
 
-// The scratch space holds one Record for each block, followed by the ComponentSets.
+// The scratch space holds one Record for each block, followed by the ComponentSets, and then by
+// each block's strengths if those are kept.
 struct Record {
   int64_t first_component;  // The number of the block's first component in the ComponentSets.
   BlockEdges edges;
@@ -36,6 +39,22 @@ static_assert(offsetof(Head, rim) == offsetof(Record, edges.rim));
 int64_t most_components(const Grid& blocks) { return blocks.count() * BlockEdges::kMostComponents; }
 std::uint64_t record_at(int64_t block) { return block * sizeof(Record); }
 
+static_assert(SparseBlock::kSide == BlockEdges::kSide);
+std::uint64_t strengths_at(const Grid& blocks, int64_t block) {
+  return record_at(blocks.count()) + ComponentSets::bytes(most_components(blocks)) +
+         block * SparseBlock::bytes(blocks.cell);
+}
+
+// Blocks with strengths are floats, and BlockEdges works on bytes.
+struct StrengthBench {
+  static constexpr size_t kPixels = size_t{BlockEdges::kSide} * BlockEdges::kSide;
+
+  Plane<std::uint8_t> marks_of(const Rect& rect) { return {marks.data(), rect.width, rect}; }
+
+  std::array<std::uint8_t, kPixels> marks{};
+  SparseBlock strengths;
+};
+
 // The buffers that one thread needs to process one block.
 struct BlockBench {
   Record record{};
@@ -55,21 +74,32 @@ class EdgeStore final : public Store, public std::enable_shared_from_this<EdgeSt
   const BlockLayout& layout() const override { return layout_.takes; }
 
   void encode(Block& block) override {
-    const auto bench = benches_.borrow();
-    const auto values = block.pixels.values().plane<std::uint8_t>(0).view();
-    bench->record.edges.take(values, image_, min_length_, bench->scratch.data());
-    space_.put(record_at(blocks_.index_of(values.rect)), bench->record);
+    const RawPlanes planes = block.pixels.values();
+    if (!has_strengths()) return take(planes.plane<std::uint8_t>(0).view());
+    const auto bench = strength_benches_.borrow();
+    const Plane<const float> marks = planes.plane<float>(0).view();
+    std::ranges::transform(
+        std::span(marks.data, planes.rect.area()), bench->marks.begin(), [](float value) {
+          return is_valid(value) ? static_cast<std::uint8_t>(value) : mark::kHole;
+        });
+    take(bench->marks_of(planes.rect).view());
+    bench->strengths.take(marks, planes.plane<float>(1).view());
+    bench->strengths.save(space_, strengths_at(blocks_, blocks_.index_of(planes.rect)));
   }
 
   void write(const Block& /*block*/) override {}
   // The checksum leaves out `first_component`, which join_row() fills in later.
   std::optional<std::uint32_t> read_checksum(int64_t block) const override {
-    return space_.checksum(record_at(block) + offsetof(Record, edges), sizeof(BlockEdges));
+    const std::uint32_t sum =
+        space_.checksum(record_at(block) + offsetof(Record, edges), sizeof(BlockEdges));
+    if (!has_strengths()) return sum;
+    return space_.checksum(strengths_at(blocks_, block), SparseBlock::bytes(blocks_.cell), sum);
   }
   void sync() override { space_.sync(); }
 
   std::shared_ptr<ChunkReader> finish(const Control& control) override {
     benches_.clear();
+    strength_benches_.clear();
     for (int64_t row = 0; row < blocks_.rows(); ++row) {
       join_row(row, control.stop);
       const Rect& area = blocks_.area;
@@ -90,7 +120,27 @@ class EdgeStore final : public Store, public std::enable_shared_from_this<EdgeSt
     std::shared_ptr<EdgeStore> store_;
   };
 
+  bool has_strengths() const { return layout_.gives.planes > 1; }
+
+  void take(const Plane<const std::uint8_t>& marks) {
+    const auto bench = benches_.borrow();
+    bench->record.edges.take(marks, image_, min_length_, bench->scratch.data());
+    space_.put(record_at(blocks_.index_of(marks.rect)), bench->record);
+  }
+
   void give(const RawPlanes& chunk) {
+    if (!has_strengths()) return give(chunk.plane<std::uint8_t>(0));
+    const auto bench = strength_benches_.borrow();
+    give(bench->marks_of(chunk.rect));
+    std::ranges::transform(std::span(bench->marks).first(chunk.rect.area()),
+                           chunk.plane<float>(0).data, [](std::uint8_t value) {
+                             return value == mark::kHole ? kInvalid : static_cast<float>(value);
+                           });
+    bench->strengths.load(space_, strengths_at(blocks_, blocks_.index_of(chunk.rect)));
+    bench->strengths.give(chunk.plane<float>(1));
+  }
+
+  void give(const Plane<std::uint8_t>& chunk) {
     const auto bench = benches_.borrow();
     const Record& record = bench->record;
     space_.get(record_at(blocks_.index_of(chunk.rect)), bench->record);
@@ -101,7 +151,7 @@ class EdgeStore final : public Store, public std::enable_shared_from_this<EdgeSt
         is_edge.at(i) = sets_.is_edge(record.first_component + i, min_length_);
       }
     }
-    record.edges.give(is_edge, chunk.plane<std::uint8_t>(0), image_, bench->scratch.data());
+    record.edges.give(is_edge, chunk, image_, bench->scratch.data());
   }
 
   // Reads a block's Head. A block outside the image has an empty rim.
@@ -160,24 +210,32 @@ class EdgeStore final : public Store, public std::enable_shared_from_this<EdgeSt
   int64_t min_length_;
   ScratchSpace space_;
   Pool<BlockBench> benches_{[] { return std::make_unique<BlockBench>(); }};
+  Pool<StrengthBench> strength_benches_{[] { return std::make_unique<StrengthBench>(); }};
   std::mutex mutex_;
   ComponentSets sets_;
 };
 
 class Hysteresis final : public PassStore {
  public:
-  Hysteresis(Size image, const Rect& extent, int64_t min_length)
-      : image_(image), extent_(extent), min_length_(min_length) {}
+  Hysteresis(Size image, const Rect& extent, int64_t min_length, bool has_strengths)
+      : image_(image), extent_(extent), min_length_(min_length), has_strengths_(has_strengths) {}
 
   StoreLayout layout(const Rect& wanted) const override {
     const Grid blocks{wanted.united(extent_).aligned(BlockEdges::kSide).clipped(Rect::of(image_)),
                       {BlockEdges::kSide, BlockEdges::kSide}};
-    const Encoding marks{.type = PixelType::uint8, .nodata = {mark::kHole}};
-    const size_t bench = sizeof(BlockBench) + BlockEdges::scratch_bytes();
+    const Encoding encoding = has_strengths_
+                                  ? Encoding::working(2, false)
+                                  : Encoding{.type = PixelType::uint8, .nodata = {mark::kHole}};
+    const size_t bench = sizeof(BlockBench) + BlockEdges::scratch_bytes() +
+                         (has_strengths_ ? StrengthBench::kPixels + SparseBlock::memory() : 0);
     const size_t cache = ComponentSets::memory(most_components(blocks));
-    return {.takes = {blocks, marks, marks.bytes(blocks.cell), bench, cache},
-            .gives = {.grid = blocks, .planes = 1, .fixed_bytes = cache, .thread_bytes = bench},
-            .bytes = record_at(blocks.count()) + ComponentSets::bytes(most_components(blocks))};
+    return {.takes = {blocks, encoding, encoding.bytes(blocks.cell), bench, cache},
+            .gives = {.grid = blocks,
+                      .type = encoding.type,
+                      .planes = encoding.planes(),
+                      .fixed_bytes = cache,
+                      .thread_bytes = bench},
+            .bytes = strengths_at(blocks, has_strengths_ ? blocks.count() : 0)};
   }
 
   std::shared_ptr<Store> open(const StoreLayout& layout, const Spill& spill) const override {
@@ -188,12 +246,14 @@ class Hysteresis final : public PassStore {
   Size image_;
   Rect extent_;
   int64_t min_length_;
+  bool has_strengths_;
 };
 
 }  // namespace
 
-std::shared_ptr<const PassStore> hysteresis(Size image, const Rect& extent, int64_t min_length) {
-  return std::make_shared<Hysteresis>(image, extent, min_length);
+std::shared_ptr<const PassStore> hysteresis(Size image, const Rect& extent, int64_t min_length,
+                                            bool has_strengths) {
+  return std::make_shared<Hysteresis>(image, extent, min_length, has_strengths);
 }
 
 }  // namespace halotile

@@ -11,7 +11,9 @@
 namespace halotile {
 
 // Returns a pass store that receives the Canny stage's tiles, and yields 255 on edges and 0
-// elsewhere. All edges must lie within `extent`.
-std::shared_ptr<const PassStore> hysteresis(Size image, const Rect& extent, int64_t min_length);
+// elsewhere. All edges must lie within `extent`. With `has_strengths`, the tiles have a
+// second band, whose values on the edges are kept.
+std::shared_ptr<const PassStore> hysteresis(Size image, const Rect& extent, int64_t min_length,
+                                            bool has_strengths);
 
 }  // namespace halotile

@@ -122,7 +122,7 @@ def test_corners_are_the_whole_images_peaks_at_any_tile_size(measure):
     np.testing.assert_allclose(found["response"], response[found["row"], found["column"]], 1e-4)
 
 
-@pytest.mark.parametrize("name", ["out.gpkg", "out.geojson", "out.csv"])
+@pytest.mark.parametrize("name", ["out.gpkg", "out.geojson", "out.fgb", "out.csv"])
 def test_points_lie_on_their_pixels_centres_in_the_images_crs(name):
     summary = halotile("corners", write("in.tif", scene()), name)
     found = points(name)
@@ -165,7 +165,7 @@ def test_points_repeat_their_recipe(name):
     assert (second["recipe"], second["points"]) == (first["recipe"], first["points"])
 
 
-@pytest.mark.parametrize("name", ["out.gpkg", "out.geojson", "out.csv"])
+@pytest.mark.parametrize("name", ["out.gpkg", "out.geojson", "out.fgb", "out.csv"])
 def test_points_that_do_not_fit_the_disk_leave_nothing(name):
     def limit():
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
@@ -175,7 +175,7 @@ def test_points_that_do_not_fit_the_disk_leave_nothing(name):
 
 
 def test_points_are_refused_an_images_name_and_an_existing_one():
-    assert ".gpkg, .geojson or .csv" in refusal(2, "corners", SCENE, "out.tif")
+    assert ".gpkg, .geojson, .fgb or .csv" in refusal(2, "corners", SCENE, "out.tif")
     Path("out.csv").write_text("mine")
     assert "--overwrite" in refusal(1, "corners", SCENE, "out.csv")
     assert Path("out.csv").read_text() == "mine"
