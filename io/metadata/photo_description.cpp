@@ -4,9 +4,7 @@
 #include <tiff.h>
 
 #include <algorithm>
-#include <bit>
 #include <cctype>
-#include <utility>
 
 #include "core/bytes.h"
 #include "io/metadata/jpeg_segments.h"
@@ -165,9 +163,10 @@ void add_to_tiff(const File& file, const Description& description, bool is_resca
   TiffDirectory own = description.exif.place(flavour, start, bytes);
   // This curve has an entry for each value of a sample, once or for each of three colours.
   if (const auto curve = own.find(TIFFTAG_TRANSFERFUNCTION); curve != own.end()) {
-    const std::uint64_t entries = curve->second.count / (curve->second.count % 3 == 0 ? 3 : 1);
-    if (std::cmp_not_equal(std::countr_zero(entries), image.at(TIFFTAG_BITSPERSAMPLE).numbers()[0]))
-      own.erase(curve);
+    const std::vector<std::uint64_t> bits = image.at(TIFFTAG_BITSPERSAMPLE).numbers();
+    const std::uint64_t entries = std::uint64_t{1} << std::min<std::uint64_t>(bits[0], 32);
+    const std::uint64_t count = curve->second.count;
+    if (count != entries && (count != 3 * entries || bits.size() < 3)) own.erase(curve);
   }
   image.merge(own);
   if (!extras.iptc.empty())

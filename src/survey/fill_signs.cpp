@@ -36,7 +36,7 @@ std::vector<bool> solid_pixels(const PatchBand& band, double fill) {
   return solid;
 }
 
-enum class Rim : std::uint8_t { unclear, cliff, slope };
+enum class FillRim : std::uint8_t { unclear, cliff, slope };
 
 // The distances from the fill value of four pixels in a row, going away from it.
 using Heights = std::span<const double, 4>;
@@ -48,14 +48,14 @@ double roughness_of(Heights heights) {
   return roughness;
 }
 
-Rim rim_of(Heights heights, double rounding) {
+FillRim rim_of(Heights heights, double rounding) {
   const double roughness = roughness_of(heights);
   const auto [lowest, highest] = std::ranges::minmax(heights);
-  if (std::isnan(roughness)) return Rim::unclear;
+  if (std::isnan(roughness)) return FillRim::unclear;
   if (lowest > 0 && heights[0] > 2 * roughness + 3 * rounding && 2 * heights[0] >= highest)
-    return Rim::cliff;
-  return heights[0] <= roughness + 3 * rounding || 4 * heights[0] < highest ? Rim::slope
-                                                                            : Rim::unclear;
+    return FillRim::cliff;
+  return heights[0] <= roughness + 3 * rounding || 4 * heights[0] < highest ? FillRim::slope
+                                                                            : FillRim::unclear;
 }
 
 // A pixel of fill, and the step from it to the data.
@@ -116,11 +116,12 @@ void FillSigns::add(const PatchBand& band, double fill, bool may_be_warped) {
       heights.at(k - 1) = std::abs(band.at(rim.x + k * rim.dx, rim.y + k * rim.dy) - fill);
     const Heights first = std::span(heights).first<4>();
     const Heights further = std::span(heights).last<4>();
-    const Rim kind = rim_of(first, rounding);
+    const FillRim kind = rim_of(first, rounding);
     if (!in_run) {
-      loose += kind == Rim::slope;
+      loose += kind == FillRim::slope;
       noise += heights[0] <= roughness_of(first) / 2 + 2 * rounding;
-    } else if (kind == Rim::cliff || (may_be_warped && rim_of(further, rounding) == Rim::cliff)) {
+    } else if (kind == FillRim::cliff ||
+               (may_be_warped && rim_of(further, rounding) == FillRim::cliff)) {
       ++cliffs;
       rising += further.back() > further.front();
       falling += further.back() < further.front();
@@ -128,7 +129,7 @@ void FillSigns::add(const PatchBand& band, double fill, bool may_be_warped) {
       if (const std::optional<bool> found = is_straight(band, fill, rim))
         ++(*found ? straight : winding);
     } else {
-      slopes += kind == Rim::slope;
+      slopes += kind == FillRim::slope;
     }
   };
   for (int64_t i = 0; i < std::ssize(band.values); ++i) {
