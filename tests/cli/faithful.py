@@ -1,5 +1,7 @@
 """The test of any input: it gives what a plain float32 copy of it gives, with its description."""
 
+import json
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -106,6 +108,15 @@ def description(path, with_bands):
     return found
 
 
+def real_exif(path):
+    """Without makers' notes and the thumbnail, which a TIFF does not take, or chroma's siting."""
+    groups = [f"-{group}:all" for group in ("IFD0", "ExifIFD", "GPS", "InteropIFD")]
+    words = ["exiftool", "-json", "-n", "-G1", *groups, "--MakerNote*", "--YCbCrPositioning", path]
+    tags = json.loads(subprocess.run(words, capture_output=True, check=True).stdout)[0]
+    del tags["SourceFile"]
+    return tags
+
+
 def assert_derived_output_keeps_place_and_holes(path, values):
     halotile("edges", path, "edges.tif", "--overwrite")
     np.testing.assert_array_equal(valid("edges.tif")[0], ~np.isnan(values).any(axis=0))
@@ -152,6 +163,11 @@ def assert_comes_through(path):
             before.pop("icc", None)
         if moved := after.get("item SOURCE_IMAGEDESCRIPTION"):  # It described the input's layout.
             after["item TIFFTAG_IMAGEDESCRIPTION"] = moved
+        if dataset.GetDriver().ShortName == "JPEG":
+            # GDAL shows a JPEG's EXIF as items. The TIFF has the real tags.
+            before = {key: x for key, x in before.items() if not key.startswith("item EXIF_")}
+            before |= real_exif(path)
+            after |= real_exif("out.tif")
         assert {key: after.get(key) for key in before} == before
         if values.size <= MAX_DEBLURRED:
             assert_derived_output_keeps_place_and_holes(path, values)
