@@ -103,7 +103,7 @@ namespace {
 
 // Bridges each gap in a periodic line by a straight line. A line without a value stays as it is.
 void bridge_gaps(float* line, int64_t count, int64_t stride) {
-  const auto at = [&](int64_t i) -> float& { return line[i % count * stride]; };
+  const auto at = [&](int64_t i) -> float& { return line[(i < count ? i : i - count) * stride]; };
   int64_t first = 0;
   while (first < count && !is_valid(at(first))) ++first;
   for (int64_t last = first, next = first + 1; first < count && next <= first + count; ++next) {
@@ -132,13 +132,14 @@ Size Canvas::size_for(Size picture, Size psf) {
 
 Canvas::Canvas(const GreyPicture& picture, Size psf)
     : size(size_for(picture.size, psf)), values(size.area(), kInvalid), known(size.area()) {
-  for (int64_t y = 0; y < picture.size.height; ++y) {
-    for (int64_t x = 0; x < picture.size.width; ++x) {
-      values[y * size.width + x] = picture.at(x, y);
-      known[y * size.width + x] = is_valid(picture.at(x, y));
-    }
-    bridge_gaps(&values[y * size.width], size.width, 1);
-  }
+  for (int64_t y = 0; y < picture.size.height; ++y)
+    std::copy_n(&picture.values[y * picture.size.width], picture.size.width,
+                &values[y * size.width]);
+}
+
+void Canvas::make_first_guess() {
+  for (size_t i = 0; i < values.size(); ++i) known[i] = is_valid(values[i]);
+  for (int64_t y = 0; y < size.height; ++y) bridge_gaps(&values[y * size.width], size.width, 1);
   for (int64_t x = 0; x < size.width; ++x) bridge_gaps(&values[x], size.height, size.width);
   if (!is_valid(values.front())) std::ranges::fill(values, 0.0F);
 }

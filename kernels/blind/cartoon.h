@@ -32,6 +32,7 @@ struct Canvas {
 
   Canvas() = default;
   Canvas(const GreyPicture& picture, Size psf);
+  void make_first_guess();  // Must come before the first cartoon.
 
   static Size size_for(Size picture, Size psf);
 };

@@ -184,7 +184,7 @@ Evidence evidence_of(const Misfit& with_psf, const Misfit& without) {
   return {gain, gain / std::max(band, kNarrowestBand), with_psf.depth};
 }
 
-double fit_disk(const Spectrum& spectrum) {
+double fit_disk(const Spectrum& spectrum, const InParallel& in_parallel) {
   // A mean of logarithms is not ruled by the directions of the scene's strongest edges.
   std::vector<Cell> rings(kSpectrumSide);
   for_each_frequency([&](int64_t index, Frequency w) {
@@ -200,19 +200,18 @@ double fit_disk(const Spectrum& spectrum) {
   const auto side =
       static_cast<double>(std::min(spectrum.largest_window.width, spectrum.largest_window.height));
   const double smear = kStep * std::sqrt(std::pow(kSpectrumSide / side, 2) / 3 + 1.0 / 12);
-  double best = kSmallestDisk;
-  double least = INFINITY;
-  const auto search = [&](double from, double to, int steps) {
-    for (int step = 0; step <= steps; ++step) {
+  const auto best_between = [&](double from, double to, int steps) {
+    std::vector<std::pair<double, double>> tried(steps + 1);  // Each misfit, and its radius.
+    in_parallel(tried.size(), [&](size_t step, std::byte* /*scratch*/) {
       const double radius = from * std::pow(to / from, static_cast<double>(step) / steps);
-      for (Cell& ring : rings) ring.gain = disk_gain(radius, ring.w.x, smear);
-      const double misfit = Model(rings, false).fit().misfit;
-      if (misfit < least) std::tie(best, least) = std::tie(radius, misfit);
-    }
+      std::vector<Cell> own = rings;
+      for (Cell& ring : own) ring.gain = disk_gain(radius, ring.w.x, smear);
+      tried[step] = {std::fmin(Model(own, false).fit().misfit, INFINITY), radius};
+    });
+    return std::ranges::min(tried).second;
   };
-  search(kSmallestDisk, kLargestDisk, 150);
-  search(best / 1.02, best * 1.02, 12);
-  return best;
+  const double rough = best_between(kSmallestDisk, kLargestDisk, 150);
+  return best_between(rough / 1.02, rough * 1.02, 12);
 }
 
 }  // namespace halotile

@@ -11,6 +11,7 @@
 
 #include <array>
 
+#include "kernels/blind/in_parallel.h"
 #include "kernels/blind/spectrum.h"
 
 namespace halotile {
@@ -40,6 +41,6 @@ Evidence evidence_of(const Misfit& with_psf, const Misfit& without);
 
 // Returns the radius of the disk that best explains the spectrum's mean on each ring, whether or
 // not it does so well.
-double fit_disk(const Spectrum& spectrum);
+double fit_disk(const Spectrum& spectrum, const InParallel& in_parallel);
 
 }  // namespace halotile

@@ -14,18 +14,24 @@ constexpr float kLeastValidShare = 0.7F;
 GreyPicture rows_shrunk(const GreyPicture& from, double scale) {
   const auto width = static_cast<int64_t>(static_cast<double>(from.size.width) * scale);
   GreyPicture to{{from.size.height, width}, std::vector<float>(from.size.height * width)};
+  std::vector<double> shares;
   for (int64_t x = 0; x < width; ++x) {
     const double left = static_cast<double>(x) / scale;
     const double right = std::min(left + 1 / scale, static_cast<double>(from.size.width));
+    const auto first = static_cast<int64_t>(left);
+    shares.clear();
+    for (int64_t i = first; static_cast<double>(i) < right; ++i) {
+      const auto start = static_cast<double>(i);
+      shares.push_back(std::min(start + 1, right) - std::max(start, left));
+    }
     for (int64_t y = 0; y < from.size.height; ++y) {
       double sum = 0;
       double weight = 0;
-      for (auto i = static_cast<int64_t>(left); static_cast<double>(i) < right; ++i) {
-        const auto start = static_cast<double>(i);
-        if (!is_valid(from.at(i, y))) continue;
-        const double share = std::min(start + 1, right) - std::max(start, left);
-        sum += share * from.at(i, y);
-        weight += share;
+      for (int64_t i = 0; i < std::ssize(shares); ++i) {
+        const float value = from.at(first + i, y);
+        if (!is_valid(value)) continue;
+        sum += shares[i] * value;
+        weight += shares[i];
       }
       to.values[x * to.size.width + y] =
           weight * scale >= kLeastValidShare ? static_cast<float>(sum / weight) : kInvalid;

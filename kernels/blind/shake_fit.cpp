@@ -105,6 +105,7 @@ void advance(std::span<Attempt> attempts, std::span<const GreyPicture> pictures,
     for (int round = 0; round < rounds_at(level); ++round) {
       in_parallel(parts.size(), [&](size_t i, std::byte* scratch) {
         Part& part = parts[i];
+        if (round == 0) part.canvas.make_first_guess();
         const double weight = contrasts[part.picture] * part.attempt->weight_at(level, round);
         part.equations =
             draw_cartoon(part.canvas, part.attempt->psf, static_cast<float>(weight), scratch);

@@ -2,9 +2,9 @@
 // the pictures up to their full size, and at each size improves a cartoon and the PSF in turn.
 #pragma once
 
-#include <functional>
 #include <span>
 
+#include "kernels/blind/in_parallel.h"
 #include "kernels/blind/picture.h"
 #include "kernels/deblur/psf.h"
 
@@ -12,10 +12,6 @@ namespace halotile {
 
 inline constexpr int64_t kShakePictureSide = 512;
 inline constexpr size_t kShakePictures = 4;
-
-// Calls work(index, scratch) for each index below `count`, in any order and on any threads.
-using InParallel =
-    std::function<void(size_t count, const std::function<void(size_t, std::byte*)>& work)>;
 
 // Attempts that advance together keep more threads busy, and those that take turns need less
 // memory. The results are the same.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <span>
 
 namespace halotile {
@@ -152,6 +153,27 @@ Power power_of(const Psf& psf) {
   Power power(kPowerSize.area());
   std::ranges::transform(transformed, power.begin(), squared);
   return power;
+}
+
+double Spectrum::periodic_share() const {
+  constexpr int64_t kAround = 5;
+  constexpr float kPeakOverMedian = 10;
+  const double total = std::accumulate(power.begin(), power.end(), 1e-30);
+  double in_peaks = 0;
+  std::vector<float> around;
+  for_each_frequency([&](int64_t index, Frequency /*w*/) {
+    if (power[index] < total / static_cast<double>(power.size())) return;
+    const Rect place{index % kPowerSize.width, index / kPowerSize.width + kSpectrumSide, 1, 1};
+    const Rect near = place.grown(kAround).clipped({0, 0, kPowerSize.width, 3 * kSpectrumSide});
+    around.clear();
+    for (int64_t y = near.y; y < near.bottom(); ++y) {
+      const float* row = &power[y % kSpectrumSide * kPowerSize.width];
+      around.insert(around.end(), row + near.x, row + near.right());
+    }
+    std::ranges::nth_element(around, around.begin() + std::ssize(around) / 2);
+    if (power[index] > kPeakOverMedian * around[around.size() / 2]) in_peaks += power[index];
+  });
+  return in_peaks / total;
 }
 
 Power Spectrum::gains_of(const Psf& psf) const {

@@ -71,6 +71,9 @@ struct Spectrum {
   // Returns the factor by which a PSF multiplies `power`. The windows smear it, and so fill in its
   // narrow dips.
   Power gains_of(const Psf& psf) const;
+
+  // Returns the share of the power that lies in narrow peaks, as that of a repeating pattern does.
+  double periodic_share() const;
 };
 
 }  // namespace halotile

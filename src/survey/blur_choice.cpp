@@ -41,6 +41,11 @@ constexpr double kSubjectAtRest = 0.01;
 
 constexpr double kMostOvershoot = 0.015;
 
+// A repeating pattern looks like one of its cells under a motion that visits all the others,
+// and has too few frequencies to show a Gaussian's decay. Photos have a periodic share under 0.15.
+constexpr double kMostPeriodic = 0.55;
+constexpr double kMostPeriodicForShake = 0.25;
+
 struct Candidate {
   BlurKind kind;
   std::string spelled;
@@ -72,44 +77,45 @@ Candidate motion_candidate(const MotionFit& fit) {
 // Finds the candidates of each kind, with their evidence.
 class Search {
  public:
-  explicit Search(const BlurSurvey& blur)
-      : blur_(blur), unexplained_(blur.misfits({box_psf(1)})[0]) {}
+  explicit Search(const BlurSurvey& blur) : blur_(blur) {}
 
   // Returns the best one first.
-  Candidates of(BlurKind kind) const {
+  Candidates of(BlurKind kind) {
+    const double periodic = blur_.spectrum().periodic_share();
+    const auto wants = [&](BlurKind one) {
+      const double most = one == BlurKind::shake ? kMostPeriodicForShake : kMostPeriodic;
+      return kind == one || (kind == BlurKind::any && (one == BlurKind::disk || periodic < most));
+    };
     Candidates all;
-    const auto add = [&](Candidates found) { std::ranges::move(found, std::back_inserter(all)); };
-    if (kind == BlurKind::any || kind == BlurKind::disk) add(disks());
-    if (kind == BlurKind::any || kind == BlurKind::motion) add(motions());
-    if (kind == BlurKind::any || kind == BlurKind::shake) add(shakes());
+    if (wants(BlurKind::disk)) {
+      const double radius = std::round(100 * blur_.disk_radius()) / 100;
+      all.push_back({BlurKind::disk, fmt::format("disk:{}", radius), disk_psf(radius)});
+    }
+    const size_t first_line = all.size();
+    std::vector<MotionFit> fits;
+    if (wants(BlurKind::motion)) fits = fit_motions(blur_.spectrum());
+    std::ranges::transform(fits, std::back_inserter(all), motion_candidate);
+    if (wants(BlurKind::shake)) std::ranges::move(shakes(), std::back_inserter(all));
+    all = weighed(std::move(all));
+    for (size_t i = 0; i < fits.size(); ++i) {
+      Candidate& line = all[first_line + i];
+      if (!(line.evidence.strength < kEvidenceForShape / 10)) line = best_line_near(fits[i]);
+    }
     std::ranges::stable_sort(all, std::greater(), &Candidate::merit);
     return all;
   }
 
  private:
-  Candidates disks() const {
-    const double radius = std::round(100 * fit_disk(blur_.spectrum())) / 100;
-    return weighed({{BlurKind::disk, fmt::format("disk:{}", radius), disk_psf(radius)}});
-  }
-
-  Candidates motions() const {
-    const std::vector<MotionFit> fits = fit_motions(blur_.spectrum());
-    Candidates lines;
-    std::ranges::transform(fits, std::back_inserter(lines), motion_candidate);
-    lines = weighed(std::move(lines));
-    for (size_t i = 0; i < lines.size(); ++i) {
-      if (lines[i].evidence.strength < kEvidenceForShape / 10) continue;
-      // The cepstrum places the far end to within about half a pixel.
-      Candidates near;
-      for (const double along : {0.0, -0.3, 0.3}) {
-        for (const double across : {0.0, -0.25, 0.25, -0.6, 0.6}) {
-          const double turn = across / fits[i].length * 180 / std::numbers::pi;
-          near.push_back(motion_candidate({fits[i].length + along, fits[i].degrees + turn}));
-        }
+  // The cepstrum places the far end to within about half a pixel.
+  Candidate best_line_near(const MotionFit& fit) {
+    Candidates near;
+    for (const double along : {0.0, -0.3, 0.3}) {
+      for (const double across : {0.0, -0.25, 0.25, -0.6, 0.6}) {
+        const double turn = across / fit.length * 180 / std::numbers::pi;
+        near.push_back(motion_candidate({fit.length + along, fit.degrees + turn}));
       }
-      lines[i] = std::ranges::max(weighed(std::move(near)), {}, &Candidate::merit);
     }
-    return lines;
+    return std::ranges::max(weighed(std::move(near)), {}, &Candidate::merit);
   }
 
   Candidates shakes() const {
@@ -124,21 +130,23 @@ class Search {
                         Psf::normalised(psf.size, matrix.values),
                         is_long ? kEvidenceForLongShake : kEvidenceForShake});
     }
-    return weighed(std::move(shakes));
+    return shakes;
   }
 
-  Candidates weighed(Candidates candidates) const {
+  Candidates weighed(Candidates candidates) {
     std::vector<Psf> psfs(candidates.size());
     std::ranges::transform(candidates, psfs.begin(), &Candidate::psf);
+    if (!unexplained_) psfs.push_back(box_psf(1));
     const std::vector<Misfit> misfits = blur_.misfits(psfs);
-    for (size_t i = 0; i < misfits.size(); ++i) {
-      candidates[i].evidence = evidence_of(misfits[i], unexplained_);
+    if (!unexplained_) unexplained_ = misfits.back();
+    for (size_t i = 0; i < candidates.size(); ++i) {
+      candidates[i].evidence = evidence_of(misfits[i], *unexplained_);
     }
     return candidates;
   }
 
   const BlurSurvey& blur_;
-  Misfit unexplained_;  // That of no blur.
+  std::optional<Misfit> unexplained_;  // That of no blur.
 };
 
 std::string unsure(const std::string& psf) {
@@ -193,6 +201,9 @@ BlurEstimate choose_gaussian_blur(const BlurSurvey& blur) {
     return unchanged(found.sure ? "is already sharp" : "shows no blur that can be measured",
                      "gaussian:0.6");
   }
+  if (blur.spectrum().periodic_share() >= kMostPeriodic)
+    return unchanged("is a repeating pattern, whose blur cannot be measured",
+                     spell_gaussian(found));
   return {spell_gaussian(found), found.sure ? "" : unsure(spell_gaussian(found))};
 }
 

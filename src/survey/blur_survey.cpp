@@ -107,6 +107,13 @@ GaussianFit BlurSurvey::gaussian() const {
   return {share * found.along, share * found.across, found.degrees, found.sure && share > 0.75};
 }
 
+double BlurSurvey::disk_radius() const {
+  double radius = 0;
+  survey_.with_loops(
+      kSums, 0, [&](const Survey::Loop& loop) { radius = fit_disk(spectrum_, loop); }, 0);
+  return radius;
+}
+
 std::vector<Psf> BlurSurvey::shakes() const {
   return estimate_shakes(survey_, bands_, saturation_);
 }

@@ -31,6 +31,7 @@ class BlurSurvey {
   const Spectrum& spectrum() const { return spectrum_; }
 
   GaussianFit gaussian() const;
+  double disk_radius() const;
   std::vector<Psf> shakes() const;
   std::vector<Misfit> misfits(const std::vector<Psf>& psfs) const;
 

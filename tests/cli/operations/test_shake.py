@@ -75,6 +75,16 @@ def test_a_sharp_regular_texture_is_left_as_it_is(pixels):
     assert (result == scene).all()
 
 
+@pytest.mark.parametrize("pitch", [1, 1.35])
+@pytest.mark.parametrize("psf", [disk(2), disk(4), line(13, 135)], ids=["soft", "disk", "line"])
+def test_a_blurred_halftone_is_not_made_worse(psf, pitch):
+    y, x = np.mgrid[:1600, :1600] / 4
+    screen = np.sin(pitch * (0.86 * x + 0.25 * y)) * np.sin(pitch * (0.86 * y - 0.25 * x))
+    dots = 0.15 + 0.7 * (screen > 0.8 * np.sin(x / 60) * np.cos(y / 45))
+    damaged, truth = blurred(dots.reshape(400, 4, 400, 4).mean((1, 3)), psf)
+    assert gain(restored("deblur", damaged)[0], damaged, truth) > -0.2
+
+
 def test_a_small_sharp_subject_before_a_soft_background_is_left_as_it_is():
     scene, sharp = blurred(photo(512), disk(6), 0.003)
     scene = scene[60:380, 100:420].astype("float32")
