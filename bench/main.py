@@ -15,6 +15,7 @@ from bench.features import time_features
 from bench.files import time_files
 from bench.harness import Setup, output_of, print_table
 from bench.kernels import time_kernels
+from bench.repairs import time_repairs
 from bench.scaling import time_layouts, time_previews, time_restorations, time_shapes, time_sizes
 from bench.sensing import time_sensing
 from bench.shakes import time_shakes
@@ -33,6 +34,7 @@ SUITES = {
     "mosaic": time_mosaic,
     "photo": time_photo,
     "shakes": time_shakes,
+    "repairs": time_repairs,
     "kernels": time_kernels,
     "network": time_network,
     "deblurring": time_deblurring,
