@@ -64,14 +64,15 @@ def psf_pair() -> tuple[Tensor, Tensor, Tensor]:
     radius = torch.where(is_disk, 0.9 + size * uniform(0.05, 0.35), 0.6 + size * uniform(0, 0.1))
     radius = torch.where(is_gaussian, radius, uniform(1, 5))
     down, along = OFFSETS[:, None] * normal(0.15).exp(), OFFSETS + normal(0.2) * OFFSETS[:, None]
-    lens = chance(0.6) * uniform(0, 0.9) ** 2 / 2
+    # A hand nearly stops here and there, which leaves knots of light along its path.
+    dwell = (is_shake * uniform(-0.4, 1.5).clamp(min=0) * wandering(uniform(2, 10))[0]).exp()
+    lens = chance(0.5) * uniform(0, 0.9) ** 2 / 2
 
     def spectrum(error: Tensor) -> Tensor:
         scale = (error * normal(0.04)).exp()
         jitter = error * uniform(0, 0.5) * wandering(uniform(1, 8))
-        trail = drawn(
-            path * scale + jitter, (error * uniform(0, 0.5) * wandering(uniform(1, 8))[0]).exp()
-        )
+        flicker = (error * uniform(0, 0.5) * wandering(uniform(1, 8))[0]).exp()
+        trail = drawn(path * scale + jitter, dwell * flicker)
         rim = (radius * scale + 0.5 - torch.hypot(1.0 * OFFSETS[:, None], 1.0 * OFFSETS)).clamp(
             0, 1
         )

@@ -29,6 +29,7 @@ BUILT_IN = Path(__file__).parents[1] / "kernels/network/weights"
 LOSS_SCALE = 2048  # Keeps small gradients within float16's range.
 ROUNDS = 1000  # The rate is set this many times in a run.
 REPORTS = 4
+CHECKS = 100
 
 
 def built_in_denoiser() -> UNet:
@@ -60,9 +61,12 @@ class Run:
         self.optimiser = Muon(list(self.net.parameters()), self.rate)
         self.done = 0
         self.stream = torch.cuda.Stream() if ON_GPU else None
-        losses = losses_of(self.kind)
-        steps_by_loss = {loss: self.captured(partial(self.step, loss)) for loss in losses}
-        self.cycle = [steps_by_loss[loss] for loss in losses]
+        self.finite_steps = torch.zeros((), device=DEVICE)
+        # A graph holds only addresses, so the tensors that the losses own must be kept alive here.
+        self.losses = losses_of(self.kind)
+        distinct = dict.fromkeys(self.losses)
+        graphs = {loss: self.captured(partial(self.step, loss)) for loss in distinct}
+        self.cycle = [graphs[loss] for loss in self.losses]
 
     def captured(self, step: Callable[[], None]) -> Callable[[], None]:
         if not ON_GPU:
@@ -78,6 +82,7 @@ class Run:
 
     def step(self, loss_of: Callable[..., Tensor]) -> None:
         loss = loss_of(self.net, self.pool.crops())
+        self.finite_steps += loss.isfinite()
         self.optimiser.step(loss * LOSS_SCALE)
 
     def advance_to(self, share: float) -> None:
@@ -87,6 +92,12 @@ class Run:
             while self.done < share * self.steps:
                 self.cycle[self.done % len(self.cycle)]()
                 self.done += 1
+
+    def check(self) -> None:
+        """The optimiser skips a step whose loss is not finite, which would hide a fault."""
+        with torch.cuda.stream(self.stream):
+            if self.finite_steps < 0.9 * self.done:
+                raise SystemExit(f"{self.kind}: the loss is often not finite, by step {self.done}")
 
 
 def main() -> None:
@@ -110,6 +121,8 @@ def main() -> None:
     for done in range(1, slices + 1):
         for run in runs:
             run.advance_to(done / slices)
+            if done % (slices // CHECKS) == 0:
+                run.check()
         if done % (slices // REPORTS) != 0:
             continue
         if ON_GPU:

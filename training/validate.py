@@ -97,6 +97,7 @@ def deblurring_scores(
         "disk": (5.5 - radius).clamp(0, 1),
         "shake": arc * (offsets[:, None] < 8) * (offsets > -6),
     }
+    psfs["uneven shake"] = psfs["shake"] ** 3 * torch.exp(2 * (0.9 * offsets).cos())
     inner = steps.clamp(margin, side - 1 - margin)
     inside = (inner == steps)[:, None] & (inner == steps)
 
