@@ -458,8 +458,9 @@ def denoise(
         Only with solver descent. Give a number from 0 to 1e+30, or one per band, in pixel
         values. Default: auto.
     strength
-        How much to remove: 0 is nothing, 1 is the noise, and more takes faint detail too. Only
-        with method learned. Give a number from 0 to 3. Default: 1.
+        How much to remove: 0 is nothing, 1 is the noise, and more takes faint detail too; auto
+        is 1, or 0.4 just before deblur, which removes the rest. Only with method learned. Give
+        a number from 0 to 3. Default: auto.
     network
         The network for photos, which finds the noise by itself, or the one for measurements,
         which is told it; auto chooses by the kind of image. Only with method learned. Give one

@@ -48,6 +48,11 @@ struct Operation {
 
   std::function<Strength(const Arguments&)> strength;
 
+  // Whether a settled step removes noise in the course of its own work.
+  std::function<bool(const Arguments&)> removes_noise_too;
+  // The values that automatic parameters take if the next step does so.
+  Values before_denoiser;
+
   // Whether the operation recovers what an instrument saw, band for band. Untagged fill is then
   // looked for, and a scene's band files share a survey.
   bool restores = false;

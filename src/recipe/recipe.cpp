@@ -73,6 +73,22 @@ bool has_meaning(const Parameter& parameter, const Values& values) {
           std::ranges::count(condition->values, values.at(condition->name).spelled()) > 0);
 }
 
+// Revises a settled step, and returns whether that changed it.
+bool leave_noise_to_next(const Arguments& asked, Step& settled) {
+  bool changed = false;
+  for (const auto& [name, value] : settled.operation->before_denoiser) {
+    if (!asked.is_auto(name)) continue;
+    settled.values[name] = value;
+    changed = true;
+  }
+  return changed;
+}
+
+Survey::MakeStages stages_of(const Step& step) {
+  return
+      [&](const ImageShape& shape) { return step.operation->make_stages(step.arguments(), shape); };
+}
+
 }  // namespace
 
 Arguments Step::arguments() const {
@@ -155,13 +171,17 @@ std::optional<Matrix> Recipe::psf() const {
 Recipe Recipe::settled(Survey& survey) const {
   Recipe recipe = *this;
   recipe.is_settled = true;
-  for (Step& step : std::span(recipe.steps).subspan(applied_steps)) {
+  for (size_t i = applied_steps; i < steps.size(); ++i) {
+    Step& step = recipe.steps[i];
     Arguments arguments = step.arguments();
     if (step.operation->settle) step.operation->settle(arguments, survey);
     step.values = arguments.values();
-    if (&step == &recipe.steps.back()) break;
-    survey.move_past(
-        [&](const ImageShape& shape) { return step.operation->make_stages(arguments, shape); });
+    const auto& removes_noise = step.operation->removes_noise_too;
+    if (i > applied_steps && removes_noise && removes_noise(arguments) &&
+        leave_noise_to_next(steps[i - 1].arguments(), recipe.steps[i - 1])) {
+      survey.replace_last_step(stages_of(recipe.steps[i - 1]));
+    }
+    if (i + 1 < steps.size()) survey.move_past(stages_of(step));
   }
   return recipe;
 }

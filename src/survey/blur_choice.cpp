@@ -81,7 +81,7 @@ class Search {
 
   // Returns the best one first.
   Candidates of(BlurKind kind) {
-    const double periodic = blur_.spectrum().periodic_share();
+    const double periodic = blur_.periodic_share();
     const auto wants = [&](BlurKind one) {
       const double most = one == BlurKind::shake ? kMostPeriodicForShake : kMostPeriodic;
       return kind == one || (kind == BlurKind::any && (one == BlurKind::disk || periodic < most));
@@ -195,13 +195,18 @@ std::optional<BlurEstimate> choose_shaped_blur(const BlurSurvey& blur, BlurKind 
   return kind == BlurKind::any ? any_kind(blur) : one_kind(blur, kind);
 }
 
+bool is_pattern_under(const BlurSurvey& blur, const Psf& psf) {
+  return blur.periodic_share() >= kMostPeriodicForShake &&
+         blur.overshoot_share(psf) <= kMostOvershoot;
+}
+
 BlurEstimate choose_gaussian_blur(const BlurSurvey& blur) {
   const GaussianFit found = blur.gaussian();
   if ((found.sure ? found.along : found.across) < kLeastSigma) {
     return unchanged(found.sure ? "is already sharp" : "shows no blur that can be measured",
                      "gaussian:0.6");
   }
-  if (blur.spectrum().periodic_share() >= kMostPeriodic)
+  if (blur.periodic_share() >= kMostPeriodic)
     return unchanged("is a repeating pattern, whose blur cannot be measured",
                      spell_gaussian(found));
   return {spell_gaussian(found), found.sure ? "" : unsure(spell_gaussian(found))};

@@ -24,4 +24,8 @@ std::optional<BlurEstimate> choose_shaped_blur(const BlurSurvey& blur, BlurKind 
 
 BlurEstimate choose_gaussian_blur(const BlurSurvey& blur);
 
+// Returns whether the image is a repeating pattern, which `psf` brings back to no more than a
+// picture's contrast. Its peaks pass even where the PSF is faint, and do not speak against the PSF.
+bool is_pattern_under(const BlurSurvey& blur, const Psf& psf);
+
 }  // namespace halotile

@@ -99,6 +99,11 @@ double BlurSurvey::sampled_pixels() const {
   return pixels;
 }
 
+double BlurSurvey::periodic_share() const {
+  if (!periodic_share_) periodic_share_ = spectrum_.periodic_share();
+  return *periodic_share_;
+}
+
 GaussianFit BlurSurvey::gaussian() const {
   GaussianFit found = has_enough() ? fit_gaussian(spectrum_) : GaussianFit{};
   if (found.across == 0) return found;

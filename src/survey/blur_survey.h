@@ -2,6 +2,7 @@
 // blur_choice.h decides what to believe.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "kernels/blind/explanation.h"
@@ -30,6 +31,7 @@ class BlurSurvey {
   double sampled_pixels() const;
   const Spectrum& spectrum() const { return spectrum_; }
 
+  double periodic_share() const;
   GaussianFit gaussian() const;
   double disk_radius() const;
   std::vector<Psf> shakes() const;
@@ -57,6 +59,7 @@ class BlurSurvey {
   double saturation_;
   std::vector<SpectrumWindow> windows_;
   Spectrum spectrum_;
+  mutable std::optional<double> periodic_share_;
 };
 
 }  // namespace halotile

@@ -145,6 +145,7 @@ void Survey::visit_places(const std::vector<Place>& places, size_t other_bytes,
 }
 
 void Survey::move_past(const MakeStages& step) {
+  chains_before_last_step_ = chains_;
   for (Chain& chain : chains_) {
     for (const Chain& pass : make_chains(step(chain.output()), chain.output(), {})) {
       chain.links.insert(chain.links.end(), pass.links.begin(), pass.links.end());
@@ -156,6 +157,11 @@ void Survey::move_past(const MakeStages& step) {
   patches_.clear();
   samples_.clear();
   spreads_.clear();
+}
+
+void Survey::replace_last_step(const MakeStages& step) {
+  chains_ = chains_before_last_step_;
+  move_past(step);
 }
 
 Survey Survey::beyond(const MakeStages& step) const {

@@ -85,6 +85,8 @@ class Survey {
   using MakeStages = std::function<Stages(const ImageShape&)>;
   // Advances the survey past a step, so that later samples show that step's result.
   void move_past(const MakeStages& step);
+  // Like move_past(), but in place of the step that was last passed.
+  void replace_last_step(const MakeStages& step);
   // Returns a new survey that has advanced past `step`, and leaves this one unchanged.
   Survey beyond(const MakeStages& step) const;
   // If the last steps only removed noise, returns a survey of the image before them.
@@ -117,6 +119,7 @@ class Survey {
   std::vector<Spread> clean(const std::vector<Planes<float>>& patches, size_t other_bytes) const;
 
   std::vector<Chain> chains_;  // One chain for each image.
+  std::vector<Chain> chains_before_last_step_;
   std::optional<Means> means_;
   std::function<void(size_t)> check_setup_;
   std::vector<HostBuffer> samples_;

@@ -170,6 +170,10 @@ Operation deblur_operation() {
           [](const Arguments& arguments) {
             return is_learned(arguments) ? Strength{"noise", true} : Strength{"weight"};
           },
+      .removes_noise_too =
+          [](const Arguments& arguments) {
+            return is_learned(arguments) && psf_in(arguments)->size.area() > 1;
+          },
       .restores = true,
       .variant = [](const Arguments& arguments) { return is_learned(arguments) ? "-learned" : ""; },
       .psf = psf_as_matrix};

@@ -1,10 +1,11 @@
 // The values are chosen in this order: saturation, range, noise, PSF, light, the correction of the
-// noise for a PSF that does not fit, epsilon, and weight.
+// noise once the PSF is known, epsilon, and weight.
 #include "src/operations/restore/deblur_survey.h"
 
 #include <cmath>
 
 #include "core/error.h"
+#include "kernels/blind/unexplained.h"
 #include "src/operations/restore/deblur_stage.h"
 #include "src/operations/restore/model_parameter.h"
 #include "src/operations/restore/psf_parameter.h"
@@ -25,6 +26,9 @@ constexpr double kLeastNoise = 1e-3;
 // by this fraction of the noise's variance. On twelve photos blurred each way, this threshold
 // separates most of those for which the choice matters.
 constexpr double kEvidence = 0.005;
+
+// A noise floor whose unevenness is below this has the shape of the noise, but for chance.
+constexpr double kEvenFloor = 1.25;
 
 bool is_l1(const Arguments& arguments) { return arguments.text("fidelity") == "l1"; }
 bool is_blind(const Arguments& arguments) { return arguments.at("psf").is_left_to_survey(); }
@@ -113,8 +117,7 @@ class Settler {
 
  private:
   // Estimates each band's noise. If the survey has no pixels, the fallback is 1% of the range.
-  std::vector<Noise> measure_noise() const {
-    Arguments measured = arguments_;
+  std::vector<Noise> measure_noise(Arguments measured) const {
     settle_noise(measured, survey_, estimate_noise_boldly);
     std::vector<Noise> noise = noise_in(measured, survey_.shape());
     const double least =
@@ -124,8 +127,8 @@ class Settler {
     return noise;
   }
 
-  BlurSurvey survey_blur() const {
-    return {survey_, noise_, light_in(arguments_, survey_.shape()),
+  BlurSurvey survey_blur(const std::vector<Noise>& noise) const {
+    return {survey_, noise, light_in(arguments_, survey_.shape()),
             usual_method(arguments_, survey_.shape()).saturation};
   }
 
@@ -169,22 +172,49 @@ class Settler {
     return found[1].cost - found[0].cost > kEvidence * std::pow(noise[band].level, 2);
   }
 
+  // The flattest blocks of a textured scene still hold texture, which passes for coarse noise. At
+  // the frequencies that the PSF has removed, there is only noise.
+  void fit_noise_to_floor(const BlurSurvey& blur, const Psf& psf, bool is_pattern) {
+    std::optional<NoiseFloor> floor = noise_floor(blur.spectrum(), psf);
+    if (!floor) return;
+    if (arguments_.is_auto("grain") && std::ranges::max(noise_, {}, &Noise::grain).grain > 0) {
+      Arguments as_white = arguments_;
+      as_white.set("grain", 0);
+      const std::vector<Noise> white = measure_noise(as_white);
+      const std::optional<NoiseFloor> other = noise_floor(survey_blur(white).spectrum(), psf);
+      if (other && other->unevenness() < floor->unevenness())
+        std::tie(noise_, floor) = std::pair(white, other);
+    }
+    const double factor =
+        is_pattern || floor->unevenness() < kEvenFloor ? floor->typical : floor->high;
+    for (int band = 0; band < bands_; ++band) {
+      const double level = noise_[band].level * std::min(factor, 1.0);
+      noise_[band].level = std::max(level, kLeastNoise * ranges_[band]);
+    }
+  }
+
   void settle_blur() {
-    noise_ = measure_noise();
-    std::optional<BlurSurvey> blur = survey_blur();
+    noise_ = measure_noise(arguments_);
+    std::optional<BlurSurvey> blur = survey_blur(noise_);
     const std::optional<BlurEstimate> shaped = shaped_psf(*blur);
     BlurEstimate estimate = shaped ? *shaped : choose_gaussian_blur(*blur);
     if (arguments_.is_auto("light")) {
       const bool stored = was_blurred_as_stored(*blur, estimate.psf);
       arguments_.choose("light", stored ? "stored" : "linear");
       // Light moves no dip of the spectrum, but it does change how wide a Gaussian seems.
-      if (!stored) blur.emplace(survey_blur());
+      if (!stored) blur.emplace(survey_blur(noise_));
       if (!stored && !shaped && estimate.psf != kNoBlur) estimate = choose_gaussian_blur(*blur);
     }
 
+    const Psf psf = make_psf(estimate.psf);
+    const bool may_refit = is_learned(arguments_) && blur->has_enough() && psf.size.area() > 1;
+    const bool is_pattern = may_refit && is_pattern_under(*blur, psf);
     const BlurSurvey::Guard guard =
-        blur->guard(make_psf(estimate.psf), arguments_.text("psf").starts_with("gaussian:"));
+        is_pattern ? BlurSurvey::Guard{}
+                   : blur->guard(psf, arguments_.text("psf").starts_with("gaussian:"));
     const bool can_raise = chooses_strength(arguments_);
+    if (can_raise && may_refit && guard.noise_factor == 1)
+      fit_noise_to_floor(*blur, psf, is_pattern);
     if (!estimate.warning.empty()) survey_.warn({"blur-estimate", "deblur: {}", estimate.warning});
     if (!guard.warning.empty() && !is_blind(arguments_)) {
       survey_.warn(
@@ -314,7 +344,11 @@ void settle_deblur(Arguments& arguments, Survey& survey) {
 
   // Denoising hides how much of the faint detail is real, so the values are chosen before it.
   std::optional<Survey> noisy = survey.before_denoising();
+  // A noise that the user gives is that of the denoised image, so it does not describe that survey.
+  const Value given_noise = noisy && is_learned(arguments) ? arguments.at("noise") : Value();
+  if (!given_noise.is_auto()) arguments.set("noise", {});
   settle_from_samples(arguments, noisy ? *noisy : survey);
+  if (!given_noise.is_auto()) arguments.set("noise", given_noise);
   if (noisy && may_lighten) {
     noisy.reset();
     lighten_after_denoising(arguments, survey);

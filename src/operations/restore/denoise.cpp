@@ -199,6 +199,8 @@ Operation denoise_operation() {
             const std::string dial = method_of(arguments).dial;
             return Strength{dial, dial == "strength" || arguments.flag("joint")};
           },
+      // Faint detail goes with the noise, and `deblur` could have brought it back.
+      .before_denoiser = {{"strength", 0.4}},
       .restores = true,
       .variant = [](const Arguments& arguments) { return method_of(arguments).variant; }};
   std::ranges::copy(learned_parameters(), std::back_inserter(operation.parameters));

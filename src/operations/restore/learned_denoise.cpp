@@ -88,9 +88,10 @@ std::vector<Parameter> learned_parameters() {
   const Parameter::Condition measured{"network", {"measured", kAuto}};
   return {
       {.name = "strength",
-       .help = "How much to remove: 0 is nothing, 1 is the noise, and more takes faint detail too",
+       .help = "How much to remove: 0 is nothing, 1 is the noise, and more takes faint detail "
+               "too; auto is 1, or 0.4 just before deblur, which removes the rest",
        .highest = kMaxStrength,
-       .default_text = "1",
+       .default_text = kAuto,
        .only_with = learned},
       {.name = "network",
        .help = "The network for photos, which finds the noise by itself, or the one for "
@@ -139,6 +140,7 @@ std::vector<Parameter> learned_parameters() {
 
 void settle_learned(Arguments& arguments, Survey& survey) {
   check_model(arguments, survey, "denoise");
+  arguments.choose("strength", 1);
   if (arguments.is_auto("network")) choose_network(arguments, survey);
   if (arguments.text("network") == "photo") {
     settle_photo(arguments, survey);

@@ -119,6 +119,38 @@ def test_the_blur_and_the_noise_are_measured_before_denoising(recipe, dial, shar
     assert psnr(result, truth) > psnr(damaged, truth) + 3
 
 
+def test_denoising_leaves_most_of_its_work_to_the_deblurring_network():
+    damaged, truth = blurred(photo(), disk(4))
+
+    def strength(recipe, pixels=damaged):
+        return restored(recipe, pixels)[1]["steps"][0]["parameters"]["strength"]
+
+    assert strength("denoise ! deblur") == 0.4
+    assert strength("denoise --strength 1 ! deblur --psf disk:4") == 1
+    assert strength("denoise ! deblur --psf disk:4 --prior tv") == 1
+    assert strength("denoise ! deblur", noisy(photo(), 0.02)) == 1
+    alone, both = (restored(recipe, damaged)[0] for recipe in ("deblur", "denoise ! deblur"))
+    assert psnr(both, truth) > psnr(alone, truth) - 0.3
+
+
+def test_a_noise_given_after_denoising_does_not_make_the_psf_seem_wrong():
+    damaged, _ = blurred(photo(), disk(4), 0.02)
+    summary = restored("denoise ! deblur --psf disk:4 --noise 0.004", damaged)[1]
+    assert summary["warnings"] == []
+    assert summary["steps"][1]["parameters"]["noise"] == [0.004]
+
+
+@pytest.mark.parametrize("psf", [disk(3), line(15, 30)], ids=["disk", "motion"])
+def test_a_halftone_is_not_taken_for_noise(psf):
+    y, x = np.indices(photo().shape)
+    screen = (np.cos(0.8 * (x + y)) + np.cos(0.8 * (x - y))) / 4 + 0.5
+    damaged, truth = blurred(0.1 + 0.8 * (screen < photo()), psf, 0.01)
+    np.savetxt("true.txt", psf)
+    result, summary = restored("deblur --psf true.txt", damaged)
+    assert summary["steps"][0]["parameters"]["noise"] == [pytest.approx(0.01, rel=0.25)]
+    assert psnr(result, truth) > psnr(damaged, truth) + 2
+
+
 def test_a_shake_is_kept_in_the_record_and_the_saved_file_and_named_briefly():
     write("in.tif", blurred(photo(160), SHAKE, 0.005)[0][None].astype("float32"))
     done = call("deblur", "in.tif", "out.tif", "--save-psf", "psf.txt")
