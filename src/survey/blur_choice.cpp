@@ -42,7 +42,8 @@ constexpr double kSubjectAtRest = 0.01;
 constexpr double kMostOvershoot = 0.015;
 
 // A repeating pattern looks like one of its cells under a motion that visits all the others,
-// and has too few frequencies to show a Gaussian's decay. Photos have a periodic share under 0.15.
+// and has too few frequencies to show a Gaussian's decay.
+constexpr double kMostPeriodicPhoto = 0.15;
 constexpr double kMostPeriodic = 0.55;
 constexpr double kMostPeriodicForShake = 0.25;
 
@@ -196,8 +197,7 @@ std::optional<BlurEstimate> choose_shaped_blur(const BlurSurvey& blur, BlurKind 
 }
 
 bool is_pattern_under(const BlurSurvey& blur, const Psf& psf) {
-  return blur.periodic_share() >= kMostPeriodicForShake &&
-         blur.overshoot_share(psf) <= kMostOvershoot;
+  return blur.periodic_share() > kMostPeriodicPhoto && blur.overshoot_share(psf) <= kMostOvershoot;
 }
 
 BlurEstimate choose_gaussian_blur(const BlurSurvey& blur) {
