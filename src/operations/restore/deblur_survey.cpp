@@ -207,7 +207,10 @@ class Settler {
     }
 
     const Psf psf = make_psf(estimate.psf);
-    const bool may_refit = is_learned(arguments_) && blur->has_enough() && psf.size.area() > 1;
+    // An estimated shake is never exact, and its errors need the room that the first noise leaves.
+    const bool is_found_shake = is_blind(arguments_) && estimate.psf.find(':') == std::string::npos;
+    const bool may_refit =
+        is_learned(arguments_) && blur->has_enough() && psf.size.area() > 1 && !is_found_shake;
     const bool is_pattern = may_refit && is_pattern_under(*blur, psf);
     const BlurSurvey::Guard guard =
         is_pattern ? BlurSurvey::Guard{}
