@@ -19,6 +19,7 @@ from bench.repairs import time_repairs
 from bench.scaling import time_layouts, time_previews, time_restorations, time_shapes, time_sizes
 from bench.sensing import time_sensing
 from bench.shakes import time_shakes
+from bench.viewing import time_panning, time_viewing
 
 # In the order in which they run. The kernels are last because they make this process large, and
 # Linux would count that in the peak memory of every process that it then started.
@@ -29,6 +30,8 @@ SUITES = {
     "shapes": time_shapes,
     "sizes": time_sizes,
     "previews": time_previews,
+    "viewing": time_viewing,
+    "panning": time_panning,
     "batches": time_batches,
     "restarts": time_restarts,
     "mosaic": time_mosaic,

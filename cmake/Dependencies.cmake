@@ -31,6 +31,17 @@ pkg_check_modules(Zstd REQUIRED IMPORTED_TARGET libzstd)
 find_path(HALOTILE_LIBRAW_INCLUDE libraw/libraw.h REQUIRED)
 find_library(HALOTILE_LIBRAW raw_r REQUIRED)
 
+# cpp-httplib is a compiled library on Debian, and a header alone on conda-forge.
+find_package(httplib CONFIG QUIET)
+if(NOT httplib_FOUND)
+  pkg_check_modules(Httplib REQUIRED IMPORTED_TARGET cpp-httplib>=0.11.4)
+  add_library(httplib::httplib ALIAS PkgConfig::Httplib)
+endif()
+
+# The folder with leaflet.js and leaflet.css, which are built into the viewer's page.
+find_path(HALOTILE_LEAFLET leaflet.css REQUIRED PATHS ENV HALOTILE_LEAFLET /usr/share/javascript/leaflet
+  NO_CMAKE_FIND_ROOT_PATH)
+
 # The typeface of previews, which is built in.
 find_file(HALOTILE_FONT DejaVuSans.ttf REQUIRED PATHS ${CMAKE_PREFIX_PATH} ENV CONDA_PREFIX /usr /usr/local
   PATH_SUFFIXES fonts share/fonts/truetype/dejavu share/fonts/dejavu-sans-fonts share/fonts/dejavu

@@ -95,6 +95,17 @@ std::u32string characters_of(std::string_view text) {
 std::string as_utf8(std::string_view text) { return spelled_out(text, false); }
 std::string printable(std::string_view text) { return spelled_out(text, true); }
 
+std::string shell_word(std::string_view text) {
+  const bool plain = std::ranges::all_of(text, [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("+,-./:_").find(static_cast<char>(c)) != std::string::npos;
+  });
+  if (plain) return std::string(text);
+  std::string word = "'";
+  for (const char c : text) word += c == '\'' ? "'\\''" : std::string(1, c);
+  return word + "'";
+}
+
 std::string digest(std::string_view text) {
   std::uint64_t hash = 0xCBF29CE484222325;
   for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001B3;

@@ -26,6 +26,9 @@ std::string as_utf8(std::string_view text);
 // Like as_utf8(), but also escapes control characters, so that the text cannot control a terminal.
 std::string printable(std::string_view text);
 
+// Returns `text` as one word of a POSIX shell, in single quotes unless it needs none.
+std::string shell_word(std::string_view text);
+
 // Returns the FNV-1a hash of `text` as 16 hexadecimal digits. Digests are stored in files, so the
 // algorithm must never change.
 std::string digest(std::string_view text);

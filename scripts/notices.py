@@ -19,11 +19,14 @@ HOST = re.compile(r"ld-linux|lib(c|m|mvec|dl|rt|pthread|resolv|util|cuda|gcc_s|s
 # These are compiled in, and so are not loaded.
 BUILT_IN = [
     "cli11",
+    "cpp-httplib",
     "eigen",
     "font-ttf-dejavu-sans-mono",
     "nlohmann_json",
     "libstdcxx-devel_linux-64",
 ]
+# Only Debian has this. Its files are built into the viewer's page.
+LEAFLET = "javascript/leaflet/leaflet.css"
 Package = dict[str, Any]
 
 
@@ -61,8 +64,8 @@ def copy_from_conda(package: Package, folder: Path) -> str:
     return f"{name} {package['version']} (conda-forge build {package['build']}): {licence}"
 
 
-def copy_from_debian(library: Path, folder: Path) -> str:
-    name = output_of("dpkg-query", "--search", f"*/{library.name}").split(":")[0]
+def copy_from_debian(pattern: str, folder: Path) -> str:
+    name = output_of("dpkg-query", "--search", f"*/{pattern}").split(":")[0]
     (folder / name).mkdir(exist_ok=True)
     shutil.copy(f"/usr/share/doc/{name}/copyright", folder / name)
     return f"{name} (Debian): see its copyright file"
@@ -78,8 +81,9 @@ def main() -> None:
         for package in conda_packages(prefix, libraries)
     }
     if others := [path for path in libraries if path.parents[1] not in prefixes]:
-        lines |= {copy_from_debian(path, folder) for path in others}
+        lines |= {copy_from_debian(path.name, folder) for path in others}
         print("warning: libraries of this system are bundled, and some may be GPL", file=sys.stderr)
+    lines.add(copy_from_debian(LEAFLET, folder))
     (folder / "README").write_text(
         "halotile contains or loads the packages below. Their licences are in the folders beside\n"
         "this file, and their makers publish the source of each version. You may replace any\n"

@@ -16,9 +16,17 @@ add_library(halotile_report STATIC ${sources})
 target_link_libraries(halotile_report PUBLIC halotile_preview nlohmann_json::nlohmann_json)
 target_compile_options(halotile_report PRIVATE ${HALOTILE_GLUE})
 
+sources_in(sources view)
+add_library(halotile_view STATIC ${sources})
+target_link_libraries(halotile_view PUBLIC halotile_report PRIVATE httplib::httplib OpenSSL::Crypto)
+target_compile_options(halotile_view PRIVATE ${HALOTILE_GLUE})
+file(GLOB page_files CONFIGURE_DEPENDS view/page/*)
+set_source_files_properties(view/page_files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON OBJECT_DEPENDS "${page_files}"
+  COMPILE_DEFINITIONS "HALOTILE_PAGE=\"${CMAKE_CURRENT_SOURCE_DIR}/view/page\";HALOTILE_LEAFLET=\"${HALOTILE_LEAFLET}\"")
+
 sources_in(sources cli EXCEPT cli/main.cpp)
 add_library(halotile_cli STATIC ${sources})
-target_link_libraries(halotile_cli PUBLIC halotile_report CLI11::CLI11)
+target_link_libraries(halotile_cli PUBLIC halotile_view CLI11::CLI11)
 target_compile_options(halotile_cli PRIVATE ${HALOTILE_GLUE})
 
 add_executable(halotile cli/main.cpp)

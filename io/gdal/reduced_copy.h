@@ -7,9 +7,11 @@
 
 namespace halotile {
 
-// Calls `use` with the image reduced to `size`. Returns false without calling it if no suitable
-// overview has at most `most_pixels`, if a mask file is given, or if the copy cannot be made.
-bool with_reduced_copy(const std::string& path, const InputOptions& options, Size size,
-                       int64_t most_pixels, const std::function<void(const Input&)>& use);
+// Calls `use` with `region` of the image reduced to `size`. Returns false without calling it if no
+// suitable overview has at most `most_pixels` there, if a mask file is given, or if the copy cannot
+// be made.
+bool with_reduced_copy(const std::string& path, const InputOptions& options, const Rect& region,
+                       Size size, int64_t most_pixels,
+                       const std::function<void(const Input&)>& use);
 
 }  // namespace halotile

@@ -149,6 +149,11 @@ bool Description::georeferenced() const {
   return geotransform || !control_points.empty() || metadata.contains("RPC");
 }
 
+std::string Description::crs_name() const {
+  const char* name = crs ? OSRGetName(crs.get()) : nullptr;
+  return name != nullptr ? name : "";
+}
+
 bool Description::is_rgb() const {
   return bands.size() >= 3 && bands[0].colour == GCI_RedBand && bands[1].colour == GCI_GreenBand &&
          bands[2].colour == GCI_BlueBand;

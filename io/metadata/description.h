@@ -54,6 +54,7 @@ struct Description {
   std::vector<BandDescription> bands;  // One entry for each plane, including alpha.
 
   bool georeferenced() const;
+  std::string crs_name() const;  // Empty if there is no coordinate system.
   bool is_rgb() const;
   bool has_classes() const;
   bool has_colour_profile() const { return metadata.contains("COLOR_PROFILE"); }

@@ -16,6 +16,7 @@
 #include "src/cli/preview_command.h"
 #include "src/cli/process.h"
 #include "src/cli/progress_bar.h"
+#include "src/cli/view_command.h"
 #include "src/report/report.h"
 
 namespace halotile::cli {
@@ -141,6 +142,7 @@ void add_commands(CLI::App& program, Call& call) {
   chain.callback([&] { run_recipe(parse_recipe(call.recipe), call); });
 
   add_preview_command(program, call.options);
+  add_view_command(program, call.options);
   add_batch_command(program, call.options);
 
   CLI::App& tuning =

@@ -78,6 +78,13 @@ void add_recipe(CLI::App& command, std::string& recipe, const char* help) {
   command.add_option("RECIPE", recipe, help)->required()->type_name("");
 }
 
+void add_stretch(CLI::App& command, std::string& stretch) {
+  command
+      .add_option("--stretch", stretch,
+                  "How values are shown: auto, percentiles, relief or LOW,HIGH [auto]")
+      ->type_name("HOW");
+}
+
 bool parse(CLI::App& program, int argc, char** argv) {
   try {
     program.parse(argc, argv);

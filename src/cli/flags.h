@@ -13,6 +13,7 @@ void add_job_options(CLI::App& command, Options& options,
                      JobOption::Level level = JobOption::Level::writing);
 
 void add_recipe(CLI::App& command, std::string& recipe, const char* help);
+void add_stretch(CLI::App& command, std::string& stretch);
 
 // Parses the command line. Returns false if it only printed the help or the version. Throws a
 // UsageError if the arguments are invalid.

@@ -27,10 +27,7 @@ void add_preview_command(CLI::App& program, Options& options) {
           "Draw one panel for each of these values of a parameter")
       ->type_name("NAME VALUE")
       ->trigger_on_parse();
-  command
-      .add_option("--stretch", call->stretch,
-                  "How values are shown: auto, percentiles, relief or LOW,HIGH [auto]")
-      ->type_name("HOW");
+  add_stretch(command, call->stretch);
   add_job_option(command, options, job_option("overwrite"));
   add_job_options(command, options, JobOption::Level::computing);
   command.get_option("--window")

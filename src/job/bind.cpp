@@ -82,8 +82,7 @@ InputOptions reading_for(const Recipe& recipe, InputOptions options) {
 }
 
 Input open_for(const Recipe& recipe, const std::string& name, InputOptions options) {
-  options.keeps_classes = std::ranges::all_of(
-      recipe.steps, [](const Step& step) { return step.operation->picks_values; });
+  options.keeps_classes = recipe.picks_values();
   return open_input(name, reading_for(recipe, options));
 }
 

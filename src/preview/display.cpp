@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <span>
 
 #include "core/error.h"
@@ -102,6 +103,12 @@ View view_of(const MemoryImage& image, const std::vector<int>& bands) {
   return view;
 }
 
+View view_of(const MemoryImage& image) {
+  std::vector<int> bands(image.encoding().bands());
+  std::iota(bands.begin(), bands.end(), 0);
+  return view_of(image, bands);
+}
+
 Stretch Stretch::parse(const std::string& text) {
   if (text == kAuto) return {};
   if (text == "percentiles") return {Kind::percentiles};
@@ -147,6 +154,22 @@ Display Display::for_differences(const std::vector<View>& views) {
   Display display;
   display.spans_.assign(views[0].size(), {-most, most});
   display.missing_ = 128;
+  return display;
+}
+
+Display Display::for_differences(float gain) const {
+  Display display;
+  for (const Span& span : spans_) {
+    const float most = (span.high - span.low) / (2 * gain);
+    display.spans_.push_back({-most, most});
+  }
+  display.missing_ = 128;
+  return display;
+}
+
+Display Display::for_pixels_of(float factor) const {
+  Display display = *this;
+  if (slope_) display.slope_ = *slope_ * factor;
   return display;
 }
 
@@ -206,7 +229,10 @@ float Display::brightness(const View& view, size_t band, int64_t x, int64_t y) c
   const Plane<const float>& plane = view[band];
   const auto level = static_cast<float>(
       std::clamp((double{*plane.at(x, y)} - low) / (double{high} - low), 0.0, 1.0));
-  if (!slope_) return inverted_ ? 1 - std::pow(level, 1 / gamma_) : std::pow(level, 1 / gamma_);
+  if (!slope_) {
+    const float curved = gamma_ == 1 ? level : std::pow(level, 1 / gamma_);
+    return inverted_ ? 1 - curved : curved;
+  }
   // The light comes from the upper left, 45 degrees above the ground.
   const float across = std::clamp(rise(plane, x, y, 1, 0) / *slope_, -1e6F, 1e6F);
   const float down = std::clamp(rise(plane, x, y, 0, 1) / *slope_, -1e6F, 1e6F);

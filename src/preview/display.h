@@ -17,6 +17,7 @@ using View = std::vector<Plane<const float>>;
 // Returns the zero-based indices of the bands to show.
 std::vector<int> bands_to_show(const Description& description, const Encoding& encoding);
 View view_of(const MemoryImage& image, const std::vector<int>& bands);
+View view_of(const MemoryImage& image);  // Of all its bands.
 
 // The parsed value of --stretch.
 struct Stretch {
@@ -42,6 +43,12 @@ class Display {
 
   // Returns a display for signed differences, which shows zero as middle grey.
   static Display for_differences(const std::vector<View>& views);
+
+  // Returns a display for differences between two images of this one, `gain` times as steep.
+  Display for_differences(float gain) const;
+
+  // Returns this display for a copy of the image whose pixels are `factor` times as large.
+  Display for_pixels_of(float factor) const;
 
   // Converts `view` to colours. Invalid pixels are drawn as a chequerboard.
   Picture paint(const View& view) const;

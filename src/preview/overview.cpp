@@ -19,17 +19,18 @@ namespace {
 constexpr int64_t kThumbnailSide = 220;
 constexpr size_t kMostDecoded = 256_MiB;  // Takes a third of a second to decode on two cores.
 
-// Returns the positions of `count` samples along a side of `length` pixels. If only `affordable`
+// Returns the positions of `count` samples along `length` pixels from `first`. If only `affordable`
 // cells can be read, the samples are moved into that many cells, each of which represents its
 // neighbours.
-std::vector<int64_t> places_along(int64_t length, int64_t cell, int64_t affordable, int64_t count) {
+std::vector<int64_t> places_along(int64_t first, int64_t length, int64_t cell, int64_t affordable,
+                                  int64_t count) {
   const int64_t cells = ceil_div(length, cell);
   std::vector<int64_t> places(count);
   for (int64_t i = 0; i < count; ++i) {
-    places[i] = (2 * i + 1) * length / (2 * count);
+    places[i] = first + (2 * i + 1) * length / (2 * count);
     if (affordable >= std::min(cells, count)) continue;
     const int64_t start = (2 * (i * affordable / count) + 1) * cells / (2 * affordable) * cell;
-    places[i] = start + i * affordable % count * std::min(cell, length - start) / count;
+    places[i] = first + start + i * affordable % count * std::min(cell, length - start) / count;
   }
   return places;
 }
@@ -38,19 +39,29 @@ size_t bytes_for_thread(const ChunkLayout& layout) {
   return layout.chunk_bytes() + layout.thread_bytes + layout.gdal_cache_bytes + kThreadBytes;
 }
 
-// How many samples the thumbnail takes. Each of its pixels is the mean of `factor` x `factor`
+// How many samples a copy takes. Each of its pixels is the mean of `factor` x `factor`
 // samples.
 struct Sampling {
-  explicit Sampling(const Input& input) {
+  static bool has_few_bands(const Input& input) {
+    return input.layers.encoding.bytes({1, 1}) <= 16;
+  }
+
+  Sampling(const Input& input, const Rect& part, int64_t step)
+      : region(part),
+        factor(has_few_bands(input) ? 2 : 1),
+        count{factor * ceil_div(part.width, step), factor * ceil_div(part.height, step)} {}
+
+  // For a thumbnail.
+  explicit Sampling(const Input& input) : region(Rect::of(input.size)) {
     const int64_t longest = std::max({input.size.width, input.size.height, kThumbnailSide});
-    if (input.layers.encoding.bytes({1, 1}) <= 16)
-      factor = std::clamp<int64_t>(longest / kThumbnailSide, 1, 3);
+    if (has_few_bands(input)) factor = std::clamp<int64_t>(longest / kThumbnailSide, 1, 3);
     const auto scaled = [&](int64_t side) {
       return factor * std::max(side * kThumbnailSide / longest, std::min<int64_t>(side, 16));
     };
     count = {scaled(input.size.width), scaled(input.size.height)};
   }
 
+  Rect region;
   int64_t factor = 1;
   Size count;
 };
@@ -58,9 +69,9 @@ struct Sampling {
 // Samples an image at the intersections of selected columns and rows.
 class Lattice {
  public:
-  Lattice(const Input& input, Size count) : input_(input) {
+  Lattice(const Input& input, const Rect& region, Size count) : input_(input) {
     const ChunkLayout layout = input.layers.readers[0]->layout();
-    const Grid& grid = layout.grid;
+    const Grid grid{region, layout.grid.cell};
     int64_t across = grid.columns();
     int64_t down = grid.rows();
     if (!layout.sequential) {  // A sequential file is decoded from the top anyway.
@@ -73,8 +84,8 @@ class Lattice {
       down = std::clamp<int64_t>(chunks / across, 1, std::min(down, count.height));
       across = std::min({grid.columns(), chunks / down, count.width});
     }
-    columns_ = places_along(input.size.width, grid.cell.width, across, count.width);
-    rows_ = places_along(input.size.height, grid.cell.height, down, count.height);
+    columns_ = places_along(region.x, region.width, grid.cell.width, across, count.width);
+    rows_ = places_along(region.y, region.height, grid.cell.height, down, count.height);
     const bool thinned = across < std::min(grid.columns(), count.width) ||
                          down < std::min(grid.rows(), count.height);
     if (thinned) share_ = static_cast<double>(across * down) / static_cast<double>(grid.count());
@@ -191,26 +202,18 @@ MemoryImage averaged(const MemoryImage& samples, const std::vector<int>& bands, 
   return mean;
 }
 
-}  // namespace
-
-size_t memory_for_overview(const Input& input) {
-  size_t most = 0;
-  for (const auto& reader : input.layers.readers)
-    most = std::max(most, reader->layout().fixed_bytes + bytes_for_thread(reader->layout()));
-  return most + kGdalCacheBytes + 2 * input.layers.encoding.bytes(Sampling(input).count);
-}
-
-Overview make_overview(const Input& input, const std::vector<int>& bands, Session& session) {
+Overview sampled(const Input& input, const std::vector<int>& bands, Session& session,
+                 const Sampling& sampling) {
   const Options& options = session.options();
   const size_t pixel_bytes = input.layers.encoding.bytes({1, 1});
-  const Sampling sampling(input);
+  const Rect region = sampling.region;
   const int64_t factor = sampling.factor;
   const Size count = sampling.count;
 
   std::optional<MemoryImage> samples;
   const auto take = [&](Input copy) {
     copy.layers.encoding.origins = input.layers.encoding.origins;
-    samples = Lattice(copy, count).take(session);
+    samples = Lattice(copy, Rect::of(copy.size), count).take(session);
   };
   const auto most_pixels = static_cast<int64_t>(kMostDecoded / pixel_bytes);
   InputOptions of_copy = options.input;
@@ -221,14 +224,31 @@ Overview make_overview(const Input& input, const std::vector<int>& bands, Sessio
   const bool is_gdals = format_of(input.driver).reading.open == nullptr &&
                         input.description.space == ColourSpace::plain;
   if (is_gdals &&
-      (input.size.area() > most_pixels / 16 ||
-       format_of(input.driver).reading.has_cheap_overviews) &&
-      with_reduced_copy(input.source, of_copy, {count.width, count.height}, most_pixels, take)) {
+      (region.area() > most_pixels / 16 || format_of(input.driver).reading.has_cheap_overviews) &&
+      with_reduced_copy(input.source, of_copy, region, count, most_pixels, take)) {
     return {averaged(*samples, bands, factor), "overviews"};
   }
-  const Lattice lattice(input, count);
+  const Lattice lattice(input, region, count);
   return {averaged(lattice.take(session), bands, factor), lattice.share() < 1 ? "blocks" : "whole",
           lattice.share()};
+}
+
+}  // namespace
+
+size_t memory_for_overview(const Input& input) {
+  size_t most = 0;
+  for (const auto& reader : input.layers.readers)
+    most = std::max(most, reader->layout().fixed_bytes + bytes_for_thread(reader->layout()));
+  return most + kGdalCacheBytes + 2 * input.layers.encoding.bytes(Sampling(input).count);
+}
+
+Overview make_overview(const Input& input, const std::vector<int>& bands, Session& session) {
+  return sampled(input, bands, session, Sampling(input));
+}
+
+Overview make_overview(const Input& input, const std::vector<int>& bands, Session& session,
+                       const Rect& region, int64_t step) {
+  return sampled(input, bands, session, Sampling(input, region, step));
 }
 
 }  // namespace halotile

@@ -1,4 +1,4 @@
-// Makes a thumbnail of an image of any size, with a bounded amount of reading.
+// Makes a small copy of an image of any size, or of a part of it, with a bounded amount of reading.
 #pragma once
 
 #include "io/read/memory_image.h"
@@ -12,9 +12,14 @@ struct Overview {
   double share = 1;    // The fraction of the image's blocks that was read, if `source` is "blocks".
 };
 
+// Returns a thumbnail of the whole image.
 Overview make_overview(const Input& input, const std::vector<int>& bands, Session& session);
 
-// Returns the least memory, in bytes, that make_overview() needs.
+// Returns `region` with one pixel for each square of `step` pixels. The step is at least 2.
+Overview make_overview(const Input& input, const std::vector<int>& bands, Session& session,
+                       const Rect& region, int64_t step);
+
+// Returns the least memory, in bytes, that a thumbnail needs.
 size_t memory_for_overview(const Input& input);
 
 }  // namespace halotile

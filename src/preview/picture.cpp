@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "src/preview/orientation.h"
+
 namespace halotile {
 
 void Picture::blend(int64_t x, int64_t y, Colour colour, double opacity) {
@@ -40,16 +42,12 @@ void Picture::ring(int64_t x, int64_t y, double radius, double thickness, Colour
 }
 
 Picture Picture::upright(int orientation) const {
-  if (orientation < 2 || orientation > 8) return *this;
-  const bool swaps = orientation >= 5;
-  const bool from_right = orientation == 2 || orientation == 3 || orientation >= 7;
-  const bool from_bottom =
-      orientation == 3 || orientation == 4 || orientation == 6 || orientation == 7;
-  Picture shown(swaps ? Size{size_.height, size_.width} : size_);
-  for (int64_t y = 0; y < size_.height; ++y) {
-    for (int64_t x = 0; x < size_.width; ++x) {
-      (swaps ? shown.at(y, x) : shown.at(x, y)) =
-          at(from_right ? size_.width - 1 - x : x, from_bottom ? size_.height - 1 - y : y);
+  const Orientation turn(orientation, size_);
+  Picture shown(turn.upright_size());
+  for (int64_t y = 0; y < shown.size_.height; ++y) {
+    for (int64_t x = 0; x < shown.size_.width; ++x) {
+      const Rect from = turn.stored({x, y, 1, 1});
+      shown.at(x, y) = at(from.x, from.y);
     }
   }
   return shown;

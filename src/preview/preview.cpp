@@ -3,7 +3,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <numeric>
 #include <set>
 
 #include <ranges>
@@ -134,9 +133,7 @@ class Previewer {
     if (has_collar_) options_.on_warning(collar_warning(input_));
     const std::shared_ptr<MemoryImage> pixels = choose_window();
     preview_.window = pixels->rect();
-    std::vector<int> shown(bands_.size());
-    std::iota(shown.begin(), shown.end(), 0);
-    const View before = view_of(*pixels, shown);
+    const View before = view_of(*pixels);
     const Display display = Display::for_input(before, input_, bands_, stretch_);
 
     std::vector<Comparand> results;
@@ -148,7 +145,7 @@ class Previewer {
 
     const int orientation = input_.description.exif.orientation();
     Page page{
-        .overview = marked_overview(view_of(overview.image, shown), display).upright(orientation),
+        .overview = marked_overview(view_of(overview.image), display).upright(orientation),
         .title = std::filesystem::path(input_.path).filename(),
         .lines = {recipe, describe_window(), describe_display(display), describe_source(overview)},
         .stacks = make_panels(before, display, results)};

@@ -63,18 +63,6 @@ float greatest_peak(Session& session, const BoundRecipe& bound) {
   return tally.greatest();
 }
 
-WindowRun::Kind kind_of_result(const BoundRecipe& bound) {
-  using enum WindowRun::Kind;
-  if (bound.recipe.points()) return points;
-  const ImageShape& input = bound.chains.front().input;
-  const ImageShape& result = bound.result();
-  if (!result.derived ||
-      (result.decoded && result.bands == input.bands && result.type == input.type))
-    return restored;
-  const bool ends_with_store = bound.chains.size() > 1 && bound.chains.back().links.empty();
-  return ends_with_store ? map : derived;
-}
-
 // Renders the window from `part` of the input alone, which stands in for the image.
 MemoryResult render_from_part(Session& session, const BoundRecipe& bound, const Rect& part,
                               const Rect& window) {
@@ -102,6 +90,26 @@ MemoryResult render_from_part(Session& session, const BoundRecipe& bound, const 
 
 }  // namespace
 
+WindowRun::Kind kind_of_result(const BoundRecipe& bound) {
+  using enum WindowRun::Kind;
+  if (bound.recipe.points()) return points;
+  const ImageShape& input = bound.chains.front().input;
+  const ImageShape& result = bound.result();
+  if (!result.derived ||
+      (result.decoded && result.bands == input.bands && result.type == input.type))
+    return restored;
+  const bool ends_with_store = bound.chains.size() > 1 && bound.chains.back().links.empty();
+  return ends_with_store ? map : derived;
+}
+
+std::string caveat_of(const Recipe& recipe) {
+  std::string caveat = "made from the window and its margin alone";
+  for (const Step& step : recipe.steps) {
+    if (!step.operation->preview_caveat.empty()) caveat = step.operation->preview_caveat;
+  }
+  return caveat;
+}
+
 std::shared_ptr<MemoryImage> read_window(Session& session, const Input& input, const Rect& window) {
   return read_as(Encoding::working(input.layers.encoding.bands(), false), session, input, window);
 }
@@ -122,11 +130,7 @@ WindowRun run_on_window(Session& session, const BoundRecipe& bound, const Rect& 
                             {Encoding::working(bound.result().bands, false), window, true});
   } else {
     made = render_from_part(session, bound, part, window);
-    std::string caveat = "made from the window and its margin alone";
-    for (const Step& step : bound.recipe.steps) {
-      if (!step.operation->preview_caveat.empty()) caveat = step.operation->preview_caveat;
-    }
-    run.approximation = "approximate: " + caveat;
+    run.approximation = "approximate: " + caveat_of(bound.recipe);
   }
   run.points = std::move(made.points);
   run.image = made.image;

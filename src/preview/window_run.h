@@ -17,6 +17,11 @@ struct WindowRun {
   std::string approximation;
 };
 
+WindowRun::Kind kind_of_result(const BoundRecipe& bound);
+
+// Says how a result that is made from a part of the image differs from the full job's.
+std::string caveat_of(const Recipe& recipe);
+
 // Reads a window of `input` as floats. The input must already have been examined.
 std::shared_ptr<MemoryImage> read_window(Session& session, const Input& input, const Rect& window);
 

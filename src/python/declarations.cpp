@@ -8,11 +8,10 @@ namespace halotile::python {
 namespace {
 
 Json parameters_of(const Operation& operation) {
-  constexpr std::array kKinds = {"number", "integer", "per_band", "choice", "flag", "matrix"};
   Json parameters = Json::array();
   for (const Parameter& parameter : operation.parameters) {
     parameters.push_back({{"name", parameter.name},
-                          {"kind", kKinds.at(static_cast<size_t>(parameter.kind))},
+                          {"kind", parameter.kind_name()},
                           {"choices", parameter.choices},
                           {"help", parameter.purpose()},
                           {"takes", parameter.expectation()},

@@ -74,7 +74,17 @@ Matrix read_file(const std::string& path, int64_t largest_side, const std::strin
   return parse_matrix_file(bytes, context);
 }
 
+thread_local int refusals = 0;
+
 }  // namespace
+
+FilesRefused::FilesRefused() { ++refusals; }
+FilesRefused::~FilesRefused() { --refusals; }
+
+void FilesRefused::check(const std::string& context) {
+  if (refusals == 0) return;
+  throw UsageError("{}: this is no known form, and only the command line can name a file", context);
+}
 
 std::optional<Matrix> read_matrix(const std::string& text, int64_t largest_side,
                                   const std::string& context) {
@@ -83,10 +93,10 @@ std::optional<Matrix> read_matrix(const std::string& text, int64_t largest_side,
   if (text.find_first_of(",; ") != std::string::npos &&
       text.find_first_not_of("0123456789eE+-./,;[] \t\n") == std::string::npos) {
     matrix = parse_typed_matrix(text, context);
-  } else if (std::filesystem::exists(text, ignored)) {
-    matrix = read_file(text, largest_side, context);
   } else {
-    return std::nullopt;
+    FilesRefused::check(context);
+    if (!std::filesystem::exists(text, ignored)) return std::nullopt;
+    matrix = read_file(text, largest_side, context);
   }
   check_size(matrix.size, largest_side, context);
   return matrix;

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include <numeric>
@@ -10,6 +11,11 @@
 #include "core/text.h"
 
 namespace halotile {
+
+const char* Parameter::kind_name() const {
+  constexpr std::array kKinds = {"number", "integer", "per_band", "choice", "flag", "matrix"};
+  return kKinds.at(static_cast<size_t>(kind));
+}
 
 std::string Parameter::purpose() const {
   std::string text = help;

@@ -70,6 +70,8 @@ struct Parameter {
   // If set, returns what a summary shows for a value that the survey chose, which may be too long.
   std::function<std::string(const Value::Object&)> abridge_chosen;
 
+  const char* kind_name() const;  // Such as "per_band".
+
   // Returns the help text, followed by the conditions under which the parameter applies.
   std::string purpose() const;
 

@@ -3,10 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cctype>
 #include <filesystem>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "src/survey/survey.h"
 
 namespace halotile {
@@ -19,14 +19,7 @@ std::string spell_option(const Parameter& parameter, const std::string& value) {
   const std::string option = " --" + parameter.name;
   if (parameter.kind == Parameter::Kind::flag)
     return value == "yes" ? option : option + "=" + value;
-  const bool plain = std::ranges::all_of(value, [](unsigned char c) {
-    return std::isalnum(c) != 0 ||
-           std::string_view("+,-./:_").find(static_cast<char>(c)) != std::string::npos;
-  });
-  std::string word;
-  for (const char c : value) word += c == '\'' ? "'\\''" : std::string(1, c);
-  return fmt::format("{0}{1}{2}{3}{2}", option, value.starts_with("--") ? "=" : " ",
-                     plain ? "" : "'", word);
+  return option + (value.starts_with("--") ? "=" : " ") + shell_word(value);
 }
 
 // Returns the recipe as text. `value_of` returns each parameter's text, or nullopt to omit the
@@ -158,6 +151,10 @@ std::optional<Geometry> Recipe::geometry() const {
 std::optional<PointRule> Recipe::points() const {
   if (steps.empty() || !steps.back().operation->points) return std::nullopt;
   return steps.back().operation->points(steps.back().arguments());
+}
+
+bool Recipe::picks_values() const {
+  return std::ranges::all_of(steps, [](const Step& step) { return step.operation->picks_values; });
 }
 
 std::optional<Matrix> Recipe::psf() const {

@@ -56,6 +56,8 @@ struct Recipe {
   std::optional<Geometry> geometry() const;  // Returns nullopt if the result is an image.
   std::optional<PointRule> points() const;
 
+  bool picks_values() const;  // Whether every step does. See Operation::picks_values.
+
   std::optional<Matrix> psf() const;  // Returns that of the last step which has one.
 
   // Returns a copy with the automatic values chosen. Each step's survey sees the result of the

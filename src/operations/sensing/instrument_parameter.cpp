@@ -55,6 +55,7 @@ std::string file_in(const std::string& text) {
 }
 
 Kept instrument_from(const std::string& text, const std::string& context) {
+  FilesRefused::check(context);
   const Stamp file = Stamp::of(file_in(text));
   return kept_or_made(fmt::format("{} {} {}", file.path, file.bytes, file.modified),
                       [&] { return read_instrument(file.path, context); });
