@@ -55,6 +55,7 @@ export class Stage {
     this.#follow(this.map, this.twin);
     this.#follow(this.twin, this.map);
     this.#makeDividerDraggable();
+    new ResizeObserver(() => [this.map, this.twin].forEach((map) => map.invalidateSize())).observe(byId("stage"));
     this.#arrange();
   }
 
