@@ -36,6 +36,7 @@ class MemoryImage {
 
   const Encoding& encoding() const { return encoding_; }
   const Rect& rect() const { return rect_; }
+  void translate(int64_t across, int64_t down) { rect_ = rect_.translated(across, down); }
   StoredTile tile() const { return {&encoding_, buffer_.data(), rect_}; }
   Planes<float> floats() const;  // The pixel type must be float32.
 

@@ -145,14 +145,19 @@ Display Display::spanning(const std::vector<View>& views, bool bands_apart) {
   return display;
 }
 
+Display Display::between(float low, float high, size_t bands) {
+  Display display;
+  display.spans_.assign(bands, {low, high});
+  return display;
+}
+
 Display Display::for_differences(const std::vector<View>& views) {
   std::vector<float> sizes = values_of(views, std::nullopt);
   for (float& size : sizes) size = std::abs(size);
   float most = quantile(sizes, 0.995);
   if (most == 0) most = quantile(sizes, 1);
   most = most > 0 ? static_cast<float>(rounded(most)) : 1;
-  Display display;
-  display.spans_.assign(views[0].size(), {-most, most});
+  Display display = between(-most, most, views[0].size());
   display.missing_ = 128;
   return display;
 }

@@ -41,6 +41,9 @@ class Display {
   // `bands_apart`, otherwise of all bands together.
   static Display spanning(const std::vector<View>& views, bool bands_apart);
 
+  // Returns a linear display from `low` to `high`.
+  static Display between(float low, float high, size_t bands);
+
   // Returns a display for signed differences, which shows zero as middle grey.
   static Display for_differences(const std::vector<View>& views);
 

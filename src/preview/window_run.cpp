@@ -79,6 +79,7 @@ MemoryResult render_from_part(Session& session, const BoundRecipe& bound, const 
   Session rest(session, session.options(), session.memory_share() - held);
   try {
     MemoryResult made = render_to_memory(rest, bind(rest, bound.recipe, cut), terms);
+    if (made.image) made.image->translate(part.x, part.y);
     for (Point& point : made.points)
       point = {point.row + part.y, point.column + part.x, point.response};
     return made;

@@ -54,18 +54,22 @@ MemoryImage blank_tile(size_t bands, const Rect& rect) {
 
 }  // namespace
 
-Pyramid::Pyramid(Workplace& workplace, const Showing* showing, std::vector<int> bands,
-                 std::stop_token stop, const Rect& on_screen)
+Pyramid::Pyramid(Workplace& workplace, const Input& input, std::vector<int> bands,
+                 std::stop_token stop)
     : workplace_(workplace),
-      showing_(showing),
+      input_(input),
       bands_(std::move(bands)),
       stop_(std::move(stop)),
-      on_screen_(on_screen),
-      orientation_(workplace.input().description.exif.orientation(), workplace.input().size) {
-  if (showing == nullptr) return;
-  const int made = showing->is_overlay() ? 1 : showing->bound.result().bands;
-  if (made == workplace.input().layers.encoding.bands()) return;
-  bands_ = made < 3 ? std::vector{0} : std::vector{0, 1, 2};
+      orientation_(input.description.exif.orientation(), input.size) {}
+
+Pyramid Pyramid::after(const Showing& showing, const Rect& on_screen) const {
+  Pyramid result = *this;
+  result.showing_ = &showing;
+  result.on_screen_ = on_screen;
+  const int made = showing.is_overlay() ? 1 : showing.bound.result().bands;
+  if (made != input_.layers.encoding.bands())
+    result.bands_ = made < 3 ? std::vector{0} : std::vector{0, 1, 2};
+  return result;
 }
 
 int Pyramid::top_level() const {
@@ -75,7 +79,7 @@ int Pyramid::top_level() const {
 }
 
 double Pyramid::origin(int band) const {
-  const Encoding& input = workplace_.input().layers.encoding;
+  const Encoding& input = input_.layers.encoding;
   const bool is_like_input = showing_ == nullptr || showing_->kind == WindowRun::Kind::restored;
   return is_like_input && bands_[band] < input.bands() ? input.origin(bands_[band]) : 0;
 }
@@ -87,8 +91,8 @@ Grid Pyramid::grid_of(int level) const {
 }
 
 std::string Pyramid::key_of(const TilePlace& place) const {
-  return fmt::format("{} {} {} {} {}", showing_ != nullptr ? showing_->id : "input", bands_,
-                     place.level, place.column, place.row);
+  return fmt::format("{} {} {} {} {}", showing_ != nullptr ? showing_->id : reading_of(input_),
+                     bands_, place.level, place.column, place.row);
 }
 
 Pyramid::Tile Pyramid::keep(const TilePlace& place, MemoryImage tile, bool is_patchwork) {
@@ -155,7 +159,7 @@ Pyramid::Tile Pyramid::from_pixels(Session& session, const TilePlace& place) {
   const Rect all = worth_making(own);
   const Rect window = orientation_.stored(all);
   const auto stored = showing_ != nullptr ? render_window(session, *showing_, window)
-                                          : read_window(session, workplace_.input(), window);
+                                          : read_window(session, input_, window);
   grid.for_each(all, [&](int64_t /*index*/, const Rect& rect) {
     if (rect != own) keep({0, rect.x / kTileSide, rect.y / kTileSide}, cut(*stored, rect));
   });
@@ -182,10 +186,9 @@ Pyramid::Tile Pyramid::from_overview(Session& session, const TilePlace& place) {
   const Rect covered =
       Rect{rect.x * step, rect.y * step, rect.width * step, rect.height * step}.clipped(
           grid_of(0).area);
-  const Input& input = workplace_.input();
   const Overview overview =
-      make_overview(input, bands_, session, orientation_.stored(covered), step);
-  const Orientation turn(input.description.exif.orientation(), overview.image.rect().size());
+      make_overview(input_, bands_, session, orientation_.stored(covered), step);
+  const Orientation turn(input_.description.exif.orientation(), overview.image.rect().size());
   MemoryImage tile = blank_tile(bands_.size(), rect);
   for (int band = 0; band < std::ssize(bands_); ++band) {
     const Plane<float> to = tile.floats()[band];

@@ -23,11 +23,15 @@ class Pyramid {
  public:
   using Tile = std::shared_ptr<const FloatTile>;
 
-  // The tiles are of `showing`, or of the input if that is null. `bands` are the input's bands to
-  // show. `on_screen` is the part of the upright image whose tiles will be asked for.
-  Pyramid(Workplace& workplace, const Showing* showing, std::vector<int> bands,
-          std::stop_token stop, const Rect& on_screen = {});
+  // The tiles of `input`, with only `bands`.
+  Pyramid(Workplace& workplace, const Input& input, std::vector<int> bands, std::stop_token stop);
 
+  // Returns the tiles of a result, to set beside these. `on_screen` is the part of the upright
+  // image whose tiles will be asked for.
+  Pyramid after(const Showing& showing, const Rect& on_screen = {}) const;
+
+  const Input& input() const { return input_; }
+  const std::vector<int>& bands() const { return bands_; }
   const Orientation& orientation() const { return orientation_; }
   int top_level() const;  // The first level that has only one tile.
   // The value that was subtracted from a band of the tiles.
@@ -50,7 +54,8 @@ class Pyramid {
   Tile from_overview(Session& session, const TilePlace& place);
 
   Workplace& workplace_;
-  const Showing* showing_;
+  const Input& input_;
+  const Showing* showing_ = nullptr;
   std::vector<int> bands_;
   std::stop_token stop_;
   Rect on_screen_;

@@ -1,5 +1,7 @@
 #include "src/view/showing.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "core/text.h"
@@ -46,6 +48,10 @@ std::shared_ptr<MemoryImage> as_pixels(const std::vector<Point>& points, const R
 }
 
 }  // namespace
+
+std::string reading_of(const Input& input) {
+  return fmt::format("{} {}", input.fill.has_value(), input.layers.encoding.origins);
+}
 
 Showing show(Workplace& workplace, const Recipe& recipe, const Showing* like,
              const std::stop_token& stop) {

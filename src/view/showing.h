@@ -18,6 +18,10 @@ struct Showing {
   }
 };
 
+// Returns a text that differs between two readings of an image if their pixels do. A restoration
+// hides untagged fill, for example, and a filter does not.
+std::string reading_of(const Input& input);
+
 // If `like` is given, its automatic values and its warnings are kept, and no survey is needed.
 Showing show(Workplace& workplace, const Recipe& recipe, const Showing* like,
              const std::stop_token& stop);

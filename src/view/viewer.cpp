@@ -59,7 +59,7 @@ Viewer::Viewer(const ViewCall& call, const Options& options)
 
 Answer Viewer::image(const Json& /*request*/, const std::stop_token& stop) {
   const Input& input = workplace_.input();
-  const Pyramid pyramid(workplace_, nullptr, {}, stop);
+  const Pyramid pyramid(workplace_, input, {}, stop);
   const Size size = pyramid.orientation().upright_size();
   return {{{"name", std::filesystem::path(input.path).filename()},
            {"width", size.width},
@@ -69,6 +69,7 @@ Answer Viewer::image(const Json& /*request*/, const std::stop_token& stop) {
            {"bandNames", names_of_bands(input, workplace_.session().options().input.bands)},
            {"bands", bands_to_show(input.description, input.layers.encoding)},
            {"bandsAreFixed", input.description.space != ColourSpace::plain},
+           {"reading", reading_of(input)},
            {"stretch", call_.stretch},
            {"tileSide", kTileSide},
            {"topLevel", pyramid.top_level()},
@@ -95,6 +96,7 @@ Answer Viewer::recipe(const Json& request, const std::stop_token& stop) {
   const std::string spelled = like ? bound.recipe.resolved() : asked.as_asked();
   Answer answer{{{"id", showing.id},
                  {"kind", kKinds.at(static_cast<size_t>(showing.kind))},
+                 {"reading", reading_of(bound.input)},
                  {"approximation", showing.approximation},
                  {"steps", describe_steps(bound.recipe)},
                  {"warnings", column_of(warnings, &Warning::text)},
@@ -118,65 +120,94 @@ std::vector<int> Viewer::bands_in(const Json& request) const {
   return bands;
 }
 
-std::shared_ptr<const Showing> Viewer::showing_in(const Json& request) {
-  auto showing = showings_.find(request.at("recipe"));
-  if (!showing) throw UsageError("another page has displaced this recipe; change a value");
-  return showing;
+// The input is shown as the recipe reads it, unless that gives it other bands.
+Pyramid Viewer::before(const Json& request, const Showing* showing, const std::stop_token& stop) {
+  const Input& first = workplace_.input();
+  const bool is_alike = showing != nullptr && showing->bound.input.layers.encoding.bands() ==
+                                                  first.layers.encoding.bands();
+  return {workplace_, is_alike ? showing->bound.input : first, bands_in(request), stop};
 }
 
 // One display serves all tiles. It is chosen from the tile that covers the whole image.
-Display Viewer::display_for(const Json& request, int level, const std::stop_token& stop) {
-  const std::vector<int> bands = bands_in(request);
-  const std::string stretch = request.at("stretch");
-  const std::string key = fmt::format("{} {}", bands, stretch);
-  Pyramid input(workplace_, nullptr, bands, stop);
+Display Viewer::display_for(Pyramid& input, const std::string& stretch, int level) {
+  const std::string key =
+      fmt::format("{} {} {}", reading_of(input.input()), input.bands(), stretch);
   auto display = displays_.find(key);
   if (!display) {
     const Stretch parsed = Stretch::parse(stretch);
     const Pyramid::Tile whole = input.at({input.top_level()});
-    display =
-        displays_.add(key, Display::for_input(view_of(*whole), workplace_.input(), bands, parsed));
+    display = displays_.add(
+        key, Display::for_input(view_of(*whole), input.input(), input.bands(), parsed));
   }
   return display->for_pixels_of(std::ldexp(1.0F, level - input.top_level()));
+}
+
+// A result such as a gradient has a range of its own, which is measured on the survey's samples.
+Display Viewer::own_display(const Showing& showing, const Pyramid& result,
+                            const std::string& stretch, const std::stop_token& stop) {
+  const std::vector<int>& bands = result.bands();
+  if (const Stretch given = Stretch::parse(stretch); given.kind == Stretch::Kind::given)
+    return Display::between(given.low, given.high, bands.size());
+  const std::string key = fmt::format("{} {}", showing.id, bands);
+  auto display = displays_.find(key);
+  const auto measure = [&](Survey& survey) {
+    survey.move_past(
+        [&](const ImageShape& shape) { return showing.bound.recipe.make_stages(shape); });
+    std::vector<View> views;
+    for (const Planes<float>& patch : survey.untouched_patches()) {
+      View& view = views.emplace_back();
+      for (const int band : bands) view.push_back(patch[band].view());
+    }
+    display = displays_.add(key, views.empty() ? Display::between(0, 1, bands.size())
+                                               : Display::spanning(views, false));
+  };
+  if (display) return *display;
+  workplace_.rendering().run(stop, [&](Session& session) {
+    display = displays_.find(key);
+    if (!display) with_survey(session, showing.bound.input, measure);
+  });
+  return *display;
 }
 
 Answer Viewer::tile(const Json& request, const std::stop_token& stop) {
   const TilePlace place{static_cast<int>(coordinate(request.at("level"))),
                         coordinate(request.at("column")), coordinate(request.at("row"))};
-  if (request.at("layer") != "before") return result_tile(request, place, stop);
-  const Pyramid::Tile tile = Pyramid(workplace_, nullptr, bands_in(request), stop).at(place);
-  const Display display = display_for(request, place.level, stop);
+  const auto showing = showings_.find(request.value("recipe", ""));
+  if (request.at("layer") != "before") {
+    if (!showing) throw UsageError("another page has displaced this recipe; change a value");
+    return result_tile(request, *showing, place, stop);
+  }
+  Pyramid input = before(request, showing.get(), stop);
+  const Pyramid::Tile tile = input.at(place);
+  const Display display = display_for(input, request.at("stretch"), place.level);
   return {{{"shown", display.in_words()}, {"isPatchwork", tile->is_patchwork}},
           display.paint(view_of(*tile))};
 }
 
-Answer Viewer::result_tile(const Json& request, const TilePlace& place,
+Answer Viewer::result_tile(const Json& request, const Showing& showing, const TilePlace& place,
                            const std::stop_token& stop) {
   using enum WindowRun::Kind;
-  const auto showing = showing_in(request);
-  const std::vector<int> bands = bands_in(request);
-  const Pyramid::Tile tile =
-      Pyramid(workplace_, showing.get(), bands, stop, rect_in(request.at("onScreen"))).at(place);
+  Pyramid input = before(request, &showing, stop);
+  Pyramid result = input.after(showing, rect_in(request.at("onScreen")));
+  const Pyramid::Tile tile = result.at(place);
   const View after = view_of(*tile);
-  const bool is_like_input = showing->kind == restored && after.size() == bands.size();
-  if (!is_like_input && !showing->is_overlay()) {
-    // Such values have a range of their own, which the first tile that is asked for stands for.
-    const auto own =
-        displays_.add(fmt::format("{} {}", showing->id, bands), Display::spanning({after}, false));
-    return {{{"shown", own->in_words()}}, own->paint(after)};
+  const bool is_like_input = showing.kind == restored && after.size() == input.bands().size();
+  if (!is_like_input && !showing.is_overlay()) {
+    const Display own = own_display(showing, result, request.at("stretch"), stop);
+    return {{{"shown", own.in_words()}}, own.paint(after)};
   }
-  const Display display = display_for(request, place.level, stop);
+  const Display display = display_for(input, request.at("stretch"), place.level);
   if (is_like_input && request.at("layer") == "after")
     return {Json::object(), display.paint(after)};
 
-  const Pyramid::Tile input = Pyramid(workplace_, nullptr, bands, stop).at(place);
+  const Pyramid::Tile original = input.at(place);
   if (is_like_input) {
     const Display steep = display.for_differences(std::clamp<float>(request.at("gain"), 1, 1000));
     return {{{"shown", steep.in_words()}},
-            steep.paint(view_of(removed_from(view_of(*input), *tile).image))};
+            steep.paint(view_of(removed_from(view_of(*original), *tile).image))};
   }
-  Picture picture = display.paint(view_of(*input));
-  if (showing->kind == map) {
+  Picture picture = display.paint(view_of(*original));
+  if (showing.kind == map) {
     draw_edges(picture, after[0]);
   } else {
     draw_points(picture, tile->rect(), points_in(after[0]));
@@ -187,13 +218,13 @@ Answer Viewer::result_tile(const Json& request, const TilePlace& place,
 Answer Viewer::pixel(const Json& request, const std::stop_token& stop) {
   const int64_t x = coordinate(request.at("x"));
   const int64_t y = coordinate(request.at("y"));
-  const std::vector<int> bands = bands_in(request);
-  const Input& input = workplace_.input();
-  Pyramid before(workplace_, nullptr, bands, stop);
-  if (!Rect::of(before.orientation().upright_size()).contains(x, y))
+  const auto showing = showings_.find(request.value("recipe", ""));
+  const Pyramid original = before(request, showing.get(), stop);
+  const Input& input = original.input();
+  if (!Rect::of(original.orientation().upright_size()).contains(x, y))
     throw UsageError("the pixel is outside the image");
 
-  const Rect stored = before.orientation().stored({x, y, 1, 1});
+  const Rect stored = original.orientation().stored({x, y, 1, 1});
   Json facts = {{"column", stored.x}, {"row", stored.y}};
   if (const auto& t = input.description.geotransform) {
     const double column = static_cast<double>(stored.x) + 0.5;
@@ -203,12 +234,11 @@ Answer Viewer::pixel(const Json& request, const std::stop_token& stop) {
   }
   workplace_.reading().run(stop, [&](Session& session) {
     const auto read = read_window(session, input, stored);
-    facts["before"] = values_at(before, view_of(*read, bands), stored.x, stored.y);
+    facts["before"] = values_at(original, view_of(*read, original.bands()), stored.x, stored.y);
   });
   // Pointing at a pixel starts no job.
-  const auto showing = showings_.find(request.value("recipe", ""));
   if (!showing || showing->is_overlay()) return {facts};
-  Pyramid after(workplace_, showing.get(), bands, stop);
+  Pyramid after = original.after(*showing);
   if (const Pyramid::Tile tile = after.made({0, x / kTileSide, y / kTileSide}))
     facts["after"] = values_at(after, view_of(*tile), x, y);
   return {facts};

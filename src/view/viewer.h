@@ -32,9 +32,12 @@ class Viewer {
 
  private:
   std::vector<int> bands_in(const Json& request) const;
-  std::shared_ptr<const Showing> showing_in(const Json& request);
-  Display display_for(const Json& request, int level, const std::stop_token& stop);
-  Answer result_tile(const Json& request, const TilePlace& place, const std::stop_token& stop);
+  Pyramid before(const Json& request, const Showing* showing, const std::stop_token& stop);
+  Display display_for(Pyramid& input, const std::string& stretch, int level);
+  Display own_display(const Showing& showing, const Pyramid& result, const std::string& stretch,
+                      const std::stop_token& stop);
+  Answer result_tile(const Json& request, const Showing& showing, const TilePlace& place,
+                     const std::stop_token& stop);
 
   ViewCall call_;
   Recipe first_;

@@ -8,7 +8,8 @@ namespace {
 
 // The memory is divided into this many equal parts: one for each queue, one for the two caches, and
 // one for the tiles that are being painted and sent.
-constexpr size_t kParts = 5;
+constexpr size_t kQueues = 3;
+constexpr size_t kParts = kQueues + 2;
 // A cache of this size holds over ten screens of a colour image.
 constexpr size_t kLargestCache = 512_MiB;
 
@@ -31,11 +32,21 @@ void WorkQueue::run(const std::stop_token& stop, const std::function<void(Sessio
 
   Options options = whole_.options();
   options.stop = stop;
-  Session session(whole_, options, memory_);
-  try {
+  const auto run_within = [&](size_t memory) {
+    Session session(whole_, options, memory);
     work(session);
+  };
+  try {
+    const std::shared_lock beside_others(pool_);
+    return run_within(memory_);
+  } catch (const MemoryShortage&) {  // NOLINT(bugprone-empty-catch)
+  }
+  try {
+    const std::unique_lock alone(pool_);
+    run_within(kQueues * memory_);
   } catch (const MemoryShortage& shortage) {
-    whole_.memory().check(kParts * shortage.bytes, "view");
+    // The amount has a margin, since a later piece of work may need more than this one.
+    whole_.memory().check(3 * kParts * shortage.bytes / (2 * kQueues), "view");
     throw;
   }
 }
@@ -45,9 +56,9 @@ Workplace::Workplace(std::string path, const Recipe& recipe, const Options& opti
       session_(options),
       chunks_(cache_of(session_)),
       tiles_(cache_of(session_)),
-      reading_(session_, part_of(session_)),
-      surveying_(session_, part_of(session_)),
-      rendering_(session_, part_of(session_)) {
+      reading_(session_, part_of(session_), pool_),
+      surveying_(session_, part_of(session_), pool_),
+      rendering_(session_, part_of(session_), pool_) {
   surveying_.run(options.stop, [&](Session& session) {
     BoundRecipe blind = bind_blind(session, recipe, opened_for(recipe));
     examine(session, blind);

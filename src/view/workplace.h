@@ -3,6 +3,7 @@
 
 #include <condition_variable>
 #include <map>
+#include <shared_mutex>
 
 #include "io/read/memory_image.h"
 #include "src/job/bind.h"
@@ -14,7 +15,9 @@ namespace halotile::view {
 // memory.
 class WorkQueue {
  public:
-  WorkQueue(Session& whole, size_t memory) : whole_(whole), memory_(memory) {}
+  // Work that needs more than `memory` runs again, with that of all the queues that share `pool`.
+  WorkQueue(Session& whole, size_t memory, std::shared_mutex& pool)
+      : whole_(whole), memory_(memory), pool_(pool) {}
 
   // Throws Interrupted if `stop` is requested before or during the work.
   void run(const std::stop_token& stop, const std::function<void(Session&)>& work);
@@ -22,6 +25,7 @@ class WorkQueue {
  private:
   Session& whole_;
   size_t memory_;
+  std::shared_mutex& pool_;
   std::mutex mutex_;
   std::condition_variable_any turn_;
   std::list<std::stop_token> waiting_;
@@ -33,10 +37,9 @@ struct FloatTile : MemoryImage {
 
 class Workplace {
  public:
-  // `recipe` decides how the image that is shown as "before" is read.
   Workplace(std::string path, const Recipe& recipe, const Options& options);
 
-  // The image that is shown as "before". It has been examined.
+  // The image as the first recipe reads it. It has been examined.
   const Input& input() const { return input_; }
   // Returns the image as a job with that recipe would open it.
   Input opened_for(const Recipe& recipe);
@@ -54,6 +57,7 @@ class Workplace {
   Session session_;
   Recent<HostBuffer> chunks_;
   Recent<FloatTile> tiles_;
+  std::shared_mutex pool_;
   WorkQueue reading_;
   WorkQueue surveying_;
   WorkQueue rendering_;

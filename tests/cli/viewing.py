@@ -39,7 +39,7 @@ class Viewer:
         image = self.ask("image")
         whole = [0, 0, image["width"], image["height"]]
         request = {"bands": image["bands"], "stretch": "0,255", "gain": 1, "onScreen": whole} | look
-        request |= {"layer": layer, "level": level, "recipe": recipe and recipe["id"]}
+        request |= {"layer": layer, "level": level, "recipe": recipe["id"] if recipe else ""}
 
         def tile(column, row):
             answer = self.ask("tile", column=column, row=row, **request)

@@ -3,6 +3,7 @@
 import { iconButton, make } from "./elements.js";
 
 const NOTCHES = 1000;
+const KEY_STEP = 20;
 const NARROW = 10; // A slider spans all of a range up to this wide.
 let controls = 0;
 
@@ -95,6 +96,16 @@ export class Control {
       if (!this.#isDragged) return;
       set(this.field.value);
       this.#isDragged = false;
+    };
+    this.slider.onkeydown = (event) => {
+      const way = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 }[event.key];
+      if (!way) return;
+      event.preventDefault();
+      const isWhole = this.parameter.kind === "integer";
+      const next = this.#scale.notchOf(mean(this.#numbers) + way);
+      this.slider.value = isWhole ? next : Number(this.slider.value) + way * KEY_STEP;
+      this.slider.oninput();
+      this.slider.onchange();
     };
     this.field.before(this.slider);
   }

@@ -31,6 +31,7 @@ function showRecipe() {
     caption.textContent = `The blur that is undone: a PSF of ${recipe.psf.join(" × ")} pixels`;
   }
   stage.showRecipe(recipe);
+  byId("pointer").replaceChildren();
 }
 
 // While a slider moves, the other values stay as they are, which needs no survey. The survey
@@ -55,6 +56,7 @@ async function apply(isDragged) {
   if (change !== changes) return;
   isMeasuring = false;
   steps.take(answer);
+  if (!answer.error) sessionStorage.setItem(location.pathname, JSON.stringify(steps.request));
   showBusy();
 }
 
@@ -78,8 +80,8 @@ async function point(x, y) {
 
 function showStretch(kind, words) {
   shown[kind] = words;
-  const hasOwn = shown.result && (recipe?.kind === "derived" || !byId("gain-row").hidden);
-  byId("shown").textContent = `Values are shown ${shown.input}.${hasOwn ? ` The result is shown ${shown.result}.` : ""}`;
+  const sentences = [shown.input && `Values are shown ${shown.input}.`, shown.result && `The result is shown ${shown.result}.`];
+  byId("shown").textContent = sentences.filter(Boolean).join(" ");
 }
 
 // The whole image's tile is asked for first, so that a bad setting leaves the picture as it is.
@@ -131,6 +133,9 @@ function addButtonsAndKeys() {
     if (ctrlKey || metaKey || altKey || target.matches("input:not([type=range]), select")) return;
     if (key.toLowerCase() === "f") stage.flip();
     else [byId("actual"), ...modes][key]?.click?.();
+    // A map that has the focus zooms by itself.
+    const zoom = { "+": "zoom-in", "=": "zoom-in", "-": "zoom-out" }[key];
+    if (zoom && !target.matches(".map")) byId(zoom).click();
   };
 }
 
@@ -140,7 +145,7 @@ document.title = `${image.name} – halotile view`;
 byId("name").textContent = image.name;
 byId("facts").textContent = facts.filter(Boolean).join(" · ");
 const stage = new Stage(image, { look: () => look, onShown: showStretch, onBusy: showBusy, onPoint: point });
-const steps = new Steps(image.operations, image.steps, apply);
+const steps = new Steps(image.operations, JSON.parse(sessionStorage.getItem(location.pathname)) ?? image.steps, apply);
 addBandChoices();
 addButtonsAndKeys();
 apply(false);

@@ -4,7 +4,9 @@
 import { byId } from "./elements.js";
 import { TileQueue, Tiles } from "./tiles.js";
 
-const PIXELS = L.extend({}, L.CRS.Simple, { transformation: new L.Transformation(1, 0, 1, 0) });
+// On a scaled display too, each pixel covers a whole number of the screen's.
+const SCALE = Math.max(Math.round(devicePixelRatio), 1) / devicePixelRatio;
+const PIXELS = L.extend({}, L.CRS.Simple, { transformation: new L.Transformation(SCALE, 0, SCALE, 0) });
 const CLOSEST = 5;
 const FAR = 1e6; // Beyond any screen.
 
@@ -30,11 +32,11 @@ export class Stage {
     this.twin = this.#makeMap("twin", onPoint);
     const layer = (pane, kind, name, options) =>
       new Tiles({
-        pane, kind, queue: this.queue, bounds: this.bounds, tileSize: image.tileSide, maxZoom: CLOSEST,
+        pane, kind, image, queue: this.queue, tileSize: SCALE * image.tileSide, maxZoom: CLOSEST,
         minNativeZoom: -image.topLevel, maxNativeZoom: 0, ...options,
         describe: () => ({ ...look(), layer: name(), recipe: this.#recipe?.id, onScreen: this.#onScreen() }),
         onAnswer: ({ shown }) => {
-          if (shown) onShown(kind, shown);
+          onShown(kind, shown);
           this.#explain();
         },
       });
@@ -46,7 +48,7 @@ export class Stage {
     });
 
     byId("twin").hidden = true;
-    this.fit();
+    this.fit(0);
     this.twin.setView(this.map.getCenter(), this.map.getZoom());
     this.backdrops[0].addTo(this.map);
     this.backdrops[1].addTo(this.twin);
@@ -59,16 +61,18 @@ export class Stage {
     this.#arrange();
   }
 
-  fit() {
-    const zoom = Math.min(this.map.getBoundsZoom(this.bounds), 0);
+  fit(closest = CLOSEST) {
+    const zoom = Math.min(this.map.getBoundsZoom(this.bounds), closest);
     this.map.setView(this.bounds.getCenter(), zoom, { animate: false });
   }
 
   showRecipe(recipe) {
     const isNew = recipe.id !== this.#recipe?.id;
+    const isReadAnew = recipe.reading !== (this.#recipe ?? this.image).reading;
     this.#recipe = recipe;
     if (this.#mode === "removed" && recipe.kind !== "restored") this.#mode = "split";
-    if (isNew) this.after.refresh();
+    if (isReadAnew) this.refresh();
+    else if (isNew) this.after.refresh();
     this.#arrange();
   }
 

@@ -106,6 +106,12 @@ export class Steps {
     const add = byId("add");
     add.append(make("option", { value: "" }, "Add a step…"));
     add.append(...operations.map(({ name, summary }) => make("option", { value: name }, `${name}: ${summary}`)));
+    // An arrow would choose the first operation, without showing the list.
+    add.onkeydown = (event) => {
+      if (!event.key.startsWith("Arrow")) return;
+      event.preventDefault();
+      add.showPicker();
+    };
     add.onchange = () => {
       this.#steps.push(new Step(named(add.value), named(add.value).first, this));
       add.value = "";

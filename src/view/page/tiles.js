@@ -64,8 +64,13 @@ export const Tiles = L.GridLayer.extend({
     });
   },
 
+  _isValidTile({ x, y, z }) {
+    const { width, height, tileSide } = this.options.image;
+    return x >= 0 && y >= 0 && x * tileSide < width * 2 ** z && y * tileSide < height * 2 ** z;
+  },
+
   createTile(coords, done) {
-    const side = this.options.tileSize;
+    const side = this.options.image.tileSide;
     const canvas = make("canvas", { width: side, height: side });
     this.places.set(canvas, { coords, done });
     this.request(canvas);

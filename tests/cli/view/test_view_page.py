@@ -185,6 +185,18 @@ def test_controls_start_automatic_go_back_and_follow_the_method(page):
         assert page.text("#command") == "halotile median in.tif in-median.tif"
 
 
+def test_keys_move_sliders_and_zoom_and_a_reload_keeps_the_recipe(page):
+    with viewing("median", CAMERA) as viewer:
+        page.open(viewer)
+        page.find("body").send_keys("+")
+        page.wait(lambda: page.text("#zoom") == "200%")
+        page.find(control("size", "[type=range]")).send_keys(Keys.ARROW_RIGHT)
+        page.wait()
+        assert page.text("#command").startswith("halotile median --size 4 ")
+        page.open(viewer)
+        assert page.text("#command").startswith("halotile median --size 4 ")
+
+
 def test_markup_in_a_name_and_in_metadata_stays_text(page):
     markup = "<img src=x onerror=\"document.title='run'\"><b id=made>"
 

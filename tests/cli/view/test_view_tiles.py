@@ -111,6 +111,37 @@ def test_edges_and_corners_are_drawn_where_the_job_finds_them():
     assert corners["command"].endswith(" in-corners.gpkg")
 
 
+def test_edges_of_an_image_that_is_too_large_to_make_whole_are_in_their_place():
+    mosaic(SCENE, "in.tif", "9000x1900", "--bands", "1")
+    halotile("edges", "in.tif", "edges.tif", "--window", "2048,1024,512,512")
+    with viewing("edges", "in.tif") as viewer:
+        shown = viewer.recipe()
+        place = {"level": 0, "column": 4, "row": 2, "onScreen": [2048, 1024, 512, 512]}
+        look = {"bands": [0], "stretch": "auto"}
+        tile = viewer.ask("tile", layer="after", recipe=shown["id"], **place, **look)
+    assert "near the window" in shown["approximation"]
+    assert np.mean((tile["picture"] == MARK).all(2) == (read("edges.tif")[0] > 0)) > 0.999
+
+
+def test_a_gradient_has_the_range_of_the_whole_image_or_the_one_that_is_given():
+    pixels = noisy_scene(1100, 300, 1)
+    pixels[..., :600] = 50
+    halotile("gradient", write("in.tif", pixels), "out.tif")
+    with viewing("gradient", "in.tif") as viewer:
+        shown = viewer.recipe()
+        automatic, given = (viewer.picture("after", shown, stretch=s) for s in ("auto", "0,255"))
+    assert np.mean(automatic[:, 600:] == 255) < 0.05 < np.mean(automatic[:, 600:] > 30)
+    assert np.abs(given[..., 0] - read("out.tif")[0].clip(0, 255)).max() <= 0.51
+
+
+def test_before_hides_untagged_fill_only_if_the_recipe_does():
+    pixels = np.where(disc((560, 700), 250), noisy_scene(bands=1).astype("uint16") + 5000, 0)
+    with viewing("gradient", write("in.tif", pixels.astype("uint16"))) as viewer:
+        for operation, value in [("denoise", None), ("gradient", 0)]:
+            shown = viewer.recipe((operation, {}))
+            assert viewer.ask("pixel", x=0, y=0, bands=[0], recipe=shown["id"])["before"] == [value]
+
+
 @pytest.mark.parametrize("orientation", range(1, 9))
 def test_a_photo_is_shown_upright(orientation):
     exif = Image.Exif()
