@@ -200,7 +200,10 @@ class Estimate {
 // Returns a tile side just large enough for the halo to be a small part of the work.
 int64_t preferred_side(const PassShape& pass, const Devices& devices) {
   // The grid of feathered tiles affects the result, so it must not depend on the device.
-  const int64_t least = pass.exact && !devices.gpus.empty() ? 1024 : 512;
+  int64_t least = pass.exact && !devices.gpus.empty() ? 1024 : 512;
+  // Threads whose tiles lie in one chunk would all wait while one of them decodes it.
+  if (pass.exact && !pass.inputs.empty() && !is_full_width(pass.inputs.front()))
+    least = std::clamp<int64_t>(pass.inputs.front().grid.cell.width, least, 2048);
   const int64_t wanted =
       std::max({least, pass.alignment, std::min<int64_t>(8 * pass.halo, 4096), 2 * pass.halo});
   return static_cast<int64_t>(std::bit_ceil(static_cast<std::uint64_t>(wanted)));
