@@ -13,6 +13,7 @@ from bench.deblurring import time_deblurring
 from bench.denoising import time_mosaic, time_network, time_photo
 from bench.features import time_features
 from bench.files import time_files
+from bench.formats import time_formats, time_photo_batch
 from bench.harness import Setup, output_of, print_table
 from bench.kernels import time_kernels
 from bench.repairs import time_repairs
@@ -25,6 +26,8 @@ from bench.viewing import time_panning, time_viewing
 # Linux would count that in the peak memory of every process that it then started.
 SUITES = {
     "files": time_files,
+    "formats": time_formats,
+    "photo-batch": time_photo_batch,
     "restorations": time_restorations,
     "layouts": time_layouts,
     "shapes": time_shapes,

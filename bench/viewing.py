@@ -22,13 +22,15 @@ WINDOW = {"width": 2280, "height": 1162, "deviceScaleFactor": 1, "mobile": False
 
 FIRST_PICTURE = """
 const done = arguments[0];
-(function look() { document.querySelector('.leaflet-tile-loaded') ? done() : setTimeout(look, 2); })();
+(function look() {
+  document.querySelector('.leaflet-tile-loaded') ? done() : setTimeout(look, 2);
+})();
 """
 IDLE = """
 const done = arguments[0];
 (function look() {
-  const isBusy = !document.getElementById('command').textContent || document.getElementById('busy').textContent;
-  isBusy ? setTimeout(look, 2) : done();
+  const text = (id) => document.getElementById(id).textContent;
+  !text('command') || text('busy') ? setTimeout(look, 2) : done();
 })();
 """
 # Returns the milliseconds from a move of the slider to the first and the last tile that is drawn.
@@ -37,7 +39,8 @@ const [notch, done] = arguments;
 const slider = document.querySelector('.control[data-name=strength] [type=range]');
 const times = [];
 const observer = new MutationObserver(() => times.push(performance.now() - start));
-observer.observe(document.querySelector('#map .leaflet-after-pane'), {subtree: true, attributeFilter: ['data-row']});
+const pane = document.querySelector('#map .leaflet-after-pane');
+observer.observe(pane, {subtree: true, attributeFilter: ['data-row']});
 const start = performance.now();
 slider.value = notch;
 slider.dispatchEvent(new Event('input'));
@@ -128,5 +131,7 @@ def time_panning(setup: Setup) -> Iterator[Row]:
                 drag.click_and_hold().move_by_offset(4, 0).move_by_offset(across, down)
                 drag.release().pause(random.exponential(0.4)).perform()
             status = Path(f"/proc/{pid}/status").read_text()
-            now, peak = (1024 * int(status.split(key)[1].split()[0]) for key in ("VmRSS:", "VmHWM:"))
+            now, peak = (
+                1024 * int(status.split(key)[1].split()[0]) for key in ("VmRSS:", "VmHWM:")
+            )
             yield Row(f"panning, {until} s", "halotile", until, now, f"peak {peak / 2**20:.0f} MiB")

@@ -36,6 +36,8 @@ struct Control {
   std::filesystem::path scratch;                     // The folder for stores that spill to disk.
   // The size of the output's write-behind buffer, or zero if the budget has no room for one.
   size_t ring_bytes = 0;
+  // The memory that the passes had, beyond what finishing the output needs.
+  size_t spare_commit_bytes = 0;
   // Whether to throw a PrecisionError if float32 would lose significant digits of the input.
   bool keeps_digits = false;
 

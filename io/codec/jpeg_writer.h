@@ -1,11 +1,7 @@
 // Encodes a JPEG's pixels through libjpeg, since GDAL always subsamples colour and writes no CMYK.
 #pragma once
 
-#include <filesystem>
-#include <functional>
-#include <string>
-
-#include "core/rect.h"
+#include "io/codec/staged_pixels.h"
 
 namespace halotile {
 
@@ -15,10 +11,14 @@ struct JpegSettings {
   bool progressive = false;
 };
 
-// Replaces the pixels of the JPEG at `path` by those of the GDALDatasetH `pixels`, and keeps its
-// tags. Four bands are CMYK. Errors name `label`.
-void refill_jpeg(const std::filesystem::path& path, void* pixels, const JpegSettings& settings,
-                 const std::function<void(double)>& progress, const std::string& label);
+// Replaces the pixels of the JPEG at `path` by `pixels`, and keeps its tags. Four bands are CMYK.
+// Errors name `label`. Unless the image is small or progressive, threads encode runs of its rows,
+// which restart markers join.
+void refill_jpeg(const std::filesystem::path& path, const StagedPixels& pixels,
+                 const JpegSettings& settings, const std::string& label);
+
+// Returns the most rows whose coefficients refill_jpeg() keeps, if the JPEG is not progressive.
+int64_t most_rows_kept_for_jpeg(int64_t width);
 
 // Returns the lowest quality that quantises no frequency more coarsely than these segments of
 // tables do, or 0 if they hold none.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <isa-l/igzip_lib.h>
+#include <zlib.h>
 
 #include "core/bytes.h"
 #include "core/error.h"
@@ -11,36 +12,28 @@
 namespace halotile {
 namespace {
 
-// Compresses bytes into a zlib stream, and appends the stream to a file as IDAT chunks.
-class Deflater {
- public:
-  explicit Deflater(const File& file) : file_(file) {
-    isal_deflate_init(&stream_);
-    stream_.level = 1;
-    stream_.level_buf = tables_.data();
-    stream_.level_buf_size = tables_.size();
-    stream_.gzip_flag = IGZIP_ZLIB;
-  }
+constexpr int64_t kRunBytes = 1_MiB;
 
-  void add(std::span<std::uint8_t> bytes, bool last) {
-    stream_.next_in = bytes.data();
-    stream_.avail_in = bytes.size();
-    stream_.end_of_stream = last ? 1 : 0;
-    while (last ? stream_.internal_state.state != ZSTATE_END : stream_.avail_in > 0) {
-      stream_.next_out = reinterpret_cast<std::uint8_t*>(room_.data());
-      stream_.avail_out = room_.size();
-      ensure(isal_deflate(&stream_) == COMP_OK, "ISA-L takes any bytes");
-      const size_t made = room_.size() - stream_.avail_out;
-      if (made > 0) file_.append_whole(png::chunk("IDAT", {room_.data(), made}));
-    }
-  }
-
- private:
-  const File& file_;
-  isal_zstream stream_{};
-  std::vector<std::uint8_t> tables_ = std::vector<std::uint8_t>(ISAL_DEF_LVL1_MEDIUM);
-  std::vector<char> room_ = std::vector<char>(96_KiB);
-};
+// Returns DEFLATE blocks that refer to nothing before them, and end on a whole byte.
+std::string deflated(std::vector<std::uint8_t>& bytes, bool is_last) {
+  std::vector<std::uint8_t> tables(ISAL_DEF_LVL1_MEDIUM);
+  std::string made(bytes.size() + bytes.size() / 8 + 1_KiB, '\0');
+  const auto stream = std::make_unique<isal_zstream>();
+  isal_deflate_init(stream.get());
+  stream->level = 1;
+  stream->level_buf = tables.data();
+  stream->level_buf_size = tables.size();
+  stream->flush = FULL_FLUSH;
+  stream->end_of_stream = is_last ? 1 : 0;
+  stream->next_in = bytes.data();
+  stream->avail_in = bytes.size();
+  stream->next_out = reinterpret_cast<std::uint8_t*>(made.data());
+  stream->avail_out = made.size();
+  ensure(isal_deflate(stream.get()) == COMP_OK && stream->avail_in == 0 && stream->avail_out > 0,
+         "ISA-L adds less than an eighth to any bytes");
+  made.resize(stream->total_out);
+  return made;
+}
 
 // Returns the part of the PNG `file` that precedes its pixels, with the image size changed to
 // `size`.
@@ -55,61 +48,62 @@ std::string start_of(const std::string& file, Size size) {
          file.substr(png::kHeaderEnd, end - png::kHeaderEnd);
 }
 
-// Applies the Paeth filter to a row. Both rows must be preceded by a pixel of `step` zero bytes.
+// Applies the Paeth filter to a row whose pixels have `step` bytes.
 void filter_row(const std::uint8_t* row, const std::uint8_t* above, int64_t bytes, int64_t step,
                 std::uint8_t* __restrict to) {
-  for (int64_t i = 0; i < bytes; ++i) {
+  for (int64_t i = 0; i < step; ++i) to[i] = row[i] - above[i];
+  for (int64_t i = step; i < bytes; ++i) {
     to[i] = row[i] - png::paeth(row[i - step], above[i], above[i - step]);
   }
 }
 
+// Returns some rows as a PNG has them before it is compressed.
+std::vector<std::uint8_t> scanlines(const StagedPixels& pixels, int64_t top, int64_t count,
+                                    bool filter) {
+  const int64_t bytes = pixels.row_bytes();
+  std::vector<std::uint8_t> rows((count + 1) * bytes);  // The first is the row above.
+  const int64_t above = top > 0 ? 1 : 0;
+  pixels.read(top - above, count + above, &rows[(1 - above) * bytes]);
+  for (size_t i = 0; pixels.sample_bytes() == 2 && i < rows.size(); i += 2)
+    std::swap(rows[i], rows[i + 1]);
+  std::vector<std::uint8_t> lines(count * (1 + bytes));
+  for (int64_t y = 0; y < count; ++y) {
+    const std::uint8_t* row = &rows[(y + 1) * bytes];
+    std::uint8_t* to = &lines[y * (1 + bytes)];
+    *to++ = filter ? png::kPaeth : png::kNone;
+    if (filter) {
+      filter_row(row, row - bytes, bytes, pixels.bands() * pixels.sample_bytes(), to);
+    } else {
+      std::copy_n(row, bytes, to);
+    }
+  }
+  return lines;
+}
+
 }  // namespace
 
-void refill_png(const std::filesystem::path& path, GDALDatasetH pixels, bool filter,
-                const std::function<void(double)>& progress, const std::string& label) {
-  const GdalScope gdal;
-  const Size size = size_of_dataset(pixels);
+void refill_png(const std::filesystem::path& path, const StagedPixels& pixels, bool filter,
+                const std::string& label) {
   const File file(path, O_RDWR, label);
   std::string small(file.size(), '\0');
   file.read(0, std::as_writable_bytes(std::span(small)));
   file.resize(0);
-  file.append_whole(start_of(small, size));
+  file.append_whole(start_of(small, pixels.size()));
 
-  const int bands = GDALGetRasterCount(pixels);
-  const GDALDataType type = GDALGetRasterDataType(GDALGetRasterBand(pixels, 1));
-  const int sample = GDALGetDataTypeSizeBytes(type);
-  const int64_t step = int64_t{bands} * sample;
-  const int64_t bytes = size.width * step;
-  const int64_t stride = step + bytes;
-  const int64_t most_rows = std::clamp<int64_t>(96_KiB / bytes, 1, 32);
-  // Includes the row above each batch of rows.
-  std::vector<std::uint8_t> rows((most_rows + 1) * stride);
-  std::vector<std::uint8_t> filtered(most_rows * (1 + bytes));
-  const auto row = [&](int64_t y) { return rows.data() + (y + 1) * stride + step; };
-  const auto deflater = std::make_unique<Deflater>(file);
-  for (int64_t top = 0; top < size.height; top += most_rows) {
-    const auto count = static_cast<int>(std::min(most_rows, size.height - top));
-    const auto width = static_cast<int>(size.width);
-    const CPLErr status =
-        GDALDatasetRasterIOEx(pixels, GF_Read, 0, static_cast<int>(top), width, count, row(0),
-                              width, count, type, bands, nullptr, step, stride, sample, nullptr);
-    gdal.check(label + ": cannot be written", status == CE_None);
-    for (int y = 0; y < count; ++y) {
-      if (sample == 2) GDALSwapWords(row(y), 2, width * bands, 2);
-      std::uint8_t* to = filtered.data() + y * (1 + bytes);
-      *to++ = filter ? png::kPaeth : png::kNone;
-      if (filter) {
-        filter_row(row(y), row(y - 1), bytes, step, to);
-      } else {
-        std::copy_n(row(y), bytes, to);
-      }
-    }
-    std::copy_n(row(count - 1), bytes, row(-1));
-    deflater->add({filtered.data(), count * (1 + static_cast<size_t>(bytes))},
-                  top + count == size.height);
-    progress(static_cast<double>(top + count) / static_cast<double>(size.height));
-  }
-  file.append_whole(png::chunk("IEND", ""));
+  const int64_t height = pixels.size().height;
+  const int64_t rows = ceil_div(kRunBytes, pixels.row_bytes());
+  std::vector<std::pair<std::uint32_t, size_t>> sums(
+      ceil_div(height, rows));  // With their lengths.
+  const auto encode = [&](int64_t top, int64_t count) {
+    std::vector<std::uint8_t> lines = scanlines(pixels, top, count, filter);
+    sums[top / rows] = {isal_adler32(1, lines.data(), lines.size()), lines.size()};
+    const char* zlib_header = top == 0 ? "\x78\x01" : "";
+    return png::chunk("IDAT", zlib_header + deflated(lines, top + count == height));
+  };
+  pixels.encode_in_runs(rows, encode, [&](const std::string& chunk) { file.append_whole(chunk); });
+  uLong sum = 1;
+  for (const auto& [next, length] : sums) sum = adler32_combine(sum, next, length);
+  file.append_whole(png::chunk("IDAT", png::bytes_of(sum)) + png::chunk("IEND", ""));
 }
 
 }  // namespace halotile

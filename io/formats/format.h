@@ -17,6 +17,7 @@
 
 namespace halotile {
 
+class StagedPixels;
 struct Input;
 struct ReadTraits;
 struct Target;
@@ -84,8 +85,9 @@ struct Format {
   struct Writing {
     bool is_file = true;  // False if the format only refers to other files, or stays in memory.
     bool builds_overviews = false;
-    bool copies_by_tiles = false;  // Otherwise GDAL reads whole rows from the staging file.
-    bool needs_real_file = false;  // The driver cannot write to /vsimem.
+    bool copies_by_tiles = false;    // Otherwise GDAL reads whole rows from the staging file.
+    bool copies_on_threads = false;  // The driver follows GDAL_NUM_THREADS, in little more memory.
+    bool needs_real_file = false;    // The driver cannot write to /vsimem.
     bool notices_failed_writes = false;
     bool only_as_array = false;  // io/arrays/ writes it even for an input that is no array.
     bool takes_quality = false;  // --quality sets its option QUALITY.
@@ -107,8 +109,8 @@ struct Format {
     // Encodes the pixels in GDAL's stead, into a file that GDAL has made with the right tags.
     // `can_refill` says whether it knows all the creation options.
     bool (*can_refill)(const CreationOptions& options) = nullptr;
-    void (*refill)(const std::filesystem::path& path, void* dataset, const Target& target,
-                   const std::function<void(double)>& progress) = nullptr;
+    void (*refill)(const std::filesystem::path& path, const StagedPixels& pixels,
+                   const Target& target) = nullptr;
     // Adds the tags that GDAL cannot write.
     void (*add_tags)(const File& file, const Target& target) = nullptr;
   };

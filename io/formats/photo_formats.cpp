@@ -69,12 +69,12 @@ Size jpeg_chroma_of(const Target& target) {
   return chroma.area() <= 4 ? chroma : Size{2, 2};
 }
 
-void refill_jpeg_target(const std::filesystem::path& path, GDALDatasetH pixels,
-                        const Target& target, const std::function<void(double)>& progress) {
+void refill_jpeg_target(const std::filesystem::path& path, const StagedPixels& pixels,
+                        const Target& target) {
   const CreationOptions& options = target.copy_options.value();
   const auto quality = static_cast<int>(number_or(options, "QUALITY", kUsualQuality));
   refill_jpeg(path, pixels, {quality, jpeg_chroma_of(target), is_set(options, "PROGRESSIVE")},
-              progress, target.path);
+              target.path);
 }
 
 void add_jpeg_tags(const File& file, const Target& target) {
@@ -84,10 +84,13 @@ void add_jpeg_tags(const File& file, const Target& target) {
   add_to_jpeg(file, photo_tags_of(target.description, true), has_mask);
 }
 
-// To optimise the Huffman tables, libjpeg keeps two bytes for every sample.
-size_t jpeg_copy_memory(const Target& target, const CreationOptions& /*options*/) {
+// To optimise the Huffman tables, libjpeg keeps two bytes for every sample. If halotile encodes in
+// runs, that is only for a small image or a sample of a large one.
+size_t jpeg_copy_memory(const Target& target, const CreationOptions& options) {
   const Encoding& encoding = target.blocks.encoding;
-  const Size size = target.blocks.grid.area.size();
+  Size size = target.blocks.grid.area.size();
+  if (target.is_refilled(options) && !is_set(options, "PROGRESSIVE"))
+    size.height = std::min(size.height, most_rows_kept_for_jpeg(size.width));
   const size_t plane = 2 * size.grown(8).area();
   const size_t colours = 2 * plane / jpeg_chroma_of(target).area();
   return (encoding.bands() == 1 ? plane : (encoding.bands() - 2) * plane + colours) +
@@ -151,9 +154,9 @@ void add_png_defaults(CreationOptions& options, const Target& target) {
   if (bits > 0) options.emplace("NBITS", std::to_string(bits));
 }
 
-void refill_png_target(const std::filesystem::path& path, GDALDatasetH pixels, const Target& target,
-                       const std::function<void(double)>& progress) {
-  refill_png(path, pixels, !target.is_map, progress, target.path);
+void refill_png_target(const std::filesystem::path& path, const StagedPixels& pixels,
+                       const Target& target) {
+  refill_png(path, pixels, !target.is_map, target.path);
 }
 
 // libpng rejects profiles that viewers accept, such as the sRGB that Photoshop long embedded.
@@ -266,6 +269,7 @@ Format jpeg2000_format() {
       .reading = {.add_traits = add_jpeg2000_traits, .describe_layout = describe_jpeg2000_layout},
       .holds = {.few_bits = true},
       .writing = {
+          .copies_on_threads = true,
           .add_defaults = add_jpeg2000_defaults,
           .is_lossy = [](const CreationOptions& options) { return !is_set(options, "REVERSIBLE"); },
           .copy_memory = jpeg2000_copy_memory}};

@@ -1,10 +1,12 @@
 #include "io/write/output.h"
 
 #include <fcntl.h>
+#include <tbb/task_arena.h>
 
 #include <cerrno>
 
 #include "core/error.h"
+#include "io/codec/staged_pixels.h"
 #include "io/gdal/gdal.h"
 #include "io/tiff/cog_layout.h"
 #include "io/write/trial_copy.h"
@@ -63,7 +65,8 @@ void Output::prepare_staging(Receipts& kept) const {
   }
 }
 
-void Output::finish(const std::stop_token& stop, const std::function<void(double)>& progress) {
+void Output::finish(const std::stop_token& stop, const std::function<void(double)>& progress,
+                    size_t spare_bytes) {
   writer_->finish();
   if (cog_) cog_->finish(target_.path, stop);
   if (!cog_ && !target_.copy_options) blocks_ = writer_->blocks();
@@ -76,8 +79,8 @@ void Output::finish(const std::stop_token& stop, const std::function<void(double
       throw_if_stopped(stop);
       progress(share);
     });
-  } else if (can_refill()) {
-    copy_and_refill(stop, progress);
+  } else if (target_.copy_options && target_.is_refilled(*target_.copy_options)) {
+    copy_and_refill(stop, progress, spare_bytes);
   } else if (target_.copy_options) {
     copy(folder_.staging(), stop, progress);
   } else {
@@ -92,29 +95,23 @@ void Output::finish(const std::stop_token& stop, const std::function<void(double
   }
 }
 
-// Returns whether halotile can encode the pixels itself. GDAL must do it if there is a mask, which
-// has the image's size, or if there are creation options that only GDAL's encoder knows.
-bool Output::can_refill() const {
-  const auto can_refill = target_.format().writing.can_refill;
-  return can_refill != nullptr && can_refill(*target_.copy_options) &&
-         target_.blocks.encoding.masks == 0 && !target_.description.has_classes();
-}
-
 // Has GDAL write the tags and sidecars for an image of one pixel, and then fills in the real
 // pixels.
 void Output::copy_and_refill(const std::stop_token& stop,
-                             const std::function<void(double)>& progress) const {
+                             const std::function<void(double)>& progress,
+                             size_t spare_bytes) const {
   const std::filesystem::path tags = folder_.path() / "tags.tif";
   create_empty_tiff(tags, {1, 1}, target_.blocks.encoding, description_for_gdal(target_),
                     target_.tiff.creation, target_.path);
   copy(tags, stop, [](double /*share*/) {});
-  const GdalScope gdal;
   const auto report = [&](double share) {
     throw_if_stopped(stop);
     progress(share);
   };
-  target_.format().writing.refill(folder_.result(), open_dataset(folder_.staging()).get(), target_,
-                                  report);
+  // GDAL's cache is not in use, so its memory serves the encoder.
+  const StagedPixels pixels(folder_.staging(), target_.copy_cache_bytes + spare_bytes, report,
+                            target_.path);
+  target_.format().writing.refill(folder_.result(), pixels, target_);
 }
 
 void Output::copy(const std::filesystem::path& from, const std::stop_token& stop,
@@ -125,6 +122,8 @@ void Output::copy(const std::filesystem::path& from, const std::stop_token& stop
   if (writing.needs_sidecar != nullptr && !writing.needs_sidecar(target_) &&
       !target_.description.has_classes())
     gdal.set("GDAL_PAM_ENABLED", "NO");
+  if (writing.copies_on_threads)
+    gdal.set("GDAL_NUM_THREADS", std::to_string(tbb::this_task_arena::max_concurrency()));
   gdal.set("GDAL_SWATH_SIZE", std::to_string(target_.copy_cache_bytes / 4));
   const std::string failure = target_.path.string() + ": cannot be written";
   std::function<bool(double)> report = [&](double share) {

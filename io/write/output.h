@@ -21,17 +21,18 @@ class Output {
   BlockSink& sink() { return cog_ ? static_cast<BlockSink&>(*cog_) : *writer_; }
 
   // Produces the folder's result, once every block is written. If that needs a copy, `progress` is
-  // called with the fraction done.
-  void finish(const std::stop_token& stop, const std::function<void(double)>& progress);
+  // called with the fraction done. The copy may take `spare_bytes` more than the target asks for,
+  // to keep the threads of the caller's arena busy.
+  void finish(const std::stop_token& stop, const std::function<void(double)>& progress,
+              size_t spare_bytes = 0);
 
   // Returns the byte range of the finished result whose checksum is known without reading it back.
   const CheckedRange& checked_range() const { return blocks_; }
 
  private:
   void prepare_staging(Receipts& kept) const;
-  bool can_refill() const;
-  void copy_and_refill(const std::stop_token& stop,
-                       const std::function<void(double)>& progress) const;
+  void copy_and_refill(const std::stop_token& stop, const std::function<void(double)>& progress,
+                       size_t spare_bytes) const;
   void copy(const std::filesystem::path& from, const std::stop_token& stop,
             const std::function<void(double)>& progress) const;
 

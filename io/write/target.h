@@ -77,6 +77,14 @@ struct Target {
   Warnings notes;
 
   const Format& format() const { return format_of(driver); }
+
+  // Returns whether halotile can encode the pixels itself. GDAL must do it if there is a mask,
+  // which has the image's size, or if there are creation options that only GDAL's encoder knows.
+  bool is_refilled(const CreationOptions& options) const {
+    const auto can_refill = format().writing.can_refill;
+    return can_refill != nullptr && can_refill(options) && blocks.encoding.masks == 0 &&
+           !description.has_classes();
+  }
 };
 
 // Chooses the output's settings without writing anything. Throws a UsageError if the format cannot

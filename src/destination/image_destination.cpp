@@ -45,10 +45,11 @@ class ImageDestination final : public Destination {
 
   void finish(const Control& control) override {
     const int64_t pixels = target_.blocks.grid.area.area();
-    output_->finish(control.stop, [&](double share) {
+    const auto report = [&](double share) {
       control.report(
           {"converting", static_cast<int64_t>(share * static_cast<double>(pixels)), pixels});
-    });
+    };
+    output_->finish(control.stop, report, control.spare_commit_bytes);
     checked_range_ = output_->checked_range();
     output_.reset();
   }

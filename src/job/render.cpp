@@ -177,6 +177,8 @@ void Render::finish() {
   const Stopwatch watch;
   wind_down(destination_.needs().commit_computes ? 1 : 0);
   gdal_cache_.set(destination_.needs().commit_gdal_cache);
+  const size_t planned = summary_.plan.memory;
+  control_.spare_commit_bytes = planned - std::min(planned, destination_.needs().commit_memory);
   with_threads(summary_.plan.passes.back().plan.threads, [&] { destination_.finish(control_); });
   destination_.describe(summary_);
   wind_down(0);

@@ -215,4 +215,4 @@ def test_markup_in_a_name_and_in_metadata_stays_text(page):
             assert markup in page.text(selector)
         assert "<b id=made>" in page.text("#facts") and "<b id=made>" in page.text("#command")
         assert page.driver.find_elements("css selector", "img, #made") == []
-        assert page.driver.title == f"{markup}.tif – halotile view"
+        assert page.driver.title == f"{markup}.tif \N{EN DASH} halotile view"

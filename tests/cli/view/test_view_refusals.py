@@ -67,7 +67,7 @@ def test_a_request_can_name_no_file_and_learns_nothing_of_one():
         assert {("deblur", "psf"), ("convolve", "kernel"), ("sense", "matrix")} <= set(matrices)
         for operation, name in matrices:
             there, missing = (
-                viewer.recipe((operation, {name: os.path.abspath(file)}))
+                viewer.recipe((operation, {name: str(Path(file).resolve())}))
                 for file in ("there.txt", "missing.txt")
             )
             assert (there["step"], there["name"]) == (0, name)
@@ -112,4 +112,6 @@ def test_a_bad_call_is_refused_before_it_listens():
     assert "--stretch" in refusal(2, "view", "median", CAMERA, "--no-browser", "--stretch", "9")
     with socket.create_server(("127.0.0.1", 0), reuse_port=True) as taken:
         port = taken.getsockname()[1]
-        assert "already in use" in refusal(1, "view", "median", CAMERA, "--no-browser", "--port", port)
+        assert "already in use" in refusal(
+            1, "view", "median", CAMERA, "--no-browser", "--port", port
+        )

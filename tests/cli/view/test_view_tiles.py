@@ -175,7 +175,7 @@ def test_the_pointer_gets_true_values_and_map_coordinates_and_holes_are_chequere
 @pytest.mark.parametrize("name", ["it's $HOME; `x`.tif", "-dash.tif", "new\nline.tif", b"\xe9.tif"])
 def test_the_command_survives_the_shell(name):
     name = os.fsdecode(name)
-    os.rename(write("in.tif", scene(3)), name)
+    Path(write("in.tif", scene(3))).rename(name)
     recipe = "convolve --kernel '1 2;3 4' --normalize ! median"
     with viewing(recipe, f"./{name}", "--bands", "3,1") as viewer:
         run_in_shell(viewer.recipe()["command"])
