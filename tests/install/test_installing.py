@@ -93,7 +93,7 @@ def assert_portable(program, libraries, licences):
     assert "libgdal" in names
     assert not re.search("fftw|jbig|lzo|poppler|readline|rttopo|x26[45]", names)
     notices = (licences / "README").read_text()
-    assert "(Debian)" not in notices
+    assert re.findall(r"(\S+) \(Debian\)", notices) == ["libjs-leaflet"]  # It is built in.
     for package in ("libgdal-core", "geos", "eigen", "libhwy"):
         assert f"\n{package} " in notices
         assert any((licences / package).iterdir())
