@@ -12,7 +12,7 @@
 namespace halotile {
 namespace {
 
-constexpr int64_t kRunBytes = 1_MiB;
+constexpr int64_t kPngRunBytes = 1_MiB;
 
 // Returns DEFLATE blocks that refer to nothing before them, and end on a whole byte.
 std::string deflated(std::vector<std::uint8_t>& bytes, bool is_last) {
@@ -91,7 +91,7 @@ void refill_png(const std::filesystem::path& path, const StagedPixels& pixels, b
   file.append_whole(start_of(small, pixels.size()));
 
   const int64_t height = pixels.size().height;
-  const int64_t rows = ceil_div(kRunBytes, pixels.row_bytes());
+  const int64_t rows = ceil_div(kPngRunBytes, pixels.row_bytes());
   std::vector<std::pair<std::uint32_t, size_t>> sums(
       ceil_div(height, rows));  // With their lengths.
   const auto encode = [&](int64_t top, int64_t count) {

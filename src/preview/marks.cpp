@@ -60,10 +60,10 @@ Picture psf_picture(const Matrix& psf) {
   return picture;
 }
 
-Difference removed_from(const View& before, const MemoryImage& after) {
+Removed removed_from(const View& before, const MemoryImage& after) {
   const Rect& rect = after.rect();
   const Rect& place = before[0].rect;
-  Difference removed{MemoryImage(after.encoding(), rect)};
+  Removed removed{MemoryImage(after.encoding(), rect)};
   double count = 0;
   for (int band = 0; band < std::ssize(before); ++band) {
     const float* made = after.floats()[band].data;

@@ -14,12 +14,12 @@ void draw_points(Picture& picture, const Rect& window, const std::vector<Point>&
 // Returns a small square picture of a PSF, enlarged or reduced to fit.
 Picture psf_picture(const Matrix& psf);
 
-struct Difference {
+struct Removed {
   MemoryImage image;
   double rms = 0;
 };
 
 // Returns `before` minus `after`, which has the same size and bands.
-Difference removed_from(const View& before, const MemoryImage& after);
+Removed removed_from(const View& before, const MemoryImage& after);
 
 }  // namespace halotile

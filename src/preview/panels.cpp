@@ -64,7 +64,7 @@ std::vector<std::vector<Panel>> make_panels(const View& before, const Display& d
   }
   if (kind != restored) return stacks;
 
-  std::vector<Difference> differences;
+  std::vector<Removed> differences;
   differences.reserve(results.size());
   for (size_t i = 0; i < results.size(); ++i) {
     views[i] =
