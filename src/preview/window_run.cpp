@@ -52,9 +52,8 @@ std::shared_ptr<MemoryImage> read_as(const Encoding& encoding, Session& session,
 // Returns the greatest peak response among the survey's samples.
 float greatest_peak(Session& session, const BoundRecipe& bound) {
   PeakTally tally;
-  with_survey(session, bound.input, [&](Survey& samples) {
-    samples.move_past([&](const ImageShape& shape) { return bound.recipe.make_stages(shape); });
-    for (const Planes<float>& patch : samples.untouched_patches()) {
+  with_result_samples(session, bound, [&](const std::vector<Planes<float>>& patches) {
+    for (const Planes<float>& patch : patches) {
       for (const float peak : std::span(patch.first.data, patch.rect().area())) {
         if (peak > 0) tally.add(peak);
       }
@@ -101,6 +100,14 @@ WindowRun::Kind kind_of_result(const BoundRecipe& bound) {
     return restored;
   const bool ends_with_store = bound.chains.size() > 1 && bound.chains.back().links.empty();
   return ends_with_store ? map : derived;
+}
+
+void with_result_samples(Session& session, const BoundRecipe& bound,
+                         const std::function<void(const std::vector<Planes<float>>&)>& use) {
+  with_survey(session, bound.input, [&](Survey& survey) {
+    survey.move_past([&](const ImageShape& shape) { return bound.recipe.make_stages(shape); });
+    use(survey.untouched_patches());
+  });
 }
 
 std::string caveat_of(const Recipe& recipe) {

@@ -19,6 +19,10 @@ struct WindowRun {
 
 WindowRun::Kind kind_of_result(const BoundRecipe& bound);
 
+// Calls `use` with the recipe's result at the places that a survey samples.
+void with_result_samples(Session& session, const BoundRecipe& bound,
+                         const std::function<void(const std::vector<Planes<float>>&)>& use);
+
 // Says how a result that is made from a part of the image differs from the full job's.
 std::string caveat_of(const Recipe& recipe);
 

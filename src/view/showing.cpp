@@ -12,7 +12,6 @@ namespace halotile::view {
 namespace {
 
 // A result that depends on the whole image is made whole if the image has at most this many pixels.
-// That takes under a second on two cores.
 constexpr int64_t kLargestWhole = 16'777'216;
 
 // Takes the device and the tile grids of the job on the whole image, which decide the last digits.

@@ -150,21 +150,19 @@ Display Viewer::own_display(const Showing& showing, const Pyramid& result,
     return Display::between(given.low, given.high, bands.size());
   const std::string key = fmt::format("{} {}", showing.id, bands);
   auto display = displays_.find(key);
-  const auto measure = [&](Survey& survey) {
-    survey.move_past(
-        [&](const ImageShape& shape) { return showing.bound.recipe.make_stages(shape); });
+  if (display) return *display;
+  const auto measure = [&](const std::vector<Planes<float>>& patches) {
     std::vector<View> views;
-    for (const Planes<float>& patch : survey.untouched_patches()) {
+    for (const Planes<float>& patch : patches) {
       View& view = views.emplace_back();
       for (const int band : bands) view.push_back(patch[band].view());
     }
     display = displays_.add(key, views.empty() ? Display::between(0, 1, bands.size())
                                                : Display::spanning(views, false));
   };
-  if (display) return *display;
   workplace_.rendering().run(stop, [&](Session& session) {
     display = displays_.find(key);
-    if (!display) with_survey(session, showing.bound.input, measure);
+    if (!display) with_result_samples(session, showing.bound, measure);
   });
   return *display;
 }
