@@ -25,10 +25,10 @@ VIPS_LAYOUT = (
 )
 
 
-def make_mosaic(setup: Setup, name: str, size: str, *options: str) -> Path:
+def make_mosaic(setup: Setup, name: str, size: str, *options: str, bands: str = "1") -> Path:
     path = setup.folder / name
     if not path.exists():
-        layout = ["--size", size, "--bands", "1", "--co", "ZLEVEL=1", "--quiet"]
+        layout = ["--size", size, "--bands", bands, "--co", "ZLEVEL=1", "--quiet"]
         output_of(["halotile-mosaic", setup.scene, path, *layout, *options])
     return path
 

@@ -6,11 +6,13 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from bench.denoising import ROOT
 from bench.files import make_mosaic
 from bench.harness import Row, Setup, output_of
 
@@ -101,15 +103,18 @@ def time_viewing(setup: Setup) -> Iterator[Row]:
         output_of(["gdal_translate", image, setup.folder / "small.png", *small, *threads])
         yield Row("first picture", "gdal_translate", time.perf_counter() - start)
 
-        with viewing(setup, driver, image):
-            driver.execute_script("document.getElementById('actual').click()")
-            time.sleep(1)
-            driver.execute_async_script(IDLE)
-            notches = range(100, 100 + 20 * (2 * setup.runs + 1), 20)
-            times = [driver.execute_async_script(MOVE_SLIDER, notch) for notch in notches]
-        first, last = np.median(times, 0) / 1000
-        yield Row("slider, first tile", "halotile", first)
-        yield Row("slider, full HD", "halotile", last)
+        scene = replace(setup, scene=ROOT / "datasets/L7_ETMs.tif")
+        colour = make_mosaic(scene, "colour.tif", str(SIDE // 2), "--noise", "3", bands="3,2,1")
+        for name, path in [("grey", image), ("colour", colour)]:
+            with viewing(setup, driver, path):
+                driver.execute_script("document.getElementById('actual').click()")
+                time.sleep(1)
+                driver.execute_async_script(IDLE)
+                notches = range(100, 100 + 20 * (2 * setup.runs + 1), 20)
+                times = [driver.execute_async_script(MOVE_SLIDER, notch) for notch in notches]
+            first, last = np.median(times, 0) / 1000
+            yield Row(f"first tile, {name}", "halotile", first)
+            yield Row(f"full HD, {name}", "halotile", last)
 
 
 def time_panning(setup: Setup) -> Iterator[Row]:

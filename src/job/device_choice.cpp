@@ -9,16 +9,8 @@
 #include "core/machine.h"
 
 namespace halotile {
-namespace {
 
 using namespace std::chrono_literals;
-
-// Returns the bytes of pinned memory to reserve for the lanes that a batch keeps between images.
-size_t spare_pinned(const MemoryLimit& memory) {
-  return std::min(memory.for_buffers() / 16, 256_MiB);
-}
-
-}  // namespace
 
 Demand demand_of(const std::vector<Chain>& chains, const Input& input, const Rect& region,
                  int most_threads) {
@@ -54,12 +46,18 @@ DeviceChooser::DeviceChooser(const Options& options, std::optional<BatchShape> b
       dispatcher_({.schedule = options.schedule,
                    .history = options.history,
                    .gpu_memory = options.gpu_memory.value_or(SIZE_MAX),
-                   .lanes = batch ? lanes_for(threads_) : 0,
-                   .spare_pinned = batch ? spare_pinned(memory) : 0}) {
-  if (!batch || !(automatic() || request_.names_gpu())) return;
-  memory.set_aside(spare_pinned(memory));
+                   .lanes = batch ? lanes_for(threads_) : 0}) {
+  if (!batch) return;
+  keep_lanes(memory);
   // Fail early if a requested GPU is unavailable. Without a driver, counting GPUs returns at once.
   if (request_.names_gpu() && (!request_.names_cpu() || gpus_are_counted(20ms))) request_.named();
+}
+
+void DeviceChooser::keep_lanes(MemoryLimit& memory) {
+  if (!automatic() && !request_.names_gpu()) return;
+  const size_t pinned = std::min(memory.for_buffers() / 16, 256_MiB);
+  memory.set_aside(pinned);
+  dispatcher_.allow_spare_pinned(pinned);
 }
 
 // Starts counting the GPUs in the background, and returns whether the count finishes within

@@ -39,6 +39,10 @@ class DeviceChooser {
   bool automatic() const { return request_.automatic(); }
   void note_image_ended() { --images_left_; }
 
+  // Keeps the GPUs' lanes from one job to the next, as a batch does, and sets memory aside for
+  // them. Call this before the first job.
+  void keep_lanes(MemoryLimit& memory);
+
   // Chooses the devices for a job and starts the GPUs among them. Throws a JobError if a requested
   // GPU is unavailable.
   Devices choose(const Demand& demand);

@@ -8,12 +8,22 @@
 #include <span>
 
 #include "core/error.h"
+#include "kernels/portable.h"
 #include "src/job/run.h"
 
 namespace halotile {
 namespace {
 
 constexpr std::array<Colour, 2> kChequers = {{{70, 50, 80}, {96, 72, 108}}};
+
+constexpr int kCurveSteps = 1 << 15;  // The darkest step is then less than one level of 255.
+
+std::shared_ptr<const std::vector<float>> curve_of(float gamma) {
+  auto curve = std::make_shared<std::vector<float>>(kCurveSteps + 1);
+  for (int step = 0; step <= kCurveSteps; ++step)
+    (*curve)[step] = std::pow(static_cast<float>(step) / kCurveSteps, 1 / gamma);
+  return curve;
+}
 
 // Returns the quantile at `share`, from 0 to 1. Reorders `values`.
 float quantile(std::vector<float>& values, double share) {
@@ -71,13 +81,18 @@ std::vector<float> slopes_of(const Plane<const float>& plane) {
 
 // Guesses whether the input is an elevation model: one georeferenced band, signed or
 // floating-point, that changes little from one pixel to the next.
-bool looks_like_heights(const View& view, const Input& input, float span) {
+bool looks_like_heights(const View& view, const Input& input, float low, float high) {
   if (input.layers.encoding.bands() != 1 || !input.description.georeferenced() ||
       nearest_value(input.layers.encoding.type, -1) == 0) {
     return false;
   }
   std::vector<float> slopes = slopes_of(view[0]);
-  return !slopes.empty() && quantile(slopes, 0.5) < 0.025F * span;
+  if (slopes.empty()) return false;
+  // A radar's few bright targets widen the span, but its speckle is as large as its low values.
+  std::vector<float> values = values_of({view}, 0);
+  std::erase_if(values, [&](float value) { return value <= low; });
+  return quantile(slopes, 0.5) <
+         std::min(0.025F * (high - low), 0.4F * (quantile(values, 0.25) - low));
 }
 
 }  // namespace
@@ -195,7 +210,7 @@ Display Display::for_input(const View& view, const Input& input, const std::vect
     if (space != ColourSpace::plain ||
         (!placed && (shape.type == PixelType::uint8 || shape.photo) && own.high > white / 4)) {
       stretch = {given, 0, white};
-    } else if (looks_like_heights(view, input, own.high - own.low)) {
+    } else if (looks_like_heights(view, input, own.low, own.high)) {
       stretch.kind = relief;
     }
   }
@@ -217,6 +232,7 @@ Display Display::for_input(const View& view, const Input& input, const std::vect
     const double middle = (double{quantile(values, 0.5)} - low) / (double{high} - low);
     const double gamma = std::log(std::clamp(middle, 0.01, 0.4)) / std::log(0.4);
     display.gamma_ = static_cast<float>(std::round(10 * std::min(gamma, 1.8)) / 10);
+    if (display.gamma_ != 1) display.curve_ = curve_of(display.gamma_);
   }
   const auto count = static_cast<int>(bands.size());
   if (space != ColourSpace::plain ||
@@ -229,41 +245,59 @@ Display Display::for_input(const View& view, const Input& input, const std::vect
   return display;
 }
 
-float Display::brightness(const View& view, size_t band, int64_t x, int64_t y) const {
-  const auto [low, high, origin] = spans_[band];
-  const Plane<const float>& plane = view[band];
-  const auto level = static_cast<float>(
-      std::clamp((double{*plane.at(x, y)} - low) / (double{high} - low), 0.0, 1.0));
-  if (!slope_) {
-    const float curved = gamma_ == 1 ? level : std::pow(level, 1 / gamma_);
-    return inverted_ ? 1 - curved : curved;
+void Display::find_levels(const Plane<const float>& plane, const Span& span, int64_t y,
+                          std::span<float> levels) const {
+  const float* row = plane.at(plane.rect.x, y);
+  const double low = span.low;
+  const double scale = 1 / (span.high - low);
+  for (size_t i = 0; i < levels.size(); ++i)  // An invalid pixel becomes 0.
+    levels[i] = lesser(greater(0, static_cast<float>((row[i] - low) * scale)), 1);
+
+  if (slope_) {
+    // The light comes from the upper left, 45 degrees above the ground.
+    for (int64_t x = plane.rect.x; float& level : levels) {
+      const float across = std::clamp(rise(plane, x, y, 1, 0) / *slope_, -1e6F, 1e6F);
+      const float down = std::clamp(rise(plane, x++, y, 0, 1) / *slope_, -1e6F, 1e6F);
+      const float lit = (0.707F + 0.5F * (across + down)) / std::hypot(1.0F, across, down);
+      level = 0.8F * std::clamp(lit, 0.0F, 1.0F) + 0.2F * level;
+    }
+  } else if (curve_) {
+    const float* curve = curve_->data();
+    for (float& level : levels) level = curve[static_cast<int>(level * kCurveSteps)];
   }
-  // The light comes from the upper left, 45 degrees above the ground.
-  const float across = std::clamp(rise(plane, x, y, 1, 0) / *slope_, -1e6F, 1e6F);
-  const float down = std::clamp(rise(plane, x, y, 0, 1) / *slope_, -1e6F, 1e6F);
-  const float lit = (0.707F + 0.5F * (across + down)) / std::hypot(1.0F, across, down);
-  return 0.8F * std::clamp(lit, 0.0F, 1.0F) + 0.2F * level;
+  const bool inverts = inverted_ && !slope_;
+  const auto missing = static_cast<float>(missing_);
+  for (size_t i = 0; i < levels.size(); ++i)
+    levels[i] = is_valid(row[i]) ? 255 * (inverts ? 1 - levels[i] : levels[i]) : missing;
 }
 
 Picture Display::paint(const View& view) const {
   const Rect& rect = view[0].rect;
   Picture picture(rect.size());
+  std::vector<float> levels(rect.width);
+  std::vector<ToSrgb::Pixel> pixels(rect.width);
+  // Without a profile, one band gives all three colours.
+  const size_t step = view.size() == 1 && !to_srgb_ ? 0 : 1;
+  const float white = to_srgb_ ? 255 : 1;
   for (int64_t y = rect.y; y < rect.bottom(); ++y) {
-    for (int64_t x = rect.x; x < rect.right(); ++x) {
-      ToSrgb::Pixel levels{};
-      bool any = false;
-      for (size_t band = 0; band < view.size(); ++band) {
-        const bool is_shown = is_valid(*view[band].at(x, y));
-        levels[band] = is_shown ? 255 * brightness(view, band, x, y) : static_cast<float>(missing_);
-        any = any || is_shown;
-      }
-      if (view.size() == 1) levels.fill(levels[0]);
-      if (to_srgb_) to_srgb_->convert({&levels, 1});
-      Colour colour{};
-      for (size_t band = 0; band < colour.size(); ++band)
-        colour[band] =
-            static_cast<std::uint8_t>(std::lrint(levels[band] * (to_srgb_ ? 255.0F : 1.0F)));
-      picture.at(x - rect.x, y - rect.y) = any ? colour : kChequers[(x / 8 + y / 8) % 2];
+    for (size_t band = 0; band < view.size(); ++band) {
+      find_levels(view[band], spans_[band], y, levels);
+      for (size_t i = 0; i < levels.size(); ++i) pixels[i][band] = levels[i];
+    }
+    if (to_srgb_) to_srgb_->convert(pixels);
+    Colour* colours = &picture.at(0, y - rect.y);
+    const float* first = view[0].at(rect.x, y);
+    for (int64_t x = rect.x; const ToSrgb::Pixel& pixel : pixels) {
+      const auto byte = [&](size_t band) {
+        return static_cast<std::uint8_t>(std::lrint(pixel[band * step] * white));
+      };
+      const auto is_shown = [&](const Plane<const float>& band) {
+        return is_valid(*band.at(x, y));
+      };
+      *colours++ = is_valid(*first++) || std::ranges::any_of(view, is_shown)
+                       ? Colour{byte(0), byte(1), byte(2)}
+                       : kChequers[(x / 8 + y / 8) % 2];
+      ++x;
     }
   }
   return picture;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "io/colour/to_srgb.h"
@@ -67,11 +68,14 @@ class Display {
     double origin = 0;  // Already subtracted from `low` and `high`.
   };
 
-  float brightness(const View& view, size_t band, int64_t x, int64_t y) const;
+  // Writes the levels of row `y`, from 0 to 255.
+  void find_levels(const Plane<const float>& plane, const Span& span, int64_t y,
+                   std::span<float> levels) const;
 
   std::vector<Span> spans_;     // One for each band.
   std::optional<float> slope_;  // Set for shaded relief: the rise per pixel that is drawn as steep.
   float gamma_ = 1;
+  std::shared_ptr<const std::vector<float>> curve_;  // The gamma as a table, if it is not 1.
   std::uint8_t missing_ = 0;  // The level drawn for a band that is invalid where others are valid.
   std::shared_ptr<const ToSrgb> to_srgb_;  // Takes levels from 0 to 255.
   bool from_values_ = true;

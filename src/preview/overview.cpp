@@ -10,6 +10,7 @@
 #include "io/gdal/gdal_process.h"
 #include "io/gdal/reduced_copy.h"
 #include "src/job/resources.h"
+#include "src/preview/unpacked.h"
 #include "tiling/engine.h"
 #include "tiling/source.h"
 
@@ -172,18 +173,12 @@ class Lattice {
 // Averages each `factor` x `factor` square of samples into one pixel. The pixel is invalid if most
 // of its samples are.
 MemoryImage averaged(const MemoryImage& samples, const std::vector<int>& bands, int64_t factor) {
-  const Encoding& encoding = samples.encoding();
   const Rect rect{0, 0, samples.rect().width / factor, samples.rect().height / factor};
   MemoryImage mean(Encoding::working(static_cast<int>(bands.size()), false), rect);
   const Rect strip{0, 0, samples.rect().width, factor};
-  const MemoryImage stored(encoding, strip);
-  std::vector<float> floats(Planes<float>::padded_elements(strip.size(), encoding.bands() + 1));
   for (int64_t y = 0; y < rect.height; ++y) {
-    const StoredTile tile{&encoding, stored.tile().data, strip.translated(0, y * factor)};
-    copy_overlap(samples.tile().values(), tile.values());
-    copy_overlap(samples.tile().masks(), tile.masks());
-    const auto planes = Planes<float>::padded(floats.data(), tile.rect, encoding.bands());
-    unpack(tile, planes, planes[encoding.bands()], Queue{});
+    const MemoryImage floats = unpacked(samples, strip.translated(0, y * factor));
+    const Planes<float> planes = floats.floats();
     for (int64_t i = 0; i < rect.width * std::ssize(bands); ++i) {
       const int64_t x = i % rect.width;
       const Plane<float> plane = planes[bands[i / rect.width]];

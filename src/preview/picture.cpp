@@ -6,6 +6,15 @@
 
 namespace halotile {
 
+std::string Picture::bytes() const {
+  const auto is_grey = [](const Colour& c) { return c[0] == c[1] && c[1] == c[2]; };
+  if (!std::ranges::all_of(pixels_, is_grey))
+    return {reinterpret_cast<const char*>(pixels_.data()), pixels_.size() * sizeof(Colour)};
+  std::string greys(pixels_.size(), 0);
+  std::ranges::transform(pixels_, greys.begin(), [](const Colour& c) { return c[0]; });
+  return greys;
+}
+
 void Picture::blend(int64_t x, int64_t y, Colour colour, double opacity) {
   if (!Rect::of(size_).contains(x, y) || opacity <= 0) return;
   Colour& pixel = at(x, y);

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string>
 #include <vector>
 
 #include "core/rect.h"
@@ -19,6 +20,9 @@ class Picture {
   Size size() const { return size_; }
   Colour& at(int64_t x, int64_t y) { return pixels_[y * size_.width + x]; }
   const Colour& at(int64_t x, int64_t y) const { return pixels_[y * size_.width + x]; }
+
+  // Returns one byte for each pixel if all are grey, and otherwise three.
+  std::string bytes() const;
 
   // The drawing functions clip to the picture.
   void blend(int64_t x, int64_t y, Colour colour, double opacity);

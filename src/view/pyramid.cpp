@@ -1,10 +1,13 @@
 #include "src/view/pyramid.h"
 
 #include <fmt/ranges.h>
+#include <tbb/parallel_for.h>
 
 #include <algorithm>
 
 #include "src/preview/overview.h"
+#include "src/preview/unpacked.h"
+#include "tiling/engine.h"
 
 namespace halotile::view {
 namespace {
@@ -158,12 +161,23 @@ Pyramid::Tile Pyramid::from_pixels(Session& session, const TilePlace& place) {
   const Rect own = grid.at(place.column, place.row);
   const Rect all = worth_making(own);
   const Rect window = orientation_.stored(all);
-  const auto stored = showing_ != nullptr ? render_window(session, *showing_, window)
-                                          : read_window(session, input_, window);
-  grid.for_each(all, [&](int64_t /*index*/, const Rect& rect) {
-    if (rect != own) keep({0, rect.x / kTileSide, rect.y / kTileSide}, cut(*stored, rect));
-  });
-  return keep(place, cut(*stored, own));
+  const Rendered pixels = showing_ != nullptr ? render_window(session, *showing_, window)
+                                              : Rendered{read_window(session, input_, window)};
+  const Grid tiles{all, grid.cell};
+  Tile wanted;
+  const auto keep_one = [&](int64_t index) {
+    const Rect rect = tiles.at(index);
+    const MemoryImage& image = *pixels.image;
+    Tile tile = keep({0, rect.x / kTileSide, rect.y / kTileSide},
+                     pixels.is_packed ? cut(unpacked(image, orientation_.stored(rect)), rect)
+                                      : cut(image, rect));
+    if (rect == own) wanted = std::move(tile);
+  };
+  // Each thread holds a tile of all the bands, up to three times over.
+  const size_t each = 3 * sizeof(float) * grid.cell.area() * (pixels.image->encoding().bands() + 1);
+  with_threads(std::clamp<size_t>(session.memory_share() / (2 * each), 1, session.threads()),
+               [&] { tbb::parallel_for(int64_t{0}, tiles.count(), keep_one); });
+  return wanted;
 }
 
 Pyramid::Tile Pyramid::from_finer_tiles(const TilePlace& place) {

@@ -56,11 +56,8 @@ Answer answer_or_error(Viewer& viewer, Question question, const std::string& bod
 bool send_answer(Answer answer, httplib::DataSink& sink) {
   const Size size = answer.picture.size();
   if (size.area() > 0) answer.facts["picture"] = {size.width, size.height};
-  const std::string line = as_line(answer.facts) + "\n";
-  const bool is_sent =
-      sink.write(line.data(), line.size()) &&
-      (size.area() == 0 || sink.write(reinterpret_cast<const char*>(&answer.picture.at(0, 0)),
-                                      size.area() * sizeof(Colour)));
+  const std::string body = as_line(answer.facts) + "\n" + answer.picture.bytes();
+  const bool is_sent = sink.write(body.data(), body.size());
   if (is_sent) sink.done();
   return is_sent;
 }

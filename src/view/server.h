@@ -1,8 +1,8 @@
 // Serves the viewer's page on 127.0.0.1, to whoever has its address.
 //
 // Every path begins with a random token. The page's questions are POST requests with a JSON body.
-// An answer is a line of JSON, and then a picture's red, green and blue bytes if the line gives a
-// `picture` size. A question is cancelled by closing its connection.
+// An answer is a line of JSON, and then a picture if the line gives a `picture` size. Each pixel is
+// a grey byte, or a red, a green and a blue one. A question is cancelled by closing its connection.
 #pragma once
 
 #include "src/view/viewer.h"

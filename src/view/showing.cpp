@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "kernels/convert/convert.h"
 #include "src/view/request_recipe.h"
 
 namespace halotile::view {
@@ -22,22 +21,6 @@ void follow_whole_job(Session& whole, BoundRecipe& bound) {
   job.plan();
   bound.grids = job.summary().plan.grids();
   bound.on_gpu = !job.summary().devices.gpus.empty();
-}
-
-std::shared_ptr<MemoryImage> as_floats(const MemoryImage& stored) {
-  const Rect& rect = stored.rect();
-  const int bands = stored.encoding().bands();
-  Encoding working = Encoding::working(bands, false);
-  working.origins = stored.encoding().origins;
-  auto image = std::make_shared<MemoryImage>(working, rect);
-  const HostBuffer padded(Planes<float>::padded_elements(rect.size(), bands + 1) * sizeof(float));
-  const auto planes = Planes<float>::padded(reinterpret_cast<float*>(padded.data()), rect, bands);
-  unpack(stored.tile(), planes, planes[bands], Queue{});
-  for (int band = 0; band < bands; ++band) {
-    for (int64_t y = rect.y; y < rect.bottom(); ++y)
-      std::copy_n(planes[band].at(rect.x, y), rect.width, image->floats()[band].at(rect.x, y));
-  }
-  return image;
 }
 
 std::shared_ptr<MemoryImage> as_pixels(const std::vector<Point>& points, const Rect& window) {
@@ -81,17 +64,15 @@ Showing show(Workplace& workplace, const Recipe& recipe, const Showing* like,
   return showing;
 }
 
-std::shared_ptr<MemoryImage> render_window(Session& session, const Showing& showing,
-                                           const Rect& window) {
+Rendered render_window(Session& session, const Showing& showing, const Rect& window) {
   if (!showing.approximation.empty()) {
     const WindowRun run = run_on_window(session, showing.bound, window);
-    if (!run.image) return as_pixels(run.points, window);
-    return run.image;
+    return {run.image ? run.image : as_pixels(run.points, window)};
   }
   // The result is stored as the job would store it, and so is rounded and limited in the same way.
   const MemoryResult made =
       render_to_memory(session, showing.bound, {.window = window, .counted = true});
-  return made.image ? as_floats(*made.image) : as_pixels(made.points, window);
+  return made.image ? Rendered{made.image, true} : Rendered{as_pixels(made.points, window)};
 }
 
 }  // namespace halotile::view

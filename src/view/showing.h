@@ -26,9 +26,12 @@ std::string reading_of(const Input& input);
 Showing show(Workplace& workplace, const Recipe& recipe, const Showing* like,
              const std::stop_token& stop);
 
-// Returns a window of the result as floats, in stored coordinates. Points become pixels of 255.
-// The values are relative to the origins of the image's encoding.
-std::shared_ptr<MemoryImage> render_window(Session& session, const Showing& showing,
-                                           const Rect& window);
+struct Rendered {
+  std::shared_ptr<MemoryImage> image;
+  bool is_packed = false;  // Otherwise it holds floats, relative to the origins of its encoding.
+};
+
+// Returns a window of the result, in stored coordinates. Points become pixels of 255.
+Rendered render_window(Session& session, const Showing& showing, const Rect& window);
 
 }  // namespace halotile::view

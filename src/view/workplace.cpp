@@ -13,6 +13,12 @@ constexpr size_t kParts = kQueues + 2;
 // A cache of this size holds over ten screens of a colour image.
 constexpr size_t kLargestCache = 512_MiB;
 
+Session session_for_many_jobs(const Options& options) {
+  Session session(options);
+  session.devices().keep_lanes(session.memory());
+  return session;
+}
+
 size_t part_of(const Session& session) { return session.memory_share() / kParts; }
 size_t cache_of(const Session& session) { return std::min(part_of(session) / 2, kLargestCache); }
 
@@ -53,7 +59,7 @@ void WorkQueue::run(const std::stop_token& stop, const std::function<void(Sessio
 
 Workplace::Workplace(std::string path, const Recipe& recipe, const Options& options)
     : path_(std::move(path)),
-      session_(options),
+      session_(session_for_many_jobs(options)),
       chunks_(cache_of(session_)),
       tiles_(cache_of(session_)),
       reading_(session_, part_of(session_), pool_),

@@ -117,6 +117,15 @@ def test_heights_are_shown_as_a_relief():
     assert plain[70, 70] == plain[130, 130]
 
 
+def test_radar_with_a_bright_town_is_no_relief():
+    speckle = np.random.default_rng(0).exponential(1, (1, 200, 200))
+    speckle[:, :60] *= 3000
+    write("in.tif", speckle.astype("float32"))
+    automatic = panel(preview("blur", "in.tif")["before"])
+    plain = panel(preview("blur", "in.tif", "--stretch", "percentiles")["before"])
+    np.testing.assert_array_equal(automatic, plain)
+
+
 @pytest.mark.parametrize("recipe", [*RESTORING, *DERIVING, "corners"])
 def test_invalid_pixels_are_chequered_in_every_operation(recipe):
     pixels = np.concatenate([scene(3), 255 * disc()[None].astype("uint8")])

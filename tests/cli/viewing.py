@@ -26,7 +26,8 @@ class Viewer:
             answer = json.loads(response.readline())
             if "picture" in answer:
                 width, height = answer["picture"]
-                answer["picture"] = np.frombuffer(response.read(), "u1").reshape(height, width, 3)
+                pixels = np.frombuffer(response.read(), "u1").reshape(height, width, -1)
+                answer["picture"] = np.broadcast_to(pixels, (height, width, 3))
         return answer
 
     def recipe(self, *steps, **request):

@@ -67,6 +67,7 @@ class Dispatcher {
 
   const History& history() const { return history_; }
 
+  void allow_spare_pinned(size_t bytes) { settings_.spare_pinned = bytes; }  // Before any start.
   void start(int gpu);  // Starts `gpu` in the background, unless it has already been started.
   std::string failure_of(int gpu) const;  // Returns why `gpu` failed, or "" if it has not.
 

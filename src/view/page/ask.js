@@ -1,10 +1,14 @@
 // Asks halotile a question. server.h describes the answers.
 
-function pictureOf([width, height], rgb) {
+function pictureOf([width, height], bytes) {
   const picture = new ImageData(width, height);
   const rgba = new Uint32Array(picture.data.buffer);
+  if (bytes.length === rgba.length) {
+    for (let i = 0; i < rgba.length; i += 1) rgba[i] = (bytes[i] * 0x010101) | 0xff000000;
+    return picture;
+  }
   for (let i = 0, at = 0; i < rgba.length; i += 1, at += 3) {
-    rgba[i] = rgb[at] | (rgb[at + 1] << 8) | (rgb[at + 2] << 16) | 0xff000000;
+    rgba[i] = bytes[at] | (bytes[at + 1] << 8) | (bytes[at + 2] << 16) | 0xff000000;
   }
   return picture;
 }

@@ -8,6 +8,11 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
+// Setting the same text again would make the browser lay out the page again.
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}
+
 export function iconButton(icon, title, onclick, properties = {}) {
   return make("button", { title, ariaLabel: title, onclick, ...properties }, icon);
 }

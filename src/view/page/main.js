@@ -1,7 +1,7 @@
 // Joins the page's parts: the steps, the stage, the display's settings and the keys.
 
 import { ask, latestOnly } from "./ask.js";
-import { byId, draw, make } from "./elements.js";
+import { byId, draw, make, setText } from "./elements.js";
 import { Stage } from "./stage.js";
 import { Steps } from "./steps.js";
 
@@ -18,7 +18,7 @@ let quickAnswer = null;
 
 function showBusy() {
   const state = isMeasuring ? "Measuring…" : stage.queue.isBusy ? "Drawing…" : "";
-  byId("busy").textContent = state;
+  setText(byId("busy"), state);
 }
 
 function showRecipe() {
@@ -81,7 +81,7 @@ async function point(x, y) {
 function showStretch(kind, words) {
   shown[kind] = words;
   const sentences = [shown.input && `Values are shown ${shown.input}.`, shown.result && `The result is shown ${shown.result}.`];
-  byId("shown").textContent = sentences.filter(Boolean).join(" ");
+  setText(byId("shown"), sentences.filter(Boolean).join(" "));
 }
 
 // The whole image's tile is asked for first, so that a bad setting leaves the picture as it is.

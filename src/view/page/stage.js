@@ -1,7 +1,7 @@
 // The picture: its panning and zooming, and the ways to compare before and after.
 // A latitude is a row of the upright image and a longitude is a column. Zoom 0 is 100%.
 
-import { byId } from "./elements.js";
+import { byId, setText } from "./elements.js";
 import { TileQueue, Tiles } from "./tiles.js";
 
 // On a scaled display too, each pixel covers a whole number of the screen's.
@@ -197,6 +197,6 @@ export class Stage {
       notes.push("The result was made at full size, and then reduced. Judge it at 100%.");
     }
     if (!this.#isTooFar && this.#recipe?.approximation) notes.push(`Approximate: ${this.#recipe.approximation}.`);
-    byId("notice").textContent = places.find((place) => place.error)?.error ?? notes.join(" ");
+    setText(byId("notice"), places.find((place) => place.error)?.error ?? notes.join(" "));
   }
 }

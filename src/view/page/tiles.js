@@ -4,7 +4,8 @@ import { ask } from "./ask.js";
 import { draw, make } from "./elements.js";
 
 // A browser opens six connections. Two stay free, so that a control never waits for tiles.
-const AT_ONCE = { input: 2, result: 2 };
+// Tiles of the input and of the result share the rest evenly, while both are wanted.
+const AT_ONCE = 4;
 
 export class TileQueue {
   #waiting = new Map(); // From a canvas to its job.
@@ -32,9 +33,10 @@ export class TileQueue {
 
   #advance() {
     const jobs = [...this.#waiting].sort(([, a], [, b]) => a.distance() - b.distance());
+    const kinds = new Set([...this.#waiting.values(), ...this.#running.values()].map(({ kind }) => kind));
     for (const [canvas, job] of jobs) {
       const busy = [...this.#running.values()].filter(({ kind }) => kind === job.kind).length;
-      if (busy < AT_ONCE[job.kind]) this.#start(canvas, job);
+      if (this.#running.size < AT_ONCE && busy < AT_ONCE / kinds.size) this.#start(canvas, job);
     }
     this.onChange();
   }
