@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import torch
-from network import UNet, cells, compressed
+from network import Model, UNet, cells, compressed
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -21,11 +21,12 @@ WHITE_SHARE = 0.15  # Even coarse noise is taken to have this share of its power
 LUMA, BOLD, CHROMA, FILL = range(4)
 
 
-class Prior(UNet):
-    """The network, and the numbers that set each round's filters."""
+class Prior(Model):
+    """A network for the first round, one for the later ones, and the numbers for their filters."""
 
     def __init__(self) -> None:
         super().__init__()
+        self.nets = nn.ModuleList([UNet(), UNet()])
         usual = torch.tensor([[0.001, 0.008], [0.008, 0.005], [0.02, 0.005]])[[0, 1, 2, 0, 1]]
         stiffness = usual[:, None] * torch.tensor([1, 1 / 6, 8, 3])[:, None]
         # For each round and filter: the logarithms of the penalties on values and on gradients, and
@@ -37,12 +38,14 @@ class Prior(UNet):
 
     def start_as(self, denoiser: UNet) -> None:
         """Takes the measured network's weights, without those for features that differ."""
-        self.load_state_dict(denoiser.state_dict(), strict=False)
-        self.first.weight.data[:, 4:12] = self.first.weight.data[:, 13:] = 0
-        self.last.weight.data[4:] = 0
+        for net in self.nets:
+            net.load_state_dict(denoiser.state_dict())
+            net.first.weight.data[:, 4:12] = net.first.weight.data[:, 13:] = 0
+            net.last.weight.data[4:] = 0
 
     def stored_weights(self) -> list[Tensor]:
-        return [*super().stored_weights(), self.penalties.data, self.steps.data]
+        layers = [weights for net in self.nets for weights in net.stored_weights()]
+        return [*layers, self.penalties.data, self.steps.data]
 
 
 @dataclass
@@ -119,7 +122,7 @@ def unit_for(noise: Tensor) -> Tensor:
 
 
 def cleaned(
-    net: Prior, parts: Tensor, changes: Tensor, context: Tensor, unit: Tensor, white: Tensor
+    net: UNet, parts: Tensor, changes: Tensor, context: Tensor, unit: Tensor, white: Tensor
 ) -> Tensor:
     """Runs the network. `changes` has the luma's last change, and what a bolder one would add."""
     coarse = functional.avg_pool2d(parts, 2)
@@ -140,7 +143,7 @@ def cleaned(
     return parts + functional.pixel_shuffle(change, 2)
 
 
-def deblur(net: Prior, capture: Capture) -> Tensor:
+def deblur(prior: Prior, capture: Capture) -> Tensor:
     light, trust, psf = capture.light, capture.trust, capture.psf
     sines = squared_sines(*light.shape[2:], light.device)
     peak, decay = noise_spectrum(capture.grain)
@@ -149,12 +152,12 @@ def deblur(net: Prior, capture: Capture) -> Tensor:
     power = psf.real**2 + psf.imag**2
     blunted = power + blunting(psf, light.shape[2:])
     cell_trust = functional.avg_pool2d(trust.mean(1, keepdim=True), 2)
-    steps = net.steps.exp().split(FILLS)
+    steps = prior.steps.exp().split(FILLS)
     rounds = ROUNDS[light.shape[1]]
 
     estimate = filtered(light, torch.exp(-sines))
     for done, index in enumerate(rounds):
-        values, gradients, growth = net.penalties[index].T[..., None, None]
+        values, gradients, growth = prior.penalties[index].T[..., None, None]
         penalty = (values.exp() + gradients.exp() * sines) * (level / USUAL_NOISE) ** growth
         gains = (1 / (blunted + penalty * colour)).split(1, 1)
 
@@ -170,6 +173,7 @@ def deblur(net: Prior, capture: Capture) -> Tensor:
         parts = components(estimate) + changes[:, 1:]
         progress = torch.full_like(cell_trust, 2 * done / (len(rounds) - 1) - 1)
         context = torch.cat([cell_trust, progress], 1)
+        net = prior.nets[min(done, 1)]
         parts = cleaned(net, parts, changes[:, :2].flip(1), context, unit_for(level), capture.white)
         estimate = bands_of(parts)
     return estimate

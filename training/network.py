@@ -24,7 +24,24 @@ def residual_pair(width: int) -> nn.Sequential:
     return nn.Sequential(first, nn.ReLU(inplace=True), second)
 
 
-class UNet(nn.Module):  # type: ignore[misc]
+class Model(nn.Module):  # type: ignore[misc]
+    """Weights that share a file."""
+
+    def stored_weights(self) -> list[Tensor]:
+        raise NotImplementedError
+
+    def save(self, path: Path) -> None:
+        values = torch.cat([weights.flatten() for weights in self.stored_weights()])
+        values.cpu().numpy().astype("<f2").tofile(path)
+
+    def load(self, path: Path) -> None:
+        views = self.stored_weights()
+        values = torch.from_numpy(np.fromfile(path, "<f2"))
+        for view, part in zip(views, values.split([v.numel() for v in views]), strict=True):
+            view.copy_(part.view(view.shape))
+
+
+class UNet(Model):
     """Works at a half, a quarter and an eighth of the resolution. It has no biases."""
 
     def __init__(self) -> None:
@@ -67,16 +84,6 @@ class UNet(nn.Module):  # type: ignore[misc]
             )
             for layer in [*layers, self.last]
         ]
-
-    def save(self, path: Path) -> None:
-        values = torch.cat([weights.flatten() for weights in self.stored_weights()])
-        values.cpu().numpy().astype("<f2").tofile(path)
-
-    def load(self, path: Path) -> None:
-        views = self.stored_weights()
-        values = torch.from_numpy(np.fromfile(path, "<f2"))
-        for view, part in zip(views, values.split([v.numel() for v in views]), strict=True):
-            view.copy_(part.view(view.shape))
 
 
 @cache

@@ -63,6 +63,7 @@ struct Deblur {
   std::span<const DeblurBand> bands;
   DeblurMethod method;
   Size domain;         // deblur_domain() of the input's size, or of any larger size.
+  int64_t reach = 0;   // The halo that a tile has, unless the image's borders cut it short.
   bool holes = false;  // If false, no input pixel is invalid.
   // If true, the output is k * u instead of u, even over holes. Only ADMM supports this.
   bool reblurred = false;

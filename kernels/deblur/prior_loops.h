@@ -154,7 +154,7 @@ class Tile {
   int64_t cleaned_margin() const {
     const Rect& input = task_.input.rect();
     const Rect& output = task_.output.rect();
-    const int64_t halo = std::max({output.x - input.x, input.right() - output.right(),
+    const int64_t halo = std::max({task_.reach, output.x - input.x, input.right() - output.right(),
                                    output.y - input.y, input.bottom() - output.bottom()});
     return std::max(halo * 3 / 5,
                     kRim + 32 + std::max(task_.psf->size.width, task_.psf->size.height) / 2);
@@ -248,7 +248,8 @@ class Tile {
       using Number = typename Device::Number;
       const auto cells = unet::cells_of<Number>(block.network);
       loop()(regions.features, Features<Number, Bands>{evidence, progress, cells});
-      device_.run_network(Network::deblur, regions, block.network);
+      device_.run_network(round == 0 ? Network::deblur : Network::deblur_later, regions,
+                          block.network);
       loop()(unet::cells_over(pixels, 0),
              Clean<Number, Bands>{evidence, cells, planes(space_.u, Bands)});
     }

@@ -31,7 +31,8 @@ constexpr auto kStarts = [] {
   return starts;
 }();
 static_assert(kStarts.back() * sizeof(std::uint16_t) == HALOTILE_DENOISE_BYTES);
-static_assert((kStarts.back() + kDeblurNumbers) * sizeof(std::uint16_t) == HALOTILE_DEBLUR_BYTES);
+constexpr int kNumbersStart = 2 * kStarts.back();
+static_assert((kNumbersStart + kDeblurNumbers) * sizeof(std::uint16_t) == HALOTILE_DEBLUR_BYTES);
 
 std::uint16_t bits_of(Network network, int index, int output, int row, int column, int input) {
   const Layer& layer = kLayers[index];
@@ -39,8 +40,8 @@ std::uint16_t bits_of(Network network, int index, int output, int row, int colum
     const int width = kWidths[layer.level];
     output = output % width * 4 + output / width;
   }
-  const std::array files{halotile_measured_weights, halotile_photo_weights,
-                         halotile_deblur_weights};
+  const std::array files{halotile_measured_weights, halotile_photo_weights, halotile_deblur_weights,
+                         halotile_deblur_weights + kStarts.back()};
   const std::uint16_t* all = files.at(static_cast<int>(network));
   const int tap = (output * layer.side() + row) * layer.side() + column;
   return all[kStarts[index] + tap * layer.inputs() + input];
@@ -114,9 +115,9 @@ const auto& cached() {
 
 template <auto Pack>
 const auto& cached(Network network) {
-  if (network == Network::deblur) return cached<Pack, Network::deblur>();
-  return network == Network::photo ? cached<Pack, Network::photo>()
-                                   : cached<Pack, Network::measured>();
+  constexpr std::array kEach{&cached<Pack, Network::measured>, &cached<Pack, Network::photo>,
+                             &cached<Pack, Network::deblur>, &cached<Pack, Network::deblur_later>};
+  return kEach.at(static_cast<int>(network))();
 }
 
 }  // namespace
@@ -136,12 +137,11 @@ const void* gpu_weights(Network network, int layer, Queue queue) {
 }  // namespace unet
 
 std::string weights_digest(Network network) {
-  return network == Network::deblur ? HALOTILE_DEBLUR_DIGEST : HALOTILE_DENOISE_DIGEST;
+  return network >= Network::deblur ? HALOTILE_DEBLUR_DIGEST : HALOTILE_DENOISE_DIGEST;
 }
 
 float deblur_number(int index) {
-  return Eigen::numext::bit_cast<Eigen::half>(
-      halotile_deblur_weights[unet::kStarts.back() + index]);
+  return Eigen::numext::bit_cast<Eigen::half>(halotile_deblur_weights[unet::kNumbersStart + index]);
 }
 
 }  // namespace halotile

@@ -8,12 +8,14 @@
 
 namespace halotile {
 
-enum class Network : std::uint8_t { measured, photo, deblur };
+// Deblurring has a network for its first round, and one for the later rounds.
+enum class Network : std::uint8_t { measured, photo, deblur, deblur_later };
 
-// Returns the start of a SHA-256 digest of the weights. The two denoising networks share theirs.
+// Returns the start of a SHA-256 digest of the weights. The two denoising networks share theirs,
+// and so do the two deblurring networks.
 std::string weights_digest(Network network);
 
-// The deblurring network's weights are followed by numbers for the filters around it.
+// The deblurring networks' weights are followed by numbers for the filters around them.
 inline constexpr int kDeblurNumbers = 71;
 float deblur_number(int index);
 

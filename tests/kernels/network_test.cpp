@@ -88,7 +88,8 @@ TEST(Network, EqualsAPlainSumOnEveryInstructionSet) {
   std::mt19937 random(1);
   for (double& value : features.values) value = std::normal_distribution<float>(0, 0.5)(random);
   std::vector<std::byte> memory(scratch_bytes_of<unet::Workspace<float>>(pixels));
-  for (const Network network : {Network::measured, Network::photo, Network::deblur}) {
+  for (const Network network :
+       {Network::measured, Network::photo, Network::deblur, Network::deblur_later}) {
     const PlainCells expected = plain_network(network, features, pixels);
     for (const std::string& name : instruction_sets()) {
       use_instruction_set(name);

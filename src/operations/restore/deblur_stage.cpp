@@ -80,6 +80,7 @@ void DeblurStage::run(const StageCall& call) const {
               .bands = bands_,
               .method = method_,
               .domain = deblur_domain(call.largest, psf_->size, method_.prior),
+              .reach = footprint_.reach,
               .holes = call.holes,
               .reblurred = reblurred_,
               .scratch = call.scratch},
