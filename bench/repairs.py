@@ -15,13 +15,16 @@ SCENE_SIDE = 2048
 
 def time_repairs(setup: Setup) -> Iterator[Row]:
     """Peak memory is left out, since Linux would count this process's arrays in it."""
+    from bench.quality.dust import dusty
     from bench.quality.repairs import scan_gaps, speckled, striped
 
     scene = scene_of(setup, SCENE_SIDE, SCENE_SIDE).astype(float)
+    unit = np.percentile(scene, 99.5) / 255
     damaged = {
         "despeckle": np.sqrt(speckled(scene, 4)),
         "destripe": striped(scene, 0.04),
         "fill": scene.clip(1) * ~scan_gaps(scene.shape),
+        "retouch": 257 * dusty((scene / unit).clip(1, 255)[..., None], 0)[..., 0],
     }
     path, output = setup.folder / "damaged-scene.tif", setup.folder / "ours.tif"
     for operation, pixels in damaged.items():

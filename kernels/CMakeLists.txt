@@ -20,6 +20,7 @@ function(describe_networks operation)
 endfunction()
 describe_networks(DENOISE measured photo)
 describe_networks(DEBLUR deblur)
+describe_networks(RETOUCH retouch)
 
 if(HALOTILE_HAS_CUDA)
   file(GLOB_RECURSE schedules CONFIGURE_DEPENDS *.cu)

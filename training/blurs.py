@@ -22,6 +22,7 @@ from batches import (
 from damage import log_error
 from deblurring import Capture, Prior, deblur, filtered, noise_spectrum, squared_sines, unit_for
 from network import UNet, denoise_measured
+from overlays import Overlays, in_black_and_white
 from torch import Tensor
 from torch.nn import functional
 
@@ -138,7 +139,13 @@ def recorded(denoiser: UNet, stored: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     return torch.cat([smooth * luma_level + chroma, noisy[DENOISED:]]), told, told_grain
 
 
-def deblurring_loss(net: Prior, pictures: Tensor, denoiser: UNet, bands: int) -> Tensor:
+def deblurring_loss(
+    net: Prior, pictures: Tensor, denoiser: UNet, overlays: Overlays, bands: int
+) -> Tensor:
+    # A real thin line must be told from the echo that a wrong PSF leaves beside an edge.
+    drawing = torch.maximum(overlays.innocent.crops(0.15), overlays.damage.crops(0.08))
+    drawing = blurred(drawing, uniform(0.3, 0.8)) * uniform(0.4, 1)
+    pictures = in_black_and_white(pictures, drawing)
     pictures = blurred(pictures, chance(0.25) * uniform(0.3, 1.1))
     if bands == 1:
         shares = uniform(0.05, 1, 3) ** 2

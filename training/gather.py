@@ -4,9 +4,11 @@ training/gather.py SOURCES OUT
 
 SOURCES has the folders of the table's first column. A large photo is reduced, which averages away
 its own noise and compression errors. Every eighth picture is kept for validation.
+The DejaVu fonts, for print that must not be taken for dust, are copied too.
 """
 
 import csv
+import shutil
 import sys
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from PIL import Image
 
 LARGEST_AREA = 800_000
 LEAST_REDUCTION = 2.5
+FONTS = "/usr/share/fonts/truetype/dejavu"
 
 
 def listed(sources: Path) -> list[Path]:
@@ -30,6 +33,7 @@ def listed(sources: Path) -> list[Path]:
 
 def main() -> None:
     sources, out = map(Path, sys.argv[1:])
+    shutil.copytree(FONTS, out / "fonts", dirs_exist_ok=True)
     for index, path in enumerate(listed(sources)):
         picture = Image.open(path).convert("RGB")
         if path.suffix == ".jpg":

@@ -1,4 +1,4 @@
-"""The U-Net, and its two uses for denoising: told the noise, and blind for photos.
+"""The U-Net, and its uses: to denoise when told the noise, blindly for photos, and to find dust.
 
 Pictures are batches of shape (count, bands, height, width), with sides that are multiples of 8.
 """
@@ -125,18 +125,28 @@ def denoise_measured(net: UNet, noisy: Tensor, valid: Tensor, grain: Tensor) -> 
     return noisy[:, :1] - functional.pixel_shuffle(noise, 2)
 
 
-def denoise_photo(net: UNet, noisy: Tensor, valid: Tensor, level: Tensor, extra: Tensor) -> Tensor:
-    """Denoises RGB between 0 and 1. `extra` is how far the strength is above 1.
-
-    A mesh or a lawn can look like noise from close by. So the network first looks at the whole
-    photo with a `level` of 0, and is then reminded of how much noise it typically found.
-    """
+def photo_features(noisy: Tensor, valid: Tensor, level: Tensor, extra: Tensor) -> Tensor:
     mean = local_mean(noisy, valid)
     detail = compressed((noisy - mean) / PHOTO_UNIT) * valid
     light = mean.mean(1, keepdim=True) + mean.amax(1, keepdim=True) - 1
     hint = torch.where(level > 0, ((level / TYPICAL_LEVEL).log() / 1.5).clamp(-2, 2), 0)
     constants = [hint, torch.ones_like(hint), torch.where(level > 0, extra, -1)]
     wide = torch.cat([light, *(each.expand_as(valid) for each in constants)], 1) * valid
-    features = [cells(detail), functional.avg_pool2d(wide, 2)]
-    noise = functional.pixel_shuffle(net(torch.cat(features, 1))[:, :12].float(), 2)
-    return noisy - PHOTO_UNIT * noise
+    return torch.cat([cells(detail), functional.avg_pool2d(wide, 2)], 1)
+
+
+def denoise_photo(net: UNet, noisy: Tensor, valid: Tensor, level: Tensor, extra: Tensor) -> Tensor:
+    """Denoises RGB between 0 and 1. `extra` is how far the strength is above 1.
+
+    A mesh or a lawn can look like noise from close by. So the network first looks at the whole
+    photo with a `level` of 0, and is then reminded of how much noise it typically found.
+    """
+    found = net(photo_features(noisy, valid, level, extra))
+    return noisy - PHOTO_UNIT * functional.pixel_shuffle(found[:, :12].float(), 2)
+
+
+def damage_odds(net: UNet, scans: Tensor, valid: Tensor) -> Tensor:
+    """For RGB between 0 and 1, the logarithm of the odds that each pixel is dust or a scratch."""
+    level = torch.full((1, 1, 1, 1), TYPICAL_LEVEL, device=scans.device)
+    found = net(photo_features(scans, valid, level, 0 * level))
+    return functional.pixel_shuffle(found[:, :4].float(), 2)

@@ -81,43 +81,51 @@ def squares_of(photo: Tensor) -> Iterator[Tensor]:
                 yield scaled[:, y : y + SQUARE, x : x + SQUARE].clamp(0, 1)
 
 
+def cropped_from(squares: Tensor, which: Tensor) -> Tensor:
+    """A batch of random crops of those squares, turned and mirrored."""
+    y, x = (
+        uniform(0, SQUARE - SIDE)[..., 0].long()
+        + torch.where(chance(0.5)[..., 0], STEPS, SIDE - 1 - STEPS)
+        for _ in range(2)
+    )
+    crops = squares[which, y.mT, x].permute(0, 3, 1, 2).float()
+    return torch.where(chance(0.5), crops, crops.mT).contiguous()
+
+
 class Pool:
     """Squares of clean pictures in the device's memory."""
 
     def __init__(self, folder: Path, seed: int) -> None:
-        paths = sorted(folder.iterdir())[: None if ON_GPU else 2]
-        photos = torch.stack([square for path in paths for square in squares_of(read(path))])
-        seeds = [(seed, index) for index in range(2000 if ON_GPU else 2)]
+        paths = sorted(folder.iterdir())
+        photos = torch.stack([square.half() for path in paths for square in squares_of(read(path))])
+        seeds = [(seed, index) for index in range(2000 if ON_GPU else 300)]
         with multiprocessing.get_context("fork").Pool() as workers:
             made = [
                 painted(torch.from_numpy(shapes).to(DEVICE).long())
                 for shapes in workers.imap(covering_shapes, seeds, 8)
             ]
         self.squares = (
-            torch.cat([photos, torch.stack(made)]).half().permute(0, 2, 3, 1).contiguous()
+            torch.cat([photos, torch.stack(made).half()]).permute(0, 2, 3, 1).contiguous()
         )
 
         # Empty sky teaches little, so a photo's squares are drawn by how much detail they have.
-        detail = photos.diff().abs().mean((1, 2, 3)).clamp(max=0.06) + 0.002
+        detail = photos.diff().abs().mean((1, 2, 3)).float().clamp(max=0.06) + 0.002
         weights = [PHOTO_SHARE * detail / detail.sum()]
         weights.append(torch.full((len(made),), (1 - PHOTO_SHARE) / len(made), device=DEVICE))
         self.cumulative = torch.cat(weights).cumsum(0)[:-1]
         self.identity = torch.eye(3, device=DEVICE)
 
-    def crops(self) -> Tensor:
-        """A batch of random crops, turned, mirrored and changed in colour, tone and sharpness."""
-        which = torch.searchsorted(self.cumulative, uniform()[..., 0])
-        y, x = (
-            uniform(0, SQUARE - SIDE)[..., 0].long()
-            + torch.where(chance(0.5)[..., 0], STEPS, SIDE - 1 - STEPS)
-            for _ in range(2)
-        )
-        crops = self.squares[which, y.mT, x].permute(0, 3, 1, 2).float()
-        crops = torch.where(chance(0.5), crops, crops.mT).contiguous()
+    def crops(self, share_with_points: float) -> Tensor:
+        """A batch of random crops, changed in colour, tone and sharpness."""
+        crops = cropped_from(self.squares, torch.searchsorted(self.cumulative, uniform()[..., 0]))
         crops = torch.where(chance(0.3), crops.flip(1), crops)
         crops = mixed(self.identity + normal(0.07, 9).view(BATCH, 3, 3), crops)
         # Stars, ships and glints may cover a single pixel, and are no noise.
-        points = chance(0.15) * (white() > uniform(2.5, 3.6)) * (white() + 0.4 * white(3) + 0.7)
+        points = (
+            chance(share_with_points)
+            * (white() > uniform(2.5, 3.6))
+            * (white() + 0.4 * white(3) + 0.7)
+        )
         crops = crops + log_uniform(0.05, 0.6) * blurred(points, chance(0.5) * uniform(0.3, 0.8))
         sharpening = chance(0.3) * uniform(0, 1)
         crops = crops + sharpening * (crops - blurred(crops, uniform(0.6, 1.3)))

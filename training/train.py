@@ -3,8 +3,8 @@
 training/train.py DATA OUT RUN...
 
 A run is KIND:STEPS:RATE, or KIND:STEPS:RATE:FILE to go on from a file's weights. KIND is
-`measured`, `photo` or `deblur`. The runs share the GPU, and each writes OUT/KIND-INDEX.f16 as it
-goes.
+`measured`, `photo`, `deblur` or `retouch`. The runs share the GPU, and each writes
+OUT/KIND-INDEX.f16 as it goes.
 """
 
 import argparse
@@ -20,11 +20,24 @@ from damage import measured_loss, photo_loss
 from deblurring import Prior
 from muon import Muon
 from network import UNet
+from overlays import overlays_for
 from pictures import Pool
+from scans import Scanner
 from torch import Tensor
-from validate import deblurring_scores, measured_scores, photo_scores, validation_sets
+from validate import (
+    deblurring_scores,
+    measured_scores,
+    photo_scores,
+    retouch_scores,
+    validation_sets,
+)
 
-SCORES = {"measured": measured_scores, "photo": photo_scores, "deblur": deblurring_scores}
+SCORES = {
+    "measured": measured_scores,
+    "photo": photo_scores,
+    "deblur": deblurring_scores,
+    "retouch": retouch_scores,
+}
 BUILT_IN = Path(__file__).parents[1] / "kernels/network/weights"
 LOSS_SCALE = 2048  # Keeps small gradients within float16's range.
 ROUNDS = 1000  # The rate is set this many times in a run.
@@ -38,17 +51,20 @@ def built_in_denoiser() -> UNet:
     return net
 
 
-def losses_of(kind: str) -> list[Callable[..., Tensor]]:
+def losses_of(kind: str, data: Path, seed: int) -> list[Callable[..., Tensor]]:
     """The losses that a run's steps take in turn."""
-    if kind != "deblur":
+    if kind in ("measured", "photo"):
         return [measured_loss if kind == "measured" else photo_loss]
-    denoiser = built_in_denoiser()
-    grey, colour = (partial(deblurring_loss, denoiser=denoiser, bands=bands) for bands in (1, 3))
+    overlays = overlays_for(data / "fonts", seed)
+    if kind == "retouch":
+        return [Scanner(overlays).loss]
+    loss = partial(deblurring_loss, denoiser=built_in_denoiser(), overlays=overlays)
+    grey, colour = (partial(loss, bands=bands) for bands in (1, 3))
     return [grey, colour, grey]
 
 
 class Run:
-    def __init__(self, text: str, pool: Pool) -> None:
+    def __init__(self, text: str, pool: Pool, data: Path, seed: int) -> None:
         self.kind, steps, rate, *start = text.split(":")
         self.steps, self.peak, self.pool = int(steps), float(rate), pool
         net = Prior() if self.kind == "deblur" else UNet()
@@ -63,7 +79,7 @@ class Run:
         self.stream = torch.cuda.Stream() if ON_GPU else None
         self.finite_steps = torch.zeros((), device=DEVICE)
         # A graph holds only addresses, so the tensors that the losses own must be kept alive here.
-        self.losses = losses_of(self.kind)
+        self.losses = losses_of(self.kind, data, seed)
         distinct = dict.fromkeys(self.losses)
         graphs = {loss: self.captured(partial(self.step, loss)) for loss in distinct}
         self.cycle = [graphs[loss] for loss in self.losses]
@@ -81,7 +97,8 @@ class Run:
         return partial(graph.replay)
 
     def step(self, loss_of: Callable[..., Tensor]) -> None:
-        loss = loss_of(self.net, self.pool.crops())
+        # Scattered points are no noise, but they cannot be told from dust.
+        loss = loss_of(self.net, self.pool.crops(0 if self.kind == "retouch" else 0.15))
         self.finite_steps += loss.isfinite()
         self.optimiser.step(loss * LOSS_SCALE)
 
@@ -113,7 +130,7 @@ def main() -> None:
 
     start = time.time()
     pool = Pool(arguments.data / "training", arguments.seed)
-    runs = [Run(text, pool) for text in arguments.runs]
+    runs = [Run(text, pool, arguments.data, arguments.seed) for text in arguments.runs]
     sets = validation_sets(arguments.data)
     print(f"{time.time() - start:.0f} s: {len(pool.squares)} squares are ready", flush=True)
     # The runs take turns in small slices, so that their streams overlap on the GPU.

@@ -8,7 +8,8 @@ import numpy as np
 import torch
 from batches import DEVICE
 from deblurring import Capture, Prior, deblur, filtered
-from network import UNet, denoise_measured, denoise_photo
+from marks import SIDE, damage
+from network import UNet, damage_odds, denoise_measured, denoise_photo
 from pictures import read
 from PIL import Image
 from torch import Tensor
@@ -119,6 +120,24 @@ def deblurring_scores(
         for kind, pictures in sets.items()
         for name, taps in psfs.items()
     }
+
+
+def retouch_scores(
+    net: UNet, clean: list[Tensor], _: list[tuple[Tensor, Tensor]]
+) -> dict[str, float]:
+    """How much of the damage's energy is found, and how many clean pixels in a million are."""
+    missed, wrong = [], []
+    for index, picture in enumerate(map(cropped, clean)):
+        height, width = picture.shape[2:]
+        rows, columns = (range(0, side, SIDE) for side in (height, width))
+        drawn = np.vstack([np.hstack([damage((0, index, y, x)) for x in columns]) for y in rows])
+        light, dark = (torch.from_numpy(drawn[:height, :width]).to(DEVICE) / 255).unbind(-1)
+        scan = picture * (1 - dark) * (1 - light) + light
+        valid = torch.ones_like(picture[:, :1])
+        left = torch.where(damage_odds(net, scan, valid) > 0, picture, scan)
+        missed.append(psnr(left, picture) - psnr(scan, picture))
+        wrong.append(float((damage_odds(net, picture, valid) > 0).float().mean()) * 1e6)
+    return {"dB found": float(np.mean(missed)), "wrong in a million": float(np.mean(wrong))}
 
 
 def validation_sets(data: Path) -> tuple[list[Tensor], list[tuple[Tensor, Tensor]]]:

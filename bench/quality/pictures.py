@@ -12,6 +12,7 @@ from skimage.io import imread
 from bench.harness import output_of
 from bench.quality.blind import path_of, photograph
 from bench.quality.cases import NO_BLUR, Halotile, Pixels, Scene, box, damage, gaussian
+from bench.quality.dust import dusty, load_photo, retouched
 from bench.quality.repairs import Workbench, scan_gaps, speckled, striped
 
 DATASETS = Path(__file__).resolve().parents[2] / "datasets"
@@ -125,9 +126,16 @@ def draw_repairs(halotile: Halotile, path: Path) -> None:
     draw(path, {title: x[90:330, 90:340] / 170 for title, x in panels.items()}, 3, 1)
 
 
+def draw_retouched(halotile: Halotile, path: Path) -> None:
+    damaged = dusty(load_photo(DATASETS / "camera.png"), seed=0)
+    panels = {"Dust, hairs and scratches": damaged, "retouch": retouched(halotile, damaged)}
+    draw(path, {title: x[30:350, 100:480, 0] / 255 for title, x in panels.items()}, 2, 1)
+
+
 def draw_pictures(halotile: Halotile, folder: Path) -> None:
     draw_denoised(halotile, folder / "denoise.png")
     draw_repairs(halotile, folder / "repairs.png")
+    draw_retouched(halotile, folder / "retouch.png")
     draw_preview(halotile, folder / "preview.png")
     draw_features(halotile, folder / "features.png")
     camera = Scene("camera", imread(DATASETS / "camera.png") / 255)

@@ -20,6 +20,7 @@ using Cpu = unet::CpuDevice<CpuPixelLoop>;
 
 void measured_cpu(const MeasuredDenoise& task) { learned::denoise(Cpu{}, task); }
 void photo_cpu(const PhotoDenoise& task) { learned::denoise(Cpu{}, task); }
+void damage_cpu(const DamageSearch& task) { learned::find_damage(Cpu{}, task); }
 
 }  // namespace
 }  // namespace halotile::HWY_NAMESPACE
@@ -40,6 +41,7 @@ std::size_t bytes_for(Size input, int details, int means, bool on_gpu) {
 
 HWY_EXPORT(measured_cpu);
 HWY_EXPORT(photo_cpu);
+HWY_EXPORT(damage_cpu);
 
 std::size_t measured_scratch_bytes(Size input, std::span<const BandMix> mixes, bool on_gpu) {
   return bytes_for(input, largest_mix(mixes), 1, on_gpu);
@@ -55,6 +57,10 @@ void run_measured_denoise(const MeasuredDenoise& task, Queue queue) {
 
 void run_photo_denoise(const PhotoDenoise& task, Queue queue) {
   HALOTILE_DISPATCH(queue, photo_cpu, learned::run_gpu, task);
+}
+
+void run_damage_search(const DamageSearch& task, Queue queue) {
+  HALOTILE_DISPATCH(queue, damage_cpu, learned::run_gpu, task);
 }
 
 }  // namespace halotile

@@ -44,10 +44,20 @@ struct PhotoDenoise {
   std::byte* scratch = nullptr;
 };
 
+// For the network that finds dust and scratches, which sees a photo as the one above does. It needs
+// photo_scratch_bytes().
+struct DamageSearch {
+  Planes<const float> input;  // One band, or RGB.
+  Plane<float> odds;          // For each pixel, the logarithm of the odds that it is damaged.
+  float white = 255;
+  std::byte* scratch = nullptr;
+};
+
 std::size_t measured_scratch_bytes(Size input, std::span<const BandMix> mixes, bool on_gpu);
 std::size_t photo_scratch_bytes(Size input, int bands, bool on_gpu);
 
 void run_measured_denoise(const MeasuredDenoise& task, Queue queue);
 void run_photo_denoise(const PhotoDenoise& task, Queue queue);
+void run_damage_search(const DamageSearch& task, Queue queue);
 
 }  // namespace halotile

@@ -86,21 +86,13 @@ class Tile {
   }
 
   void denoise(const PhotoDenoise& task) const {
-    const NoiseUnits units{.scale = 1 / (kPhotoUnit * task.white)};
-    Planes<const float> details = space_.details.view();
-    Planes<const float> means = space_.means.view();
-    const bool grey = input_.count == 1;
-    if (grey) details.spacing = means.spacing = 0;
-    for (int band = 0; band < input_.count; ++band) {
-      find_detail(band, units, space_.means[band], space_.details[band]);
-    }
     const bool first_look = task.level < 0;
     const float extra = std::max(task.strength - 1, 0.0F);
     const float level = std::max(task.level / task.white * (1 + extra), kFaintDetail * extra);
     const float hint = limited(std::log(level / kTypicalLevel) / 1.5F, 2);
-    device_.loop(regions_.features, PhotoFeatures<Number>{details, means, first_look ? 0 : hint,
-                                                          first_look ? -1 : extra, cells()});
-    device_.run_network(Network::photo, regions_, space_.network);
+    const NoiseUnits units =
+        look_at_photo(Network::photo, task.white, first_look ? 0 : hint, first_look ? -1 : extra);
+    const bool grey = input_.count == 1;
     const float limit = first_look ? kHuge : kLargestOverTypical * level / kPhotoUnit;
     for (int band = 0; band < input_.count; ++band) {
       take_noise(TakePhotoNoise<Number>{cells(), band, grey ? 3 : 1, limit, space_.details[band]});
@@ -108,8 +100,28 @@ class Tile {
     }
   }
 
+  void find_damage(float white) const {
+    look_at_photo(Network::retouch, white, 0, 0);
+    take_noise(TakePhotoNoise<Number>{cells(), 0, 1, kHuge, space_.details[0]});
+    device_.loop(output_.rect(), Map<Unchanged>{space_.details[0].view(), output_[0]});
+  }
+
  private:
   using Number = typename Device::Number;
+
+  // Runs the network on the photo's features, and returns the units that those are in.
+  NoiseUnits look_at_photo(Network network, float white, float hint, float extra) const {
+    const NoiseUnits units{.scale = 1 / (kPhotoUnit * white)};
+    Planes<const float> details = space_.details.view();
+    Planes<const float> means = space_.means.view();
+    if (input_.count == 1) details.spacing = means.spacing = 0;
+    for (int band = 0; band < input_.count; ++band) {
+      find_detail(band, units, space_.means[band], space_.details[band]);
+    }
+    device_.loop(regions_.features, PhotoFeatures<Number>{details, means, hint, extra, cells()});
+    device_.run_network(network, regions_, space_.network);
+    return units;
+  }
 
   unet::Cells<Cell<Number>> cells() const { return unet::cells_of<Number>(space_.network); }
 
@@ -190,6 +202,13 @@ void denoise(const Device& device, const PhotoDenoise& task) {
   }
 }
 
+template <typename Device>
+void find_damage(const Device& device, const DamageSearch& task) {
+  const int bands = task.input.count;
+  Tile(device, task.input, {task.odds, 0, 1}, task.scratch, bands, bands).find_damage(task.white);
+}
+
+void run_gpu(const DamageSearch& task, Queue queue);
 void run_gpu(const MeasuredDenoise& task, Queue queue);
 void run_gpu(const PhotoDenoise& task, Queue queue);
 

@@ -19,6 +19,7 @@
 HALOTILE_EMBED(measured);
 HALOTILE_EMBED(photo);
 HALOTILE_EMBED(deblur);
+HALOTILE_EMBED(retouch);
 
 namespace halotile {
 
@@ -31,6 +32,7 @@ constexpr auto kStarts = [] {
   return starts;
 }();
 static_assert(kStarts.back() * sizeof(std::uint16_t) == HALOTILE_DENOISE_BYTES);
+static_assert(kStarts.back() * sizeof(std::uint16_t) == HALOTILE_RETOUCH_BYTES);
 constexpr int kNumbersStart = 2 * kStarts.back();
 static_assert((kNumbersStart + kDeblurNumbers) * sizeof(std::uint16_t) == HALOTILE_DEBLUR_BYTES);
 
@@ -41,7 +43,7 @@ std::uint16_t bits_of(Network network, int index, int output, int row, int colum
     output = output % width * 4 + output / width;
   }
   const std::array files{halotile_measured_weights, halotile_photo_weights, halotile_deblur_weights,
-                         halotile_deblur_weights + kStarts.back()};
+                         halotile_deblur_weights + kStarts.back(), halotile_retouch_weights};
   const std::uint16_t* all = files.at(static_cast<int>(network));
   const int tap = (output * layer.side() + row) * layer.side() + column;
   return all[kStarts[index] + tap * layer.inputs() + input];
@@ -116,7 +118,8 @@ const auto& cached() {
 template <auto Pack>
 const auto& cached(Network network) {
   constexpr std::array kEach{&cached<Pack, Network::measured>, &cached<Pack, Network::photo>,
-                             &cached<Pack, Network::deblur>, &cached<Pack, Network::deblur_later>};
+                             &cached<Pack, Network::deblur>, &cached<Pack, Network::deblur_later>,
+                             &cached<Pack, Network::retouch>};
   return kEach.at(static_cast<int>(network))();
 }
 
@@ -137,6 +140,7 @@ const void* gpu_weights(Network network, int layer, Queue queue) {
 }  // namespace unet
 
 std::string weights_digest(Network network) {
+  if (network == Network::retouch) return HALOTILE_RETOUCH_DIGEST;
   return network >= Network::deblur ? HALOTILE_DEBLUR_DIGEST : HALOTILE_DENOISE_DIGEST;
 }
 

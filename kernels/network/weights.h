@@ -9,7 +9,7 @@
 namespace halotile {
 
 // Deblurring has a network for its first round, and one for the later rounds.
-enum class Network : std::uint8_t { measured, photo, deblur, deblur_later };
+enum class Network : std::uint8_t { measured, photo, deblur, deblur_later, retouch };
 
 // Returns the start of a SHA-256 digest of the weights. The two denoising networks share theirs,
 // and so do the two deblurring networks.

@@ -92,8 +92,8 @@ def run(recipe: str, src: Name | Array, dst: Name | None = None, **options: Any)
         `progress(phase, share)`, and the command line's job options: `device`, `memory`,
         `gpu_memory`, `threads`, `schedule`, `scratch`, `tile`, `halo`, `type`, `window` and
         `nodata`. For files also `overwrite`, `format`, `co`, `depth`, `quality`, `bands`, `page`,
-        `variable`, `mask`, `mask_bits`, `mask_classes`, `save_psf` and `dry_run`. For arrays
-        also `channel_axis`, and `rgb`, which by default is true of three bands of uint8.
+        `variable`, `mask`, `mask_bits`, `mask_classes`, `save_psf`, `save_mask` and `dry_run`.
+        For arrays also `channel_axis`, and `rgb`, which by default is true of three bands of uint8.
 
     Raises
     ------

@@ -23,6 +23,7 @@ __all__ = [
     "laplacian",
     "median",
     "recover",
+    "retouch",
     "sense",
     "sharpen",
 ]
@@ -329,7 +330,7 @@ def deblur(
         values. Default: auto.
     model
         The digest of the networks' weights, by which a record names them. Only with prior
-        learned. Give a digest. Or give an array. Default: 8cd7efda49a3.
+        learned. Give a digest. Or give an array. Default: 6bf930b31928.
     **options
         As `run` takes them.
     """
@@ -993,6 +994,71 @@ def recover(
         range=range,
         matrix=matrix,
         block=block,
+    )
+
+
+@overload
+def retouch(
+    src: Name,
+    dst: Name,
+    *,
+    sensitivity: float | None = None,
+    mask_only: bool | None = None,
+    white: float | None = None,
+    model: Matrix | None = None,
+    **options: Unpack[FileOptions],
+) -> Summary: ...
+@overload
+def retouch(
+    src: Array,
+    dst: None = None,
+    *,
+    sensitivity: float | None = None,
+    mask_only: bool | None = None,
+    white: float | None = None,
+    model: Matrix | None = None,
+    **options: Unpack[ArrayOptions],
+) -> Array: ...
+def retouch(
+    src: Name | Array,
+    dst: Name | None = None,
+    *,
+    sensitivity: float | None = None,
+    mask_only: bool | None = None,
+    white: float | None = None,
+    model: Matrix | None = None,
+    **options: Any,
+) -> Summary | Array:
+    """Find dust, hairs and scratches on a scan, and fill them.
+
+    Parameters
+    ----------
+    src, dst
+        Two paths, for a job out of core that returns its summary. Or one array, for one that
+        returns an array.
+    sensitivity
+        More takes more doubtful marks; auto is 1, or down to 0.1 if the photo has little
+        damage. Give a number from 0.01 to 10. Default: auto.
+    mask_only
+        Write only what was found, as 0 on 255, for fill's mask. Default: False.
+    white
+        The value of white; auto is chosen as for denoise. Give a number from
+        9.999999999999999e-31 to 1e+30, in pixel values. Default: auto.
+    model
+        The digest of the networks' weights, by which a record names them. Give a digest. Or
+        give an array. Default: 774715b8a3cd.
+    **options
+        As `run` takes them.
+    """
+    return apply(
+        "retouch",
+        src,
+        dst,
+        options,
+        sensitivity=sensitivity,
+        mask_only=mask_only,
+        white=white,
+        model=model,
     )
 
 

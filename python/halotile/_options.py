@@ -18,6 +18,7 @@ KINDS = {
     "depth": "integer",
     "quality": "integer",
     "save_psf": "path",
+    "save_mask": "path",
     "bands": "integers",
     "page": "integer",
     "variable": "text",
@@ -60,6 +61,7 @@ class FileOptions(JobOptions, total=False):
     depth: int
     quality: int
     save_psf: Name
+    save_mask: Name
     bands: Sequence[int]
     page: int
     variable: str

@@ -265,6 +265,9 @@ Recipe for_outputs(const Recipe& recipe, const BatchOptions& batch, const Option
 Listing list_batch(const Recipe& recipe, const std::vector<std::string>& inputs,
                    const BatchOptions& batch, const Options& options) {
   options.validate();
+  if (!options.save_mask.empty())
+    throw UsageError(
+        "--save-mask names one file, and a batch has many; run a batch of 'retouch --mask-only'");
   if (!options.save_psf.empty()) {
     throw UsageError(
         "--save-psf names one file, and a batch has many; each output's record holds its PSF");

@@ -30,6 +30,7 @@ struct Options {
   InputOptions input;
   OutputOptions output;
   std::string save_psf;
+  std::string save_mask;
   bool dry_run = false;
   bool quiet = false;  // `quiet` and `json` only affect how the program prints the summary.
   bool json = false;

@@ -8,6 +8,7 @@
 #include "io/disk/names.h"
 #include "src/job/collar.h"
 #include "src/job/frozen_job.h"
+#include "src/job/mask_job.h"
 #include "src/job/pages.h"
 #include "src/job/small_files.h"
 #include "tiling/checkpoints.h"
@@ -210,13 +211,18 @@ Summary run(const Recipe& asked, Input input, const std::string& output, const O
   Session session(options);
   input.ask_servers(options.window);
   const OutputFile file{output, JobIdentity::of(recipe, options, input)};
-  if (options.save_psf.empty()) return run(session, recipe, std::move(input), file);
-
   std::vector<std::string> files = input.files;
   files.push_back(output);
-  check_psf_file(recipe, options, files);
+  if (!options.save_psf.empty()) check_psf_file(recipe, options, files);
+  std::optional<MaskJob> mask;
+  if (!options.save_mask.empty()) {
+    std::vector<std::string> others = files;
+    if (!options.save_psf.empty()) others.push_back(options.save_psf);
+    mask.emplace(recipe, input, options, others);
+  }
   Summary summary = run(session, recipe, std::move(input), file);
-  save_psf(session, summary.recipe, files);
+  if (!options.save_psf.empty()) save_psf(session, summary.recipe, files);
+  if (mask) mask->write();
   return summary;
 }
 

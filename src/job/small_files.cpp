@@ -66,15 +66,11 @@ void write_small_image(Session& session, const StridedPlanes& planes, const std:
                   .has_record = false});
 }
 
-void check_psf_file(const Recipe& recipe, const Options& options, std::vector<std::string> others) {
-  const std::string& path = options.save_psf;
-  if (std::ranges::count_if(recipe.steps,
-                            [](const Step& step) { return bool(step.operation->psf); }) != 1) {
-    throw UsageError("--save-psf needs a recipe with exactly one step that has a PSF");
-  }
-  const std::vector<std::string> known = {".txt", ".csv", ".png", ".tif", ".tiff"};
+void check_second_file(const char* flag, const std::string& path,
+                       const std::vector<std::string>& known, const Recipe& recipe,
+                       const Options& options, std::vector<std::string> others) {
   if (std::ranges::count(known, extension_of(path)) == 0) {
-    throw UsageError("--save-psf {}: give a name that ends in one of {}", path,
+    throw UsageError("{} {}: give a name that ends in one of {}", flag, path,
                      fmt::join(known, ", "));
   }
   std::ranges::copy(recipe.files(), std::back_inserter(others));
@@ -82,10 +78,19 @@ void check_psf_file(const Recipe& recipe, const Options& options, std::vector<st
   for (const std::string& other : others) {
     if (std::filesystem::weakly_canonical(std::filesystem::absolute(other, ignored), ignored) ==
         std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored)) {
-      throw UsageError("--save-psf {}: the job reads or writes that file; give another name", path);
+      throw UsageError("{} {}: the job reads or writes that file; give another name", flag, path);
     }
   }
   check_output_path(path, others, options.output.overwrite);
+}
+
+void check_psf_file(const Recipe& recipe, const Options& options, std::vector<std::string> others) {
+  if (std::ranges::count_if(recipe.steps,
+                            [](const Step& step) { return bool(step.operation->psf); }) != 1) {
+    throw UsageError("--save-psf needs a recipe with exactly one step that has a PSF");
+  }
+  check_second_file("--save-psf", options.save_psf, {".txt", ".csv", ".png", ".tif", ".tiff"},
+                    recipe, options, std::move(others));
 }
 
 void save_psf(Session& session, const Recipe& recipe, const std::vector<std::string>& inputs) {

@@ -14,7 +14,11 @@ namespace halotile {
 void write_small_image(Session& session, const StridedPlanes& planes, const std::string& path,
                        const std::vector<std::string>& inputs);
 
-// Throws unless the file that --save-psf names can be written. `others` are the job's own files.
+// These throw unless the file that `flag`, or --save-psf, names can be written. `known` are the
+// extensions that it may have, and `others` are the job's own files.
+void check_second_file(const char* flag, const std::string& path,
+                       const std::vector<std::string>& known, const Recipe& recipe,
+                       const Options& options, std::vector<std::string> others);
 void check_psf_file(const Recipe& recipe, const Options& options, std::vector<std::string> others);
 
 // Writes the PSF of a settled recipe to that file.

@@ -95,6 +95,7 @@ Split plan_split(const SplitCall& call, std::optional<int64_t> side) {
   }
   const Options& options = call.options;
   if (!options.save_psf.empty()) throw UsageError("--save-psf works only in one process");
+  if (!options.save_mask.empty()) throw UsageError("--save-mask works only in one process");
   Session session(options);
   Input input = open_for(call.recipe, call.input, options.input);
   input.ask_servers(options.window);

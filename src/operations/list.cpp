@@ -13,6 +13,7 @@ namespace halotile {
   X(despeckle) \
   X(destripe) \
   X(fill) \
+  X(retouch) \
   X(blur) \
   X(sharpen) \
   X(median) \

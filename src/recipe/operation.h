@@ -71,6 +71,10 @@ struct Operation {
   // writes.
   std::function<Matrix(const Arguments&)> psf;
 
+  // Set if the operation finds damage. Names the flag with which it gives the mask that --save-mask
+  // writes.
+  std::string mask_flag;
+
   // Set if the result is points and not an image. Such an operation must be a recipe's last step.
   std::function<PointRule(const Arguments&)> points;
 
