@@ -29,6 +29,7 @@ struct Format {
     bool is_tiff = false;              // libtiff can open it, and its subdatasets are pages.
     bool refers_to_sources = false;    // Its pixels come from other files, as in a VRT.
     bool has_cheap_overviews = false;  // It decodes much faster at a reduced size.
+    bool decodes_slowly = false;       // A decoded block is worth keeping.
 
     bool needs_real_file = false;  // The driver cannot read from a bucket.
     // GDAL's name for a variable, as a format string for the file and the variable.

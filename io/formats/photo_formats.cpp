@@ -266,7 +266,9 @@ Format jpeg2000_format() {
       .driver = "JP2OpenJPEG",
       .extensions = {".jp2"},
       .kept_by_batch = true,
-      .reading = {.add_traits = add_jpeg2000_traits, .describe_layout = describe_jpeg2000_layout},
+      .reading = {.decodes_slowly = true,
+                  .add_traits = add_jpeg2000_traits,
+                  .describe_layout = describe_jpeg2000_layout},
       .holds = {.few_bits = true},
       .writing = {
           .copies_on_threads = true,

@@ -4,6 +4,8 @@
 #include "core/stopwatch.h"
 #include "io/disk/file.h"
 #include "io/disk/work_folder.h"
+#include "io/formats/format.h"
+#include "src/job/survey_chunks.h"
 
 namespace halotile {
 namespace {
@@ -68,6 +70,20 @@ bool examine_or_refuse(Session& session, const Recipe& recipe, PreparedJob& job)
     if (later.bytes > first.bytes) throw;
   }
   throw;
+}
+
+// Returns null unless decoding the input again would take long.
+std::shared_ptr<SurveyChunks> keep_survey_chunks(Session& session, Input& input) {
+  std::shared_ptr<ChunkReader>& reader = input.layers.readers.front();
+  const bool is_slow =
+      reader->layout().sequential || format_of(input.driver).reading.decodes_slowly;
+  if (!is_slow || !input.layers.sources.empty() || session.options().dry_run) return nullptr;
+  const auto chunks = std::make_shared<SurveyChunks>(reader);
+  reader = chunks;
+  session.on_spare_memory = [weak = std::weak_ptr(chunks)](size_t spare) {
+    if (const auto held = weak.lock()) held->limit_to(std::min(spare / 2, 1024_MiB));
+  };
+  return chunks;
 }
 
 }  // namespace
@@ -205,6 +221,8 @@ Summary render(Session& session, const BoundRecipe& bound, Destination& destinat
 
 PreparedJob prepare(Session& session, const Recipe& recipe, Input input,
                     const ChooseDestination& choose, const OutputSite& site) {
+  const std::shared_ptr<SurveyChunks> chunks =
+      recipe.is_settled ? nullptr : keep_survey_chunks(session, input);
   PreparedJob job{bind_blind(session, recipe, std::move(input))};
   job.destination = choose(job.bound);
   session.measure_process();
@@ -222,6 +240,7 @@ PreparedJob prepare(Session& session, const Recipe& recipe, Input input,
     Render(session, job.bound, *job.destination, site).check_budgets();
     throw;
   }
+  if (chunks) chunks->end_survey();
   return job;
 }
 

@@ -29,6 +29,11 @@ void Session::measure_process() {
 void Session::check_memory(size_t bytes, const std::string& subject) const {
   shared_->memory.check(bytes, subject);
   if (bytes > share_) throw ShareTooSmall(bytes);
+  note_need(bytes);
+}
+
+void Session::note_need(size_t bytes) const {
+  if (on_spare_memory) on_spare_memory(memory_share() - std::min(memory_share(), bytes));
 }
 
 void Session::warn(const Warning& warning, Warnings& list) const {
