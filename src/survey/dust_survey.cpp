@@ -8,7 +8,7 @@ namespace halotile {
 double plainly_damaged_share(Survey& survey, double white) {
   constexpr float kPlainOdds = 2;
   constexpr Size kPart{256, 256};
-  constexpr Size kCell{64, 64};
+  constexpr Size kSquare{64, 64};
   // Near a patch's side, a real line or edge is seen without what explains it.
   constexpr int64_t kUnseenRim = 8;
 
@@ -41,7 +41,7 @@ double plainly_damaged_share(Survey& survey, double white) {
          .scratch = scratch + mask_bytes},
         {});
     const Rect counted = part.patch.rect().grown(-kUnseenRim);
-    const Grid cells{part.rect, kCell};
+    const Grid cells{part.rect, kSquare};
     for (int64_t cell = 0; cell < cells.count(); ++cell) {
       const Rect rect = cells.at(cell).clipped(counted);
       bool is_damaged = false;
