@@ -41,9 +41,9 @@ void JobPlanner::plan(const Devices& devices, const std::vector<Size>& grids,
   }
   if (plan.memory + needs.blocks.ring_bytes <= terms_.session.memory_share())
     plan.ring_bytes = needs.blocks.ring_bytes;
-  terms_.session.note_need(buffers() + plan.ring_bytes);
   summary.devices = devices;
-  summary.planned_memory = terms_.session.memory().total_with(buffers());
+  summary.planned_memory =
+      terms_.session.memory().total_with(buffers() + terms_.session.note_need(buffers()));
   plan_disks(summary);
 }
 

@@ -77,11 +77,12 @@ std::shared_ptr<SurveyChunks> keep_survey_chunks(Session& session, Input& input)
   std::shared_ptr<ChunkReader>& reader = input.layers.readers.front();
   const bool is_slow =
       reader->layout().sequential || format_of(input.driver).reading.decodes_slowly;
-  if (!is_slow || !input.layers.sources.empty() || session.options().dry_run) return nullptr;
+  if (!is_slow || !input.layers.sources.empty()) return nullptr;
   const auto chunks = std::make_shared<SurveyChunks>(reader);
   reader = chunks;
   session.on_spare_memory = [weak = std::weak_ptr(chunks)](size_t spare) {
-    if (const auto held = weak.lock()) held->limit_to(std::min(spare / 2, 1024_MiB));
+    const auto held = weak.lock();
+    return held ? held->limit_to(std::min(spare / 2, 1024_MiB)) : 0;
   };
   return chunks;
 }

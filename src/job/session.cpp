@@ -32,8 +32,8 @@ void Session::check_memory(size_t bytes, const std::string& subject) const {
   note_need(bytes);
 }
 
-void Session::note_need(size_t bytes) const {
-  if (on_spare_memory) on_spare_memory(memory_share() - std::min(memory_share(), bytes));
+size_t Session::note_need(size_t bytes) const {
+  return on_spare_memory ? on_spare_memory(memory_share() - std::min(memory_share(), bytes)) : 0;
 }
 
 void Session::warn(const Warning& warning, Warnings& list) const {

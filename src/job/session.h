@@ -39,10 +39,10 @@ class Session {
   // share.
   void check_memory(size_t bytes, const std::string& subject) const;
 
-  // Tells on_spare_memory what is left of the share beside `bytes` of buffers. check_memory() does
-  // this too.
-  void note_need(size_t bytes) const;
-  std::function<void(size_t bytes)> on_spare_memory;
+  // Offers on_spare_memory what is left of the share beside `bytes` of buffers, and returns the
+  // most that it may take. check_memory() makes this offer too.
+  size_t note_need(size_t bytes) const;
+  std::function<size_t(size_t spare)> on_spare_memory;
 
   // Appends the warning to `list` and passes it at once to Options::on_warning.
   void warn(const Warning& warning, Warnings& list) const;

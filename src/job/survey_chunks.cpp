@@ -1,5 +1,6 @@
 #include "src/job/survey_chunks.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/bytes.h"
@@ -8,10 +9,10 @@ namespace halotile {
 
 // A sequential reader would decode from the top again for any chunk that is missing, so it needs
 // room for them all, and for itself.
-bool SurveyChunks::has_room_for(size_t chunks) const {
+size_t SurveyChunks::bytes_for(size_t chunks) const {
   const size_t each = layout_.chunk_bytes() + 4_KiB;
-  if (!layout_.sequential) return chunks * each <= limit_;
-  return layout_.grid.count() * each + layout_.fixed_bytes + layout_.thread_bytes <= limit_;
+  if (!layout_.sequential || chunks == 0) return chunks * each;
+  return layout_.grid.count() * each + layout_.fixed_bytes + layout_.thread_bytes;
 }
 
 void SurveyChunks::drop_all() {
@@ -20,10 +21,11 @@ void SurveyChunks::drop_all() {
   reader_->release();
 }
 
-void SurveyChunks::limit_to(size_t bytes) {
+size_t SurveyChunks::limit_to(size_t bytes) {
   const std::scoped_lock lock(mutex_);
   limit_ = bytes;
-  if (!kept_.empty() && !has_room_for(kept_.size())) drop_all();
+  if (bytes_for(kept_.size()) > limit_) drop_all();
+  return keeps_ ? std::min(limit_, bytes_for(layout_.grid.count())) : bytes_for(kept_.size());
 }
 
 void SurveyChunks::end_survey() {
@@ -44,7 +46,7 @@ void SurveyChunks::read(const RawPlanes& chunk) {
   lock.unlock();
   reader_->read(chunk);
   lock.lock();
-  if (!keeps_ || !has_room_for(kept_.size() + 1)) return;
+  if (!keeps_ || bytes_for(kept_.size() + 1) > limit_) return;
   const auto buffer = std::make_shared<HostBuffer>(chunk.bytes());
   std::memcpy(buffer->data(), chunk.data, chunk.bytes());
   kept_[index] = buffer;

@@ -10,15 +10,15 @@
 
 namespace halotile {
 
-// It uses only memory that the job does not need, so no plan or refusal depends on it.
+// It uses only memory that the job does not need, so no tile or refusal depends on it.
 class SurveyChunks final : public ChunkReader {
  public:
   explicit SurveyChunks(std::shared_ptr<ChunkReader> reader)
       : reader_(std::move(reader)), layout_(reader_->layout()) {}
 
   // Says how much it may hold. If it holds more, it drops everything and keeps nothing further.
-  // Nothing may be reading meanwhile.
-  void limit_to(size_t bytes);
+  // Returns the most that it holds from now on. Nothing may be reading meanwhile.
+  size_t limit_to(size_t bytes);
 
   // From now on nothing more is kept, and a kept chunk is freed once it has been read.
   void end_survey();
@@ -28,7 +28,7 @@ class SurveyChunks final : public ChunkReader {
   void release() override;
 
  private:
-  bool has_room_for(size_t chunks) const;
+  size_t bytes_for(size_t chunks) const;
   void drop_all();
 
   std::shared_ptr<ChunkReader> reader_;

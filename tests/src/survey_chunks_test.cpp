@@ -58,6 +58,7 @@ TEST(SurveyChunks, ThePassDecodesOnlyWhatTheSurveyDidNotKeep) {
   run.chunks.release();
   EXPECT_EQ(run.read({1, 4, 6}), ChunkList{6});
   run.chunks.end_survey();
+  EXPECT_EQ(run.chunks.limit_to(1_MiB), 2 * (64_KiB + 4_KiB));
   EXPECT_EQ(run.read({0, 1, 4, 6}), (ChunkList{0, 6}));
   EXPECT_EQ(run.read({0, 1}), (ChunkList{0, 1})) << "a chunk is freed once the pass has read it";
 }
