@@ -83,6 +83,16 @@ void use_bundled_data() {
   }
 }
 
+// Some drivers, such as JPEG's and COG's, write their list of options when it is first asked for,
+// and take no lock. Another thread would then find half a list.
+void list_all_options() {
+  for (int index = 0; index < GDALGetDriverCount(); ++index) {
+    GDALDriverH driver = GDALGetDriver(index);
+    if (item_of(driver, "IS_NON_LOADED_PLUGIN").empty())
+      item_of(driver, GDAL_DMD_CREATIONOPTIONLIST);
+  }
+}
+
 }  // namespace
 
 GdalScope::GdalScope() {
@@ -92,6 +102,7 @@ GdalScope::GdalScope() {
   std::call_once(registered, [&] {
     use_bundled_data();
     GDALAllRegister();
+    list_all_options();
     install_bucket_readers();
     failure_.clear();  // A plug-in that fails to load is not an error of this scope.
     disk_failure_ = 0;
