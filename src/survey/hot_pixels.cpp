@@ -75,21 +75,17 @@ Ranks ranks_of(const std::vector<Planes<float>>& patches, int band, float* ranke
   });
   if (count == 0) return {.spread = {}};
 
-  // Returns the values at `rank` from each end. Each call's ranks lie between those of the call
-  // before, so only that part of the array needs partitioning again.
-  int64_t outer = 0;
+  // Returns the values at `rank` from each end. So near the ends, a heap beats partitioning.
   const auto ends_at = [&](int64_t rank) {
-    rank = std::clamp(rank, outer, (count - 1) / 2);
-    std::nth_element(ranked + outer, ranked + rank, ranked + count - outer);
+    std::partial_sort(ranked, ranked + rank + 1, ranked + count);
     const double low = ranked[rank];
-    std::nth_element(ranked + rank, ranked + count - 1 - rank, ranked + count - outer);
-    outer = rank;
-    return std::pair<double, double>(low, ranked[count - 1 - rank]);
+    std::partial_sort(ranked + rank, ranked + 2 * rank + 1, ranked + count, std::greater());
+    return std::pair<double, double>(low, ranked[2 * rank]);
   };
-  const auto nearly_all = ends_at(std::min<int64_t>(4, count / 200));
   std::tie(ranks.low, ranks.high) = ends_at(count / 200);
   spread.range = ranks.span();
-  if (spread.range == 0) std::tie(ranks.low, ranks.high) = nearly_all;
+  if (spread.range == 0)
+    std::tie(ranks.low, ranks.high) = ends_at(std::min<int64_t>(4, count / 200));
   if (spread.range == 0) spread.range = static_cast<double>(spread.most) - spread.least;
   if (spread.range == 0) spread.range = 1;
   if (!ranks.is_beyond(spread.least, kFewFence) && !ranks.is_beyond(spread.most, kFewFence)) {
