@@ -1,5 +1,7 @@
 #include "core/gpu.h"
 
+#include <cstdlib>
+
 #include "core/error.h"
 
 #if HALOTILE_HAS_CUDA
@@ -12,6 +14,12 @@ std::string fault_of_gpu(int capability, int oldest) {
   if (capability >= oldest) return {};
   return fmt::format("its compute capability is {}.{}, and this build needs {}.{} or later",
                      capability / 10, capability % 10, oldest / 10, oldest % 10);
+}
+
+void ask_for_gpu_queues(int count) {
+  constexpr const char* kVariable = "CUDA_DEVICE_MAX_CONNECTIONS";
+  static const bool is_free = std::getenv(kVariable) == nullptr;
+  if (is_free) setenv(kVariable, std::to_string(count).c_str(), /*replace=*/1);
 }
 
 #if HALOTILE_HAS_CUDA

@@ -35,6 +35,11 @@ std::string fault_of_gpu(int capability, int oldest);
 // large fraction of a second.
 const GpuCount& count_gpus();
 
+// Asks CUDA for that many hardware queues, unless it has started or the user has set
+// CUDA_DEVICE_MAX_CONNECTIONS. This changes the environment, so only a program may call it, and its
+// first call must come before there are other threads.
+void ask_for_gpu_queues(int count);
+
 struct GpuInfo {
   std::string name;
   std::size_t memory = 0;

@@ -31,9 +31,6 @@ if(HALOTILE_HAS_CUDA)
   target_compile_options(halotile_hopper PRIVATE -gencode=arch=compute_90a,code=sm_90a)
   set_property(TARGET halotile_hopper PROPERTY CUDA_ARCHITECTURES OFF)
   target_sources(halotile_kernels PRIVATE ${schedules} $<TARGET_OBJECTS:halotile_hopper> fft/cufft.cpp)
-  set_property(SOURCE fft/cufft.cpp PROPERTY COMPILE_DEFINITIONS
-    HALOTILE_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
-  target_link_libraries(halotile_kernels PRIVATE ${CMAKE_DL_LIBS})
 endif()
 # Highway compiles a schedule by including it once for each instruction set.
 set_property(TARGET halotile_kernels PROPERTY UNITY_BUILD OFF)

@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 sources_in(sources core io kernels src support tiling)
-add_executable(halotile-tests ${sources})
+add_executable(halotile-tests ${sources} ../datasets/mirror.cpp)
 target_link_libraries(halotile-tests PRIVATE halotile_jobs GDAL::GDAL GTest::gtest_main PkgConfig::Deflate)
 target_compile_options(halotile-tests PRIVATE ${HALOTILE_GLUE})
 

@@ -6,8 +6,8 @@
 
 namespace halotile {
 
-Checkpoints::Checkpoints(WorkFolder& folder, Journal::Contents kept, size_t passes)
-    : folder_(folder), contents_(std::move(kept)), passes_(passes) {}
+Checkpoints::Checkpoints(WorkFolder& folder, Journal::Contents kept, size_t passes, double interval)
+    : folder_(folder), contents_(std::move(kept)), passes_(passes), interval_(interval) {}
 
 std::filesystem::path Checkpoints::store(size_t pass, std::uint64_t bytes,
                                          const std::filesystem::path& scratch) {
@@ -46,7 +46,7 @@ Journal& Checkpoints::journal() {
 
 double Checkpoints::seconds_until_due() const {
   constexpr double kLongestInterval = 30;
-  return std::clamp(since_start_.seconds() / 40, kShortestInterval, kLongestInterval) -
+  return std::clamp(since_start_.seconds() / 40, interval_, kLongestInterval) -
          since_last_.seconds();
 }
 
@@ -106,7 +106,7 @@ void Checkpoints::Sink::write(const Block& block) {
 
 void Checkpoints::Sink::flush() {
   enterer_ = {};
-  if (owner_.since_start_.seconds() > kShortestInterval || owner_.journal_) enter();
+  if (owner_.since_start_.seconds() > owner_.interval_ || owner_.journal_) enter();
   if (failure_) std::rethrow_exception(failure_);
 }
 

@@ -18,10 +18,11 @@ namespace halotile {
 
 class Checkpoints {
  public:
-  static constexpr double kShortestInterval = 0.25;  // Seconds.
+  static constexpr double kUsualInterval = 0.25;  // Seconds.
 
-  // When resuming, `kept` holds the earlier run's receipts (its records of written blocks).
-  Checkpoints(WorkFolder& folder, Journal::Contents kept, size_t passes);
+  // When resuming, `kept` holds the earlier run's receipts (its records of written blocks). At
+  // least `interval` seconds pass between checkpoints.
+  Checkpoints(WorkFolder& folder, Journal::Contents kept, size_t passes, double interval);
 
   WorkFolder& folder() const { return folder_; }
   size_t last_pass() const { return passes_ - 1; }
@@ -79,6 +80,7 @@ class Checkpoints {
   Journal::Contents contents_;
   std::optional<Journal> journal_;
   size_t passes_;
+  double interval_;
   Stopwatch since_start_;
   Stopwatch since_last_;
 };

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <stop_token>
 #include <string>
 
@@ -38,6 +39,7 @@ struct Control {
   size_t ring_bytes = 0;
   // The memory that the passes had, beyond what finishing the output needs.
   size_t spare_commit_bytes = 0;
+  std::optional<int> codec_gpu;  // The GPU that may encode the output.
   // Whether to throw a PrecisionError if float32 would lose significant digits of the input.
   bool keeps_digits = false;
 

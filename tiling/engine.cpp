@@ -160,7 +160,7 @@ void prefer_lasting_stores(JobPlan& plan, std::uint64_t room) {
   constexpr double kBytesASecond = 400e6;
   for (PlannedPass& pass : plan.passes) {
     const double seconds = pass.plan.seconds;
-    if (pass.store_in_memory && seconds > Checkpoints::kShortestInterval &&
+    if (pass.store_in_memory && seconds > Checkpoints::kUsualInterval &&
         static_cast<double>(pass.store.bytes) < kBytesASecond * seconds &&
         plan.scratch_disk + pass.store.bytes < room / 2) {
       pass.store_in_memory = false;

@@ -2,52 +2,27 @@
 
 #include <fcntl.h>
 
-#include <cstdio>
-// jpeglib.h needs FILE.
-#include <jpeglib.h>
-
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <numbers>
 #include <vector>
 
 #include "core/error.h"
+#include "io/codec/jpeg_state.h"
 #include "io/metadata/jpeg_segments.h"
 
 namespace halotile {
 namespace {
 
-// libjpeg's state for compressing or decompressing. Its errors become exceptions that name `label`.
-template <typename State>
-class JpegCodec {
- public:
-  explicit JpegCodec(std::string label) : label_(std::move(label)) {
-    state.err = jpeg_std_error(&errors_);
-    state.client_data = &label_;
-    errors_.output_message = [](j_common_ptr /*state*/) {};
-    errors_.error_exit = [](j_common_ptr failed) {
-      const std::string& name = *static_cast<std::string*>(failed->client_data);
-      if (is_disk_failure(errno)) throw_path_error(errno, name, "written");
-      std::array<char, JMSG_LENGTH_MAX> message{};
-      failed->err->format_message(failed, message.data());
-      throw JobError("{}: cannot be written: {}", name, message.data());
-    };
-    errno = 0;
-    if constexpr (std::is_same_v<State, jpeg_compress_struct>) {
-      jpeg_create_compress(&state);
-    } else {
-      jpeg_create_decompress(&state);
-    }
-  }
-  ~JpegCodec() { jpeg_destroy(reinterpret_cast<j_common_ptr>(&state)); }
-  JpegCodec(const JpegCodec&) = delete;
-  JpegCodec& operator=(const JpegCodec&) = delete;
-
-  State state{};
-
- private:
-  std::string label_;
-  jpeg_error_mgr errors_{};
-};
+auto failing_to_write(const std::string& label) {
+  errno = 0;
+  return [label](const std::string& message, bool is_warning) {
+    if (is_warning) return;
+    if (is_disk_failure(errno)) throw_path_error(errno, label, "written");
+    throw JobError("{}: cannot be written: {}", label, message);
+  };
+}
 
 void configure_jpeg(jpeg_compress_struct& jpeg, Size size, int bands,
                     const JpegSettings& settings) {
@@ -113,10 +88,10 @@ void complete(JHUFF_TBL& table, bool is_ac) {
 
 class JpegEncoder {
  public:
-  JpegEncoder(const StagedPixels& pixels, int64_t height, const JpegSettings& settings,
+  JpegEncoder(const StagedPixels& pixels, Size size, const JpegSettings& settings,
               const std::string& label)
-      : pixels_(pixels), codec_(label) {
-    configure_jpeg(jpeg(), {pixels.size().width, height}, pixels.bands(), settings);
+      : pixels_(pixels), codec_(failing_to_write(label)) {
+    configure_jpeg(jpeg(), size, pixels.bands(), settings);
   }
 
   jpeg_compress_struct& jpeg() { return codec_.state; }
@@ -130,15 +105,17 @@ class JpegEncoder {
     }
   }
 
-  void add_rows(int64_t top, int64_t count) {
+  void add_rows(int64_t top, int64_t count, int64_t left = 0) {
+    const int64_t width = jpeg().image_width;
+    const int64_t row_bytes = width * pixels_.bands();
     for (const int64_t end = top + count; top < end; top += kTallestUnit) {
       const int64_t rows = std::min(kTallestUnit, end - top);
-      samples_.resize(rows * pixels_.row_bytes());
-      pixels_.read(top, rows, samples_.data());
+      samples_.resize(rows * row_bytes);
+      pixels_.read({left, top, width, rows}, samples_.data());
       // By Adobe's convention, 255 is no ink.
       if (pixels_.bands() == 4) std::ranges::for_each(samples_, [](JSAMPLE& ink) { ink = ~ink; });
       for (int64_t y = 0; y < rows; ++y) {
-        JSAMPROW row = &samples_[y * pixels_.row_bytes()];
+        JSAMPROW row = &samples_[y * row_bytes];
         jpeg_write_scanlines(&jpeg(), &row, 1);
       }
     }
@@ -162,7 +139,7 @@ class JpegEncoder {
 
  private:
   const StagedPixels& pixels_;
-  JpegCodec<jpeg_compress_struct> codec_;
+  JpegState<jpeg_compress_struct> codec_;
   std::vector<JSAMPLE> samples_;
 };
 
@@ -177,30 +154,37 @@ std::pair<size_t, size_t> find_segment(const std::string& jpeg, std::uint8_t mar
 }
 
 // Each run is encoded as a JPEG of its own, which is the same as one restart interval of the whole.
-// All runs use the Huffman codes that are best for a sample of the rows.
+// All runs use the Huffman codes that are best for a sample. That has a piece of every few rows, so
+// that it also finds the print on a page that is mostly blank.
 void write_in_runs(const File& file, const StagedPixels& pixels, int64_t rows, const Tags& tags,
                    const JpegSettings& settings, const std::string& label) {
   constexpr std::uint8_t kFrame = 0xC0;
   constexpr std::uint8_t kScan = 0xDA;
   constexpr int64_t kSampledRows = 16;
+  const int64_t width = pixels.size().width;
   const int64_t height = pixels.size().height;
-  const int64_t samples = std::max<int64_t>(rows / kSampledRows, 4);
-  JpegEncoder sample(pixels, samples * kSampledRows, settings, label);
+  const int64_t piece = std::min(width, round_up(kRunPixels / height, kTallestUnit));
+  JpegEncoder sample(pixels, {piece, height}, settings, label);
   sample.encode({}, [&] {
-    for (int64_t i = 0; i < samples; ++i) {
-      const int64_t top = (2 * i + 1) * (height - kSampledRows) / (2 * samples);
-      sample.add_rows(round_down(top, kSampledRows), kSampledRows);
+    double place = 0;
+    for (int64_t top = 0; top < height; top += kSampledRows) {
+      place = std::fmod(place + std::numbers::phi, 1);
+      const auto left = static_cast<int64_t>(place * static_cast<double>(width)) - piece / 2;
+      sample.add_rows(top, std::min(kSampledRows, height - top),
+                      round_down(std::clamp<int64_t>(left, 0, width - piece), kSampledRows));
     }
   });
   for (int table = 0; table < 2; ++table) {
     complete(*sample.jpeg().dc_huff_tbl_ptrs[table], false);
     complete(*sample.jpeg().ac_huff_tbl_ptrs[table], true);
   }
-  const auto units =
-      sample.jpeg().MCUs_per_row * rows / (DCTSIZE * sample.jpeg().max_v_samp_factor);
+  const auto units = ceil_div(width, int64_t{DCTSIZE} * sample.jpeg().max_h_samp_factor) * rows /
+                     (int64_t{DCTSIZE} * sample.jpeg().max_v_samp_factor);
 
-  const auto encode = [&](int64_t top, int64_t count) {
-    JpegEncoder run(pixels, count, settings, label);
+  const auto encode = [&](const Rect& part) {
+    const int64_t top = part.y;
+    const int64_t count = part.height;
+    JpegEncoder run(pixels, part.size(), settings, label);
     run.jpeg().optimize_coding = FALSE;
     run.jpeg().restart_interval = units;
     for (int table = 0; table < 2; ++table) {
@@ -216,7 +200,8 @@ void write_in_runs(const File& file, const StagedPixels& pixels, int64_t rows, c
     bytes[height_at + 1] = static_cast<char>(height % 256);
     return bytes;
   };
-  pixels.encode_in_runs(rows, encode, [&](const std::string& bytes) { file.append_whole(bytes); });
+  pixels.encode_in_parts({width, rows}, /*copies=*/4, encode,
+                         [&](const std::string& bytes) { file.append_whole(bytes); });
 }
 
 }  // namespace
@@ -234,7 +219,7 @@ void refill_jpeg(const std::filesystem::path& path, const StagedPixels& pixels,
 
   const std::unique_ptr<FILE, int (*)(FILE*)> file(std::fopen(path.c_str(), "wbe"), std::fclose);
   if (!file) throw_path_error(errno, label, "written");
-  JpegEncoder whole(pixels, height, settings, label);
+  JpegEncoder whole(pixels, pixels.size(), settings, label);
   whole.start(file.get(), tags);
   for (int64_t top = 0; top < height; top += rows) {
     whole.add_rows(top, std::min(rows, height - top));
@@ -245,12 +230,12 @@ void refill_jpeg(const std::filesystem::path& path, const StagedPixels& pixels,
 
 int jpeg_quality_for(const std::string& table_segments) try {
   const std::string stream = "\xFF\xD8" + table_segments + "\xFF\xD9";
-  JpegCodec<jpeg_decompress_struct> given("");
+  JpegState<jpeg_decompress_struct> given(failing_to_write(""));
   jpeg_mem_src(&given.state, reinterpret_cast<const unsigned char*>(stream.data()), stream.size());
   jpeg_read_header(&given.state, FALSE);
   if (given.state.quant_tbl_ptrs[0] == nullptr) return 0;
 
-  JpegCodec<jpeg_compress_struct> usual("");
+  JpegState<jpeg_compress_struct> usual(failing_to_write(""));
   const auto is_as_fine = [&](int table) {
     const JQUANT_TBL* own = given.state.quant_tbl_ptrs[table];
     return own == nullptr ||

@@ -63,7 +63,7 @@ std::vector<std::uint8_t> scanlines(const StagedPixels& pixels, int64_t top, int
   const int64_t bytes = pixels.row_bytes();
   std::vector<std::uint8_t> rows((count + 1) * bytes);  // The first is the row above.
   const int64_t above = top > 0 ? 1 : 0;
-  pixels.read(top - above, count + above, &rows[(1 - above) * bytes]);
+  pixels.read({0, top - above, pixels.size().width, count + above}, &rows[(1 - above) * bytes]);
   for (size_t i = 0; pixels.sample_bytes() == 2 && i < rows.size(); i += 2)
     std::swap(rows[i], rows[i + 1]);
   std::vector<std::uint8_t> lines(count * (1 + bytes));
@@ -72,7 +72,7 @@ std::vector<std::uint8_t> scanlines(const StagedPixels& pixels, int64_t top, int
     std::uint8_t* to = &lines[y * (1 + bytes)];
     *to++ = filter ? png::kPaeth : png::kNone;
     if (filter) {
-      filter_row(row, row - bytes, bytes, pixels.bands() * pixels.sample_bytes(), to);
+      filter_row(row, row - bytes, bytes, pixels.pixel_bytes(), to);
     } else {
       std::copy_n(row, bytes, to);
     }
@@ -94,13 +94,14 @@ void refill_png(const std::filesystem::path& path, const StagedPixels& pixels, b
   const int64_t rows = ceil_div(kPngRunBytes, pixels.row_bytes());
   std::vector<std::pair<std::uint32_t, size_t>> sums(
       ceil_div(height, rows));  // With their lengths.
-  const auto encode = [&](int64_t top, int64_t count) {
-    std::vector<std::uint8_t> lines = scanlines(pixels, top, count, filter);
-    sums[top / rows] = {isal_adler32(1, lines.data(), lines.size()), lines.size()};
-    const char* zlib_header = top == 0 ? "\x78\x01" : "";
-    return png::chunk("IDAT", zlib_header + deflated(lines, top + count == height));
+  const auto encode = [&](const Rect& run) {
+    std::vector<std::uint8_t> lines = scanlines(pixels, run.y, run.height, filter);
+    sums[run.y / rows] = {isal_adler32(1, lines.data(), lines.size()), lines.size()};
+    const char* zlib_header = run.y == 0 ? "\x78\x01" : "";
+    return png::chunk("IDAT", zlib_header + deflated(lines, run.bottom() == height));
   };
-  pixels.encode_in_runs(rows, encode, [&](const std::string& chunk) { file.append_whole(chunk); });
+  pixels.encode_in_parts({pixels.size().width, rows}, /*copies=*/4, encode,
+                         [&](const std::string& chunk) { file.append_whole(chunk); });
   uLong sum = 1;
   for (const auto& [next, length] : sums) sum = adler32_combine(sum, next, length);
   file.append_whole(png::chunk("IDAT", png::bytes_of(sum)) + png::chunk("IEND", ""));

@@ -19,45 +19,48 @@ StagedPixels::StagedPixels(const std::filesystem::path& path, size_t memory,
     offsets_.push_back(tiff->locate(cell, 0).offset);
 }
 
-void StagedPixels::read(int64_t top, int64_t rows, std::uint8_t* to) const {
-  const Rect wanted{0, top, size().width, rows};
-  const int64_t pixel = bands() * sample_bytes();
+void StagedPixels::read(const Rect& wanted, std::uint8_t* to) const {
+  const int64_t pixel = pixel_bytes();
   const int64_t stride = layout_.grid.cell.width * pixel;
   std::vector<std::uint8_t> stored;
   layout_.grid.for_each(wanted, [&](int64_t cell, const Rect& block) {
     const Rect part = block.clipped(wanted);
+    const auto read_rows = [&](std::uint8_t* into) {
+      file_.read(offsets_[cell] + (part.y - block.y) * stride,
+                 std::as_writable_bytes(std::span(into, part.height * stride)));
+    };
+    if (part.width == wanted.width && part.width == layout_.grid.cell.width)
+      return read_rows(to + (part.y - wanted.y) * stride);
     stored.resize(part.height * stride);
-    file_.read(offsets_[cell] + (part.y - block.y) * stride,
-               std::as_writable_bytes(std::span(stored)));
+    read_rows(stored.data());
     for (int64_t y = 0; y < part.height; ++y) {
-      std::copy_n(&stored[y * stride], part.width * pixel,
-                  to + (part.y - top + y) * row_bytes() + part.x * pixel);
+      std::copy_n(&stored[y * stride + (part.x - block.x) * pixel], part.width * pixel,
+                  to + ((part.y - wanted.y + y) * wanted.width + part.x - wanted.x) * pixel);
     }
   });
 }
 
-void StagedPixels::encode_in_runs(int64_t rows,
-                                  const std::function<std::string(int64_t, int64_t)>& encode,
-                                  const std::function<void(const std::string&)>& write) const {
+void StagedPixels::encode_in_parts(Size part, int copies,
+                                   const std::function<std::string(const Rect&)>& encode,
+                                   const std::function<void(const std::string&)>& write) const {
   using tbb::filter_mode;
-  const int64_t height = size().height;
-  const size_t at_once = std::clamp<size_t>(memory_ / (4 * rows * row_bytes()), 1,
+  const Grid parts{Rect::of(size()), part};
+  const size_t at_once = std::clamp<size_t>(memory_ / (copies * part.area() * pixel_bytes()), 1,
                                             2 * tbb::this_task_arena::max_concurrency());
   int64_t begun = 0;
-  int64_t written = 0;
+  double written = 0;
   const auto next = [&](tbb::flow_control& flow) {
-    if (begun >= height) flow.stop();
-    return std::exchange(begun, begun + rows);
+    if (begun == parts.count()) flow.stop();
+    return parts.at(begun++);
   };
-  const auto encode_run = [&](int64_t top) { return encode(top, std::min(rows, height - top)); };
-  const auto write_run = [&](const std::string& bytes) {
+  const auto write_part = [&](const std::string& bytes) {
     write(bytes);
-    report_row(written = std::min(written + rows, height));
+    progress_(++written / static_cast<double>(parts.count()));
   };
   tbb::parallel_pipeline(
-      at_once, tbb::make_filter<void, int64_t>(filter_mode::serial_in_order, next) &
-                   tbb::make_filter<int64_t, std::string>(filter_mode::parallel, encode_run) &
-                   tbb::make_filter<std::string, void>(filter_mode::serial_in_order, write_run));
+      at_once, tbb::make_filter<void, Rect>(filter_mode::serial_in_order, next) &
+                   tbb::make_filter<Rect, std::string>(filter_mode::parallel, encode) &
+                   tbb::make_filter<std::string, void>(filter_mode::serial_in_order, write_part));
 }
 
 }  // namespace halotile

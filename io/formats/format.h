@@ -112,6 +112,11 @@ struct Format {
     bool (*can_refill)(const CreationOptions& options) = nullptr;
     void (*refill)(const std::filesystem::path& path, const StagedPixels& pixels,
                    const Target& target) = nullptr;
+    // Encodes a codestream on a GPU, which GDAL then wraps with the tags. `gpu_saving` returns the
+    // seconds that this saves one core for each pixel, or 0 if it cannot be done.
+    double (*gpu_saving)(const Target& target) = nullptr;
+    void (*encode_on_gpu)(const std::filesystem::path& path, const StagedPixels& pixels,
+                          const Target& target, int gpu) = nullptr;
     // Adds the tags that GDAL cannot write.
     void (*add_tags)(const File& file, const Target& target) = nullptr;
   };

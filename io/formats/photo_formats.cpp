@@ -2,16 +2,18 @@
 #include <algorithm>
 
 #include "core/bytes.h"
+#include "io/codec/jpeg_reader.h"
 #include "io/codec/jpeg_writer.h"
 #include "io/codec/png_reader.h"
 #include "io/codec/png_writer.h"
 #include "io/formats/format.h"
 #include "io/gdal/gdal.h"
+#include "io/jpeg2000/jpeg2000_reader.h"
+#include "io/jpeg2000/jpeg2000_writer.h"
 #include "io/metadata/jpeg_segments.h"
 #include "io/metadata/photo_description.h"
 #include "io/metadata/png_chunks.h"
 #include "io/metadata/webp_chunks.h"
-#include "io/read/jpeg_ink_reader.h"
 #include "io/read/read_traits.h"
 #include "io/write/target.h"
 
@@ -111,14 +113,13 @@ Format jpeg_format() {
           .kept_by_batch = true,
           .reading = {.is_photo = true,
                       .has_cheap_overviews = true,
-
                       .open_unconverted = open_jpeg_unconverted,
                       .colour_space =
                           [](void* dataset) {
                             return GDALGetRasterCount(dataset) == 4 ? ColourSpace::cmyk
                                                                     : ColourSpace::plain;
                           },
-                      .make_reader = make_jpeg_ink_reader,
+                      .make_reader = make_jpeg_reader,
                       .add_traits = add_jpeg_traits,
                       .read_tags = read_jpeg_tags},
           .holds = {.only_picture = {{.longest_side = 65'500}},
@@ -267,6 +268,7 @@ Format jpeg2000_format() {
       .extensions = {".jp2"},
       .kept_by_batch = true,
       .reading = {.decodes_slowly = true,
+                  .make_reader = make_jpeg2000_reader,
                   .add_traits = add_jpeg2000_traits,
                   .describe_layout = describe_jpeg2000_layout},
       .holds = {.few_bits = true},
@@ -274,7 +276,9 @@ Format jpeg2000_format() {
           .copies_on_threads = true,
           .add_defaults = add_jpeg2000_defaults,
           .is_lossy = [](const CreationOptions& options) { return !is_set(options, "REVERSIBLE"); },
-          .copy_memory = jpeg2000_copy_memory}};
+          .copy_memory = jpeg2000_copy_memory,
+          .gpu_saving = jpeg2000_gpu_saving,
+          .encode_on_gpu = encode_jpeg2000}};
 }
 
 }  // namespace

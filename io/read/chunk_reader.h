@@ -2,6 +2,8 @@
 // of a file, or several blocks if they are small.
 #pragma once
 
+#include <optional>
+
 #include "core/grid.h"
 #include "core/raw_planes.h"
 
@@ -33,6 +35,11 @@ class ChunkReader {
 
   // Frees the handles and buffers of past reads. Reading can go on afterwards.
   virtual void release() {}
+
+  // Returns the seconds that a GPU would save one core for each pixel, by decoding the same bits.
+  virtual double gpu_saving() const { return 0; }
+  // Says which GPU may do that from now on. Nothing may be reading meanwhile.
+  virtual void decode_on(std::optional<int> /*gpu*/) {}
 };
 
 // Returns the chunk size for an image whose blocks have size `block`. A chunk has enough blocks to

@@ -1,8 +1,11 @@
 #include "io/tiff/tiff_samples.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
+
+#include "io/codec/fast_shifts.h"
 
 namespace halotile {
 namespace {
@@ -87,11 +90,43 @@ void read_row(const SampleLayout& layout, const Word* __restrict from, int64_t c
   });
 }
 
+// A colour photo's bands are moved together, which lets the loops vectorise.
+bool is_plain_colour(const SampleLayout& layout) {
+  return layout.samples == 3 && layout.sample_bytes == 1 && layout.predictor == Predictor::none;
+}
+
+void split_colours(const std::byte* __restrict from, int64_t count, std::byte* __restrict red,
+                   std::byte* __restrict green, std::byte* __restrict blue) {
+  for (int64_t i = 0; i < count; ++i) {
+    red[i] = from[3 * i];
+    green[i] = from[3 * i + 1];
+    blue[i] = from[3 * i + 2];
+  }
+}
+
+void join_colours(const std::byte* red, const std::byte* green, const std::byte* blue,
+                  int64_t count, std::byte* __restrict to) {
+  for (int64_t i = 0; i < count; ++i) {
+    to[3 * i] = red[i];
+    to[3 * i + 1] = green[i];
+    to[3 * i + 2] = blue[i];
+  }
+}
+
 }  // namespace
 
 void read_samples(const SampleLayout& layout, std::span<std::byte> block, const Rect& rect,
                   std::span<const SampleRoute> routes, const RawPlanes& planes) {
   const size_t row_bytes = layout.row_bytes();
+  if (is_plain_colour(layout) &&
+      std::ranges::equal(routes, std::array{0, 1, 2}, {}, &SampleRoute::sample)) {
+    return with_fast_shifts([&] {
+      for (int64_t y = rect.y; y < rect.bottom(); ++y) {
+        const auto band = [&](int sample) { return planes.at(routes[sample].plane, rect.x, y); };
+        split_colours(&block[(y - rect.y) * row_bytes], rect.width, band(0), band(1), band(2));
+      }
+    });
+  }
   visit_word(layout.sample_bytes, [&]<typename Word>(Word) {
     for (int64_t y = rect.y; y < rect.bottom(); ++y) {
       std::byte* row = block.data() + (y - rect.y) * row_bytes;
@@ -117,6 +152,15 @@ void write_samples(const SampleLayout& layout, const RawPlanes& planes, int firs
   const Rect& rect = planes.rect;
   if (rect.area() * layout.samples * layout.sample_bytes != block.size()) {
     std::memset(block.data(), 0, block.size());
+  }
+  if (is_plain_colour(layout)) {
+    return with_fast_shifts([&] {
+      for (int64_t y = rect.y; y < rect.bottom(); ++y) {
+        const auto band = [&](int sample) { return planes.at(first_plane + sample, rect.x, y); };
+        join_colours(band(0), band(1), band(2), rect.width,
+                     &block[(y - rect.y) * layout.row_bytes()]);
+      }
+    });
   }
   visit_word(layout.sample_bytes, [&]<typename Word>(Word) {
     for (int64_t y = rect.y; y < rect.bottom(); ++y) {

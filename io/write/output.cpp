@@ -66,7 +66,7 @@ void Output::prepare_staging(Receipts& kept) const {
 }
 
 void Output::finish(const std::stop_token& stop, const std::function<void(double)>& progress,
-                    size_t spare_bytes) {
+                    size_t spare_bytes, std::optional<int> gpu) {
   writer_->finish();
   if (cog_) cog_->finish(target_.path, stop);
   if (!cog_ && !target_.copy_options) blocks_ = writer_->blocks();
@@ -79,10 +79,8 @@ void Output::finish(const std::stop_token& stop, const std::function<void(double
       throw_if_stopped(stop);
       progress(share);
     });
-  } else if (target_.copy_options && target_.is_refilled(*target_.copy_options)) {
-    copy_and_refill(stop, progress, spare_bytes);
   } else if (target_.copy_options) {
-    copy(folder_.staging(), stop, progress);
+    copy_staging(stop, progress, spare_bytes, gpu);
   } else {
     // A hard link keeps the staging file, so a job that is stopped before its commit can resume.
     std::error_code error;
@@ -95,27 +93,41 @@ void Output::finish(const std::stop_token& stop, const std::function<void(double
   }
 }
 
-// Has GDAL write the tags and sidecars for an image of one pixel, and then fills in the real
-// pixels.
-void Output::copy_and_refill(const std::stop_token& stop,
-                             const std::function<void(double)>& progress,
-                             size_t spare_bytes) const {
-  const std::filesystem::path tags = folder_.path() / "tags.tif";
-  create_empty_tiff(tags, {1, 1}, target_.blocks.encoding, description_for_gdal(target_),
-                    target_.tiff.creation, target_.path);
-  copy(tags, stop, [](double /*share*/) {});
-  const auto report = [&](double share) {
-    throw_if_stopped(stop);
-    progress(share);
+void Output::copy_staging(const std::stop_token& stop, const std::function<void(double)>& progress,
+                          size_t spare_bytes, std::optional<int> gpu) const {
+  const Format::Writing& writing = target_.format().writing;
+  const auto silently = [](double /*share*/) {};
+  const auto pixels = [&] {
+    const auto report = [&](double share) {
+      throw_if_stopped(stop);
+      progress(share);
+    };
+    // GDAL's cache is not in use, so its memory serves the encoder.
+    return StagedPixels(folder_.staging(), target_.copy_cache_bytes + spare_bytes, report,
+                        target_.path);
   };
-  // GDAL's cache is not in use, so its memory serves the encoder.
-  const StagedPixels pixels(folder_.staging(), target_.copy_cache_bytes + spare_bytes, report,
-                            target_.path);
-  target_.format().writing.refill(folder_.result(), pixels, target_);
+  if (target_.is_refilled(target_.copy_options.value())) {
+    // GDAL writes the tags and sidecars for an image of one pixel.
+    const std::filesystem::path tags = folder_.path() / "tags.tif";
+    create_empty_tiff(tags, {1, 1}, target_.blocks.encoding, description_for_gdal(target_),
+                      target_.tiff.creation, target_.path);
+    copy(tags, stop, silently);
+    return writing.refill(folder_.result(), pixels(), target_);
+  }
+  if (gpu && target_.gpu_saving() > 0) {
+    try {
+      const std::filesystem::path codestream = folder_.path() / "codestream";
+      writing.encode_on_gpu(codestream, pixels(), target_, *gpu);
+      return copy(folder_.staging(), stop, silently, codestream);
+    } catch (const GpuError&) {  // NOLINT(bugprone-empty-catch): GDAL encodes the same pixels.
+    }
+  }
+  copy(folder_.staging(), stop, progress);
 }
 
 void Output::copy(const std::filesystem::path& from, const std::stop_token& stop,
-                  const std::function<void(double)>& progress) const {
+                  const std::function<void(double)>& progress,
+                  const std::filesystem::path& codestream) const {
   GdalScope gdal;
   gdal.set("CPL_TMPDIR", folder_.staging().parent_path());
   const Format::Writing& writing = target_.format().writing;
@@ -136,6 +148,12 @@ void Output::copy(const std::filesystem::path& from, const std::stop_token& stop
 
   const CopySource staging(from, target_);
   CPLStringList list = to_list(as_pairs(*target_.copy_options));
+  if (!codestream.empty()) {
+    // GDAL finds the codestream by the source's name. It must first have read the real sidecars.
+    files_of(staging.get());
+    GDALSetDescription(staging.get(), codestream.c_str());
+    list.SetNameValue("USE_SRC_CODESTREAM", "YES");
+  }
   errno = 0;
   Dataset copy(GDALCreateCopy(GDALGetDriverByName(target_.driver.c_str()), folder_.result().c_str(),
                               staging.get(), FALSE, list.List(), on_progress, &report));

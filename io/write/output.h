@@ -22,19 +22,20 @@ class Output {
 
   // Produces the folder's result, once every block is written. If that needs a copy, `progress` is
   // called with the fraction done. The copy may take `spare_bytes` more than the target asks for,
-  // to keep the threads of the caller's arena busy.
+  // to keep the threads of the caller's arena busy. If `gpu` is given, it may do the encoding.
   void finish(const std::stop_token& stop, const std::function<void(double)>& progress,
-              size_t spare_bytes = 0);
+              size_t spare_bytes = 0, std::optional<int> gpu = {});
 
   // Returns the byte range of the finished result whose checksum is known without reading it back.
   const CheckedRange& checked_range() const { return blocks_; }
 
  private:
   void prepare_staging(Receipts& kept) const;
-  void copy_and_refill(const std::stop_token& stop, const std::function<void(double)>& progress,
-                       size_t spare_bytes) const;
+  void copy_staging(const std::stop_token& stop, const std::function<void(double)>& progress,
+                    size_t spare_bytes, std::optional<int> gpu) const;
   void copy(const std::filesystem::path& from, const std::stop_token& stop,
-            const std::function<void(double)>& progress) const;
+            const std::function<void(double)>& progress,
+            const std::filesystem::path& codestream = {}) const;
 
   Target target_;
   const WorkFolder& folder_;

@@ -85,6 +85,11 @@ struct Target {
     return can_refill != nullptr && can_refill(options) && blocks.encoding.masks == 0 &&
            !description.has_classes();
   }
+
+  double gpu_saving() const {
+    const auto saving = format().writing.gpu_saving;
+    return saving != nullptr && copy_options ? saving(*this) : 0;
+  }
 };
 
 // Chooses the output's settings without writing anything. Throws a UsageError if the format cannot

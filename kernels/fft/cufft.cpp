@@ -1,38 +1,20 @@
 // The GPU's transforms. cuFFT is hundreds of megabytes, so it is loaded only by a job that uses it,
 // and the program runs where it is not installed.
 #include <cufft.h>
-#include <dlfcn.h>
 
 #include <mutex>
 
 #include "core/error.h"
+#include "core/gpu_library.h"
 #include "kernels/fft/fft.h"
 
 namespace halotile {
 namespace {
 
-class Library {
-  static void* open() {
-    const std::string name = fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR);
-    for (const std::string& path : {name, HALOTILE_CUDA_LIBRARIES "/" + name}) {
-      if (void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL)) return handle;
-    }
-    throw GpuError(fmt::format("{} cannot be loaded", name),
-                   "add its folder to LD_LIBRARY_PATH, or give --device cpu");
-  }
+struct Library {
+  GpuLibrary file{fmt::format("libcufft.so.{}", CUFFT_VER_MAJOR)};
 
-  template <typename Function>
-  Function* find(const char* name) const {
-    void* address = dlsym(handle_, name);
-    if (address == nullptr)
-      throw GpuError(fmt::format("cuFFT has no function {}", name), "give --device cpu");
-    return reinterpret_cast<Function*>(address);
-  }
-
-  void* handle_ = open();  // Never closed, because the plans are never destroyed.
-
- public:
-#define HALOTILE_FUNCTION(name) decltype(::name)* const name = find<decltype(::name)>(#name)
+#define HALOTILE_FUNCTION(name) decltype(::name)* const name = file.find<decltype(::name)>(#name)
   HALOTILE_FUNCTION(cufftCreate);
   HALOTILE_FUNCTION(cufftDestroy);
   HALOTILE_FUNCTION(cufftExecC2R);

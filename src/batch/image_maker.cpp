@@ -18,6 +18,8 @@ namespace {
 // An image gets one thread for this many values (pixels times bands). With fewer values for each
 // thread, the threads are better spent on several images at once.
 constexpr int64_t kValuesForThread = 16 << 20;
+// Only one thread can decode a JPEG or a PNG, and meanwhile any others would wait.
+constexpr int64_t kSequentialValuesForThread = 128 << 20;
 
 bool makes_plain_images(const Recipe& recipe) {
   const std::vector<Chain> chains = usual_chains(recipe);
@@ -160,7 +162,9 @@ void ImageMaker::make(const Item& item, Input input, const Turn& turn, Outcome& 
   };
   // Share the threads among the images that remain, so that the last few get more each.
   const int64_t values = job.input.size.area() * job.input.layers.encoding.bands();
-  const int64_t threads = std::max(ceil_div(values, kValuesForThread), all / turn.company);
+  const bool is_sequential = job.input.layers.readers.front()->layout().sequential;
+  const int64_t for_thread = is_sequential ? kSequentialValuesForThread : kValuesForThread;
+  const int64_t threads = std::max(ceil_div(values, for_thread), all / turn.company);
   with_share(options, static_cast<int>(std::min<int64_t>(threads, all)), turn.is_alone,
              [&](Session& session) { run_job(session, job, outcome); });
 }

@@ -1,6 +1,5 @@
 // The halotile program.
-#include <cstdlib>
-
+#include "core/gpu.h"
 #include "src/cli/commands.h"
 #include "src/cli/process.h"
 #include "tiling/devices/history.h"
@@ -9,7 +8,7 @@ int main(int argc, char** argv) {
   using namespace halotile::cli;
   // Ask for two hardware queues to the GPU instead of CUDA's default of eight. On an H100, two
   // start and stop 0.08 s sooner and keep the GPU just as busy.
-  setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", /*replace=*/0);
+  halotile::ask_for_gpu_queues(2);
   return run_program("halotile", [&](const std::stop_token& stop) {
     halotile::Options options;
     options.owns_process = true;

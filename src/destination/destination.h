@@ -27,6 +27,8 @@ class Destination {
     size_t commit_gdal_cache = 0;  // The part of `commit_memory` that is GDAL's cache.
     // Whether the commit uses the CPU, and does not just wait for the disk.
     bool commit_computes = false;
+    // The seconds that a GPU would save one core for each pixel, by encoding in the commit.
+    double gpu_saving = 0;
     const char* with_less_memory = "";  // Advice to append to the message "give --memory N".
     // `least_disk` and `most_disk` bound the space needed on the output's file system.
     std::uint64_t least_disk = 0;

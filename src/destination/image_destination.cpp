@@ -17,6 +17,7 @@ class ImageDestination final : public Destination {
                .commit_memory = target_.copy_bytes,
                .commit_gdal_cache = target_.copy_cache_bytes,
                .commit_computes = target_.copy_options || target_.cog,
+               .gpu_saving = target_.gpu_saving(),
                .with_less_memory = ", or write a plain .tif",
                .least_disk = target_.least_disk,
                .most_disk = target_.most_disk,
@@ -49,7 +50,7 @@ class ImageDestination final : public Destination {
       control.report(
           {"converting", static_cast<int64_t>(share * static_cast<double>(pixels)), pixels});
     };
-    output_->finish(control.stop, report, control.spare_commit_bytes);
+    output_->finish(control.stop, report, control.spare_commit_bytes, control.codec_gpu);
     checked_range_ = output_->checked_range();
     output_.reset();
   }

@@ -5,7 +5,7 @@
 #include "io/disk/file.h"
 #include "io/disk/work_folder.h"
 #include "io/formats/format.h"
-#include "src/job/survey_chunks.h"
+#include "src/job/early_chunks.h"
 
 namespace halotile {
 namespace {
@@ -33,10 +33,24 @@ void explain_lost_digits(const std::string& input, const std::function<void()>& 
                        input, error.what());
 }
 
+// Returns the seconds that a GPU's codecs would save one core. Their memory on the GPU is the
+// library's choice, so they are not used under a limit on that.
+double codec_saving(const Session& session, const Input& input, const Destination& destination) {
+  if (session.options().gpu_memory) return 0;
+  return (input.layers.readers.front()->gpu_saving() + destination.needs().gpu_saving) *
+         static_cast<double>(destination.needs().blocks.grid.area.area());
+}
+
+std::optional<int> codec_gpu(const Session& session, const Devices& devices) {
+  if (devices.gpus.empty() || session.options().gpu_memory) return std::nullopt;
+  return devices.gpus.front();
+}
+
 Demand demand_for(const Session& session, const BoundRecipe& bound,
                   const Destination& destination) {
   Demand demand =
       demand_of(bound.chains, bound.input, destination.needs().blocks.grid.area, session.threads());
+  demand.work.nominal_seconds += codec_saving(session, bound.input, destination);
   demand.operation = bound.recipe.operations();
   demand.on_gpu = bound.on_gpu;
   return demand;
@@ -51,6 +65,16 @@ void start_gpus(Session& session, const Demand& demand, const std::vector<Chain>
     for (const Link& link : chain.links) link.stage->prepare_for_gpu();
   }
 } catch (...) {  // NOLINT(bugprone-empty-catch)
+}
+
+// A codec keeps a queue busy for a long time with each tile, and hardly loads the GPU.
+void prepare_gpu_codecs(Session& session, const PreparedJob& job) {
+  const Input& input = job.bound.input;
+  if (session.options().dry_run || codec_saving(session, input, *job.destination) == 0) return;
+  constexpr int kCodecQueues = 8;
+  if (session.options().owns_process) ask_for_gpu_queues(kCodecQueues);
+  const Devices devices = session.choose_devices(demand_for(session, job.bound, *job.destination));
+  input.layers.readers.front()->decode_on(codec_gpu(session, devices));
 }
 
 // Returns whether the result's shape has changed. A refusal for memory names an amount that is
@@ -73,12 +97,12 @@ bool examine_or_refuse(Session& session, const Recipe& recipe, PreparedJob& job)
 }
 
 // Returns null unless decoding the input again would take long.
-std::shared_ptr<SurveyChunks> keep_survey_chunks(Session& session, Input& input) {
+std::shared_ptr<EarlyChunks> keep_survey_chunks(Session& session, Input& input) {
   std::shared_ptr<ChunkReader>& reader = input.layers.readers.front();
   const bool is_slow =
       reader->layout().sequential || format_of(input.driver).reading.decodes_slowly;
   if (!is_slow || !input.layers.sources.empty()) return nullptr;
-  const auto chunks = std::make_shared<SurveyChunks>(reader);
+  const auto chunks = std::make_shared<EarlyChunks>(reader);
   reader = chunks;
   session.on_spare_memory = [weak = std::weak_ptr(chunks)](size_t spare) {
     const auto held = weak.lock();
@@ -120,6 +144,8 @@ void Render::plan() {
 void Render::plan_for(const Devices& devices) {
   planner_.plan(devices, grids_, summary_);
   gdal_cache_.set(summary_.plan.gdal_cache);
+  control_.codec_gpu = codec_gpu(session_, devices);
+  bound_.input.layers.readers.front()->decode_on(control_.codec_gpu);
 }
 
 void Render::give_notes() {
@@ -148,6 +174,30 @@ void Render::verify_input() const {
                [&] { bound_.input.verify(summary_.plan.reads, control_.stop); });
 }
 
+// Otherwise each thread would decode one tile, and then wait for a third of a second.
+Layers Render::read_while_gpus_start() {
+  Layers layers = bound_.input.layers;
+  const JobPlan& plan = summary_.plan;
+  const Dispatcher& dispatcher = *control_.dispatcher;
+  std::shared_ptr<ChunkReader>& reader = layers.readers.front();
+  // A resumed job does not begin at the top, and the survey's chunks may have the spare memory.
+  if (summary_.devices.cpu || !dispatcher.is_starting() || bound_.on_gpu || session_.in_batch() ||
+      session_.on_spare_memory || reader->layout().sequential) {
+    return layers;
+  }
+  const auto chunks = std::make_shared<EarlyChunks>(reader);
+  reader = chunks;
+  const size_t share = session_.memory_share();
+  const size_t spare = share - std::min(share, plan.memory + plan.ring_bytes);
+  summary_.planned_memory += chunks->limit_to(std::min(spare / 2, 384_MiB));
+  with_threads(plan.passes.front().plan.threads, [&] {
+    chunks->read_ahead(plan.reads,
+                       [&] { return !dispatcher.is_starting() || control_.stop.stop_requested(); });
+  });
+  chunks->begin_pass();
+  return layers;
+}
+
 void Render::run_passes(const std::function<std::string(Control&)>& begin) {
   const Input& input = bound_.input;
   grids_ = summary_.plan.grids();
@@ -158,7 +208,7 @@ void Render::run_passes(const std::function<std::string(Control&)>& begin) {
       BlockSink& sink = destination_.begin(record, control_);
       const Stopwatch watch;
       explain_lost_digits(input.path, [&] {
-        summary_.reports = run_job(input.layers, summary_.plan, sink, control_);
+        summary_.reports = run_job(read_while_gpus_start(), summary_.plan, sink, control_);
       });
       summary_.pass_seconds = watch.seconds();
     } catch (const GpuError& error) {
@@ -222,11 +272,12 @@ Summary render(Session& session, const BoundRecipe& bound, Destination& destinat
 
 PreparedJob prepare(Session& session, const Recipe& recipe, Input input,
                     const ChooseDestination& choose, const OutputSite& site) {
-  const std::shared_ptr<SurveyChunks> chunks =
+  const std::shared_ptr<EarlyChunks> chunks =
       recipe.is_settled ? nullptr : keep_survey_chunks(session, input);
   PreparedJob job{bind_blind(session, recipe, std::move(input))};
   job.destination = choose(job.bound);
   session.measure_process();
+  prepare_gpu_codecs(session, job);
   try {
     if (examine_or_refuse(session, recipe, job)) job.destination = choose(job.bound);
     if (recipe.is_settled) return job;
@@ -241,7 +292,7 @@ PreparedJob prepare(Session& session, const Recipe& recipe, Input input,
     Render(session, job.bound, *job.destination, site).check_budgets();
     throw;
   }
-  if (chunks) chunks->end_survey();
+  if (chunks) chunks->begin_pass();
   return job;
 }
 

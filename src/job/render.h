@@ -65,6 +65,7 @@ class Render {
  private:
   void plan_for(const Devices& devices);
   void give_notes();
+  Layers read_while_gpus_start();
   void go_on_without(const GpuError& error);
   void wind_down(int threads) const;
 

@@ -161,8 +161,12 @@ class FileJob {
                                           session_.in_batch());
       journal_ = {frozen_->to_line()};
     }
+    // A batch of photos would be bound by the disk if each synced its staging file.
+    const double interval = session_.in_batch() && job.destination->needs().commit_computes
+                                ? 3
+                                : Checkpoints::kUsualInterval;
     control.checkpoints =
-        &checkpoints_.emplace(folder, std::move(*journal_), job.bound.chains.size());
+        &checkpoints_.emplace(folder, std::move(*journal_), job.bound.chains.size(), interval);
     return frozen_->record;
   }
 

@@ -9,6 +9,7 @@
 #include "core/machine.h"
 #include "core/text.h"
 #include "io/gdal/gdal_process.h"
+#include "io/jpeg2000/gpu_codec.h"
 #include "kernels/simd.h"
 #include "src/job/resources.h"
 
@@ -156,6 +157,11 @@ std::string describe_devices() {
     text += fmt::format("gpu:{}  {}, compute capability {}.{}, {}{}\n", index, gpu.name,
                         gpu.capability / 10, gpu.capability % 10, format_bytes(gpu.memory),
                         gpus.faults[index].empty() ? "" : "; too old for this build");
+  }
+  if (gpus.count > 0) {
+    const std::string version = nvjpeg2000_version();
+    text += version.empty() ? "codec  none: JPEG 2000 is much faster with NVIDIA's nvJPEG2000\n"
+                            : fmt::format("codec  nvJPEG2000 {}\n", version);
   }
   return text;
 }

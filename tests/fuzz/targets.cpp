@@ -19,6 +19,7 @@
 #include "io/disk/name_list.h"
 #include "io/disk/names.h"
 #include "io/gdal/gdal.h"
+#include "io/jpeg2000/codestream.h"
 #include "io/metadata/exif.h"
 #include "io/metadata/jpeg_segments.h"
 #include "io/metadata/photo_description.h"
@@ -117,6 +118,14 @@ void fuzz_png(Bytes bytes) {
   }
 }
 
+void fuzz_codestream(Bytes bytes) {
+  const std::string file(bytes.begin(), bytes.end());
+  const Codestream::Read read = [&](std::uint64_t offset, size_t count) {
+    return file.substr(std::min(offset, file.size()), count);
+  };
+  if (const auto index = Codestream::index(read)) index->with_only(0, read);
+}
+
 void fuzz_inflate(Bytes stream) {
   static LiteralInflater inflater;
   static libdeflate_decompressor* const peer = libdeflate_alloc_decompressor();
@@ -157,15 +166,21 @@ void fuzz_name_list(Bytes text) { read_name_list(saved(text)); }
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace halotile;
-  static const auto target =
-      std::map<std::string, void (*)(Bytes)>{
-          {"exif", fuzz_exif},           {"history", fuzz_history},
-          {"inflate", fuzz_inflate},     {"journal", fuzz_journal},
-          {"ledger", fuzz_ledger},       {"matrix", fuzz_matrix},
-          {"name_list", fuzz_name_list}, {"names", fuzz_names},
-          {"options", fuzz_options},     {"png", fuzz_png},
-          {"recipe", fuzz_recipe},       {"segments", fuzz_segments}}
-          .at(std::getenv("HALOTILE_FUZZ_TARGET"));
+  static const auto target = std::map<std::string, void (*)(Bytes)>{
+      {"codestream", fuzz_codestream},
+      {"exif", fuzz_exif},
+      {"history", fuzz_history},
+      {"inflate", fuzz_inflate},
+      {"journal", fuzz_journal},
+      {"ledger", fuzz_ledger},
+      {"matrix", fuzz_matrix},
+      {"name_list", fuzz_name_list},
+      {"names", fuzz_names},
+      {"options", fuzz_options},
+      {"png", fuzz_png},
+      {"recipe", fuzz_recipe},
+      {"segments",
+       fuzz_segments}}.at(std::getenv("HALOTILE_FUZZ_TARGET"));
   try {
     target({data, size});
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a refusal is a correct answer.

@@ -39,6 +39,7 @@ def journal():
 
 
 SEEDS = {
+    "codestream": lambda: [photo("JPEG2000", tile_size=(4, 4), num_resolutions=1)],
     "exif": lambda: [exif()[6:]],
     "history": lambda: [b"halotile history 1\n1 1 1 1 1 cpu blur\n"],
     "inflate": lambda: [noise(30000, zlib.Z_HUFFMAN_ONLY), noise(300, zlib.Z_DEFAULT_STRATEGY)],

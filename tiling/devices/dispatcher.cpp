@@ -71,6 +71,13 @@ void Dispatcher::start(int gpu) {
   started(gpu);
 }
 
+bool Dispatcher::is_starting() const {
+  const std::scoped_lock lock(mutex_);
+  return !gpus_.empty() && std::ranges::none_of(gpus_, [](const auto& numbered) {
+    return numbered.second.make || numbered.second.failure;
+  });
+}
+
 std::string Dispatcher::failure_of(int gpu) const try {
   const std::scoped_lock lock(mutex_);
   if (gpus_.contains(gpu) && gpus_.at(gpu).failure) std::rethrow_exception(gpus_.at(gpu).failure);

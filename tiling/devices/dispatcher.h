@@ -68,7 +68,8 @@ class Dispatcher {
   const History& history() const { return history_; }
 
   void allow_spare_pinned(size_t bytes) { settings_.spare_pinned = bytes; }  // Before any start.
-  void start(int gpu);  // Starts `gpu` in the background, unless it has already been started.
+  void start(int gpu);       // Starts `gpu` in the background, unless it has already been started.
+  bool is_starting() const;  // Returns whether no GPU has yet started or failed.
   std::string failure_of(int gpu) const;  // Returns why `gpu` failed, or "" if it has not.
 
   // Returns the device, among `devices`, that the schedule would choose for `work` at this moment.

@@ -37,6 +37,15 @@ def test_a_jpeg_decodes_as_libjpegs_own_does_and_is_hardly_larger(width, height,
     assert len(ours) < 1.03 * Path("gdal.jpg").stat().st_size
 
 
+@pytest.mark.parametrize("place", [np.s_[:, 100:230], np.s_[..., 50:110], np.s_[:, :400, :400]])
+def test_a_mostly_blank_jpeg_is_hardly_larger(place):
+    pixels = np.full((3, 5000, 3500), 255, "uint8")
+    pixels[place] = picture(3500, 5000)[place]
+    write("in.tif", pixels, place=False)
+    write("gdal.jpg", pixels, "QUALITY=95", driver="JPEG", place=False)
+    assert len(save("out.jpg")) < 1.03 * Path("gdal.jpg").stat().st_size
+
+
 @pytest.mark.parametrize(("width", "height", "dtype"), [(5001, 333, "uint8"), (901, 700, "uint16")])
 @pytest.mark.parametrize("is_noise", [False, True])
 def test_a_png_holds_every_pixel_for_libpng(width, height, dtype, is_noise):

@@ -1,4 +1,4 @@
-#include "src/job/survey_chunks.h"
+#include "src/job/early_chunks.h"
 
 #include <gtest/gtest.h>
 
@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/bytes.h"
+#include "tiling/engine.h"
 
 namespace halotile::test {
 namespace {
@@ -46,36 +47,36 @@ struct KeptRun {
   }
 
   std::shared_ptr<NumberedChunks> file;
-  SurveyChunks chunks;
+  EarlyChunks chunks;
 };
 
 using ChunkList = std::vector<int64_t>;
 
-TEST(SurveyChunks, ThePassDecodesOnlyWhatTheSurveyDidNotKeep) {
+TEST(EarlyChunks, ThePassDecodesOnlyWhatTheSurveyDidNotKeep) {
   KeptRun run(false);
   run.chunks.limit_to(150_KiB);
   run.read({1, 4, 6});
   run.chunks.release();
   EXPECT_EQ(run.read({1, 4, 6}), ChunkList{6});
-  run.chunks.end_survey();
+  run.chunks.begin_pass();
   EXPECT_EQ(run.chunks.limit_to(1_MiB), 2 * (64_KiB + 4_KiB));
   EXPECT_EQ(run.read({0, 1, 4, 6}), (ChunkList{0, 6}));
   EXPECT_EQ(run.read({0, 1}), (ChunkList{0, 1})) << "a chunk is freed once the pass has read it";
 }
 
-TEST(SurveyChunks, ASequentialReaderGoesOnFromWhereTheSurveyStopped) {
+TEST(EarlyChunks, ASequentialReaderGoesOnFromWhereTheSurveyStopped) {
   KeptRun run(true);
   run.chunks.limit_to(1_MiB);
   run.read({0, 1, 2});
   run.chunks.release();
-  run.chunks.end_survey();
+  run.chunks.begin_pass();
   EXPECT_EQ(run.read({0, 1, 2, 3}), ChunkList{3});
   EXPECT_EQ(run.file->releases, 0);
   run.chunks.release();
   EXPECT_EQ(run.file->releases, 1);
 }
 
-TEST(SurveyChunks, ASequentialReaderIsKeptWholeOrNotAtAll) {
+TEST(EarlyChunks, ASequentialReaderIsKeptWholeOrNotAtAll) {
   KeptRun run(true);
   run.chunks.limit_to(300_KiB);
   run.read({0, 1});
@@ -84,7 +85,19 @@ TEST(SurveyChunks, ASequentialReaderIsKeptWholeOrNotAtAll) {
   EXPECT_EQ(run.read({0, 1}), (ChunkList{0, 1}));
 }
 
-TEST(SurveyChunks, AllIsDroppedWhenTheJobNeedsTheRoom) {
+TEST(EarlyChunks, ReadingAheadEndsWithTheTimeOrTheRoom) {
+  for (const size_t in_time : {2, 99}) {
+    KeptRun run(false);
+    run.chunks.limit_to(220_KiB);
+    with_threads(1, [&] {
+      run.chunks.read_ahead({0, 300, 9, 1200}, [&] { return run.file->decoded.size() >= in_time; });
+    });
+    run.chunks.begin_pass();
+    EXPECT_EQ(run.read({1, 2, 3, 4}), (in_time == 2 ? ChunkList{3, 4} : ChunkList{4}));
+  }
+}
+
+TEST(EarlyChunks, AllIsDroppedWhenTheJobNeedsTheRoom) {
   KeptRun run(false);
   run.chunks.limit_to(1_MiB);
   run.read({2, 3});
