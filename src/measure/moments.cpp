@@ -75,6 +75,28 @@ class MomentsDestination final : public RecordingDestination {
   Invariants& result_;
 };
 
+// Returns the invariants after the first, as ratios that are proportional to a moment. Each of the
+// last three is an amplitude times a cosine. Only the amplitude's root is taken, so that the ratio
+// passes smoothly through zero.
+std::array<double, 6> shape_ratios(const Invariants& hu) {
+  const double size = std::abs(hu[0]);
+  if (size == 0) return {};
+  const double oval = std::sqrt(hu[1]) / size;
+  const double triangle = std::sqrt(hu[2] / size) / size;
+  const double skew = std::sqrt(hu[3] / size) / size;
+  const auto rooted = [&](double value, int power_of_size, double amplitude, double degree) {
+    const double divisor = std::pow(size, power_of_size) * std::pow(amplitude, 1 - 1 / degree);
+    return divisor > 0 ? value / divisor : 0;
+  };
+  const double odd = triangle * std::pow(skew, 3);
+  return {oval,
+          triangle,
+          skew,
+          rooted(hu[4], 6, odd, 4),
+          rooted(hu[5], 4, oval * skew * skew, 3),
+          rooted(hu[6], 6, odd, 4)};
+}
+
 }  // namespace
 
 Measurement measure_moments(const Recipe& recipe, const std::string& input,
@@ -104,11 +126,11 @@ Measurement measure_moments(const Recipe& recipe, const std::string& input,
 }
 
 double distance(const Invariants& a, const Invariants& b) {
-  const auto signed_log = [](double value) {
-    return value == 0 ? 0 : std::copysign(1.0, value) * std::log10(std::abs(value));
-  };
-  double squares = 0;
-  for (size_t i = 0; i < a.size(); ++i) squares += std::pow(signed_log(a[i]) - signed_log(b[i]), 2);
+  const double sizes = std::abs(a[0]) + std::abs(b[0]);
+  double squares = sizes > 0 ? std::pow((a[0] - b[0]) / sizes, 2) : 0;
+  const std::array one = shape_ratios(a);
+  const std::array other = shape_ratios(b);
+  for (size_t i = 0; i < one.size(); ++i) squares += std::pow(one[i] - other[i], 2);
   return std::sqrt(squares);
 }
 

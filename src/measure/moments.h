@@ -22,8 +22,8 @@ struct Measurement {
 // invalid pixels count as zero.
 Measurement measure_moments(const Recipe& recipe, const std::string& input, const Options& options);
 
-// Returns the Euclidean distance after mapping each invariant h to sign(h) log10 |h|. An invariant
-// of zero maps to zero.
+// Returns how unlike two images are, as docs/features.md defines it. It has no jump where an
+// invariant changes its sign.
 double distance(const Invariants& a, const Invariants& b);
 
 }  // namespace halotile
