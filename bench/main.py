@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from bench.applying import time_applying
 from bench.batches import time_batches, time_restarts
 from bench.deblurring import time_deblurring
 from bench.denoising import time_mosaic, time_network, time_photo
@@ -28,6 +29,7 @@ SUITES = {
     "files": time_files,
     "formats": time_formats,
     "photo-batch": time_photo_batch,
+    "apply": time_applying,
     "restorations": time_restorations,
     "layouts": time_layouts,
     "shapes": time_shapes,

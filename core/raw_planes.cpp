@@ -5,6 +5,16 @@
 
 namespace halotile {
 
+StridedPlanes StridedPlanes::of(const RawPlanes& planes) {
+  return {planes.data,
+          planes.rect.size(),
+          planes.type,
+          planes.count,
+          static_cast<int64_t>(planes.plane_bytes()),
+          static_cast<int64_t>(planes.row_bytes()),
+          static_cast<int64_t>(size_of(planes.type))};
+}
+
 void copy_overlap(const RawPlanes& from, const RawPlanes& to) {
   const Rect shared = from.rect.clipped(to.rect);
   if (shared.empty()) return;

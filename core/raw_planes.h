@@ -1,4 +1,4 @@
-// A view of densely packed planes whose pixel type is known only at run time.
+// Views of planes whose pixel type is known only at run time.
 #pragma once
 
 #include <cstddef>
@@ -25,6 +25,19 @@ struct RawPlanes {
   Plane<T> plane(int index) const {
     return {reinterpret_cast<T*>(data + index * plane_bytes()), rect.width, rect};
   }
+};
+
+// A strided view of planes, as in a NumPy array. Steps are in bytes, and may be zero or negative.
+struct StridedPlanes {
+  const std::byte* data = nullptr;
+  Size size;
+  PixelType type = PixelType::uint8;
+  int count = 0;
+  int64_t plane_step = 0;
+  int64_t row_step = 0;
+  int64_t pixel_step = 0;
+
+  static StridedPlanes of(const RawPlanes& planes);
 };
 
 // Copies the pixels where the two rectangles overlap. Both views must have the same pixel type and

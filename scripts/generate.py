@@ -153,7 +153,7 @@ def function(command: Declared) -> str:
             f"@overload\n{signature('Array', 'None = None', 'Unpack[ArrayOptions]', 'Array')} ...",
             signature("Name | Array", "Name | None = None", "Any", "Summary | Array"),
             docstring(command),
-            "    return apply(\n" + "".join(f"        {word},\n" for word in passed) + "    )",
+            "    return operate(\n" + "".join(f"        {word},\n" for word in passed) + "    )",
         ]
     )
 
@@ -164,7 +164,7 @@ def module(commands: list[Declared]) -> str:
     head = (
         f'"""A function for each operation.\n\n{NOTICE}\n"""\n\n'
         "from typing import Any, Literal, Unpack, overload\n\n"
-        "from halotile._jobs import apply\n"
+        "from halotile._jobs import operate\n"
         "from halotile._options import ArrayOptions, FileOptions\n"
         "from halotile._types import Array, Matrix, Name, PerBand, Summary\n\n"
         f"__all__ = [\n{names}]"

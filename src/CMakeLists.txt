@@ -3,7 +3,7 @@ set_source_files_properties(measure/percentiles.cpp preview/display.cpp preview/
   survey/fill_survey.cpp survey/hot_pixels.cpp survey/trials.cpp view/pyramid.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
-sources_in(sources batch destination job measure operations recipe survey)
+sources_in(sources apply batch destination job measure operations recipe survey)
 add_library(halotile_jobs STATIC ${sources})
 target_link_libraries(halotile_jobs PUBLIC halotile_tiling PRIVATE nlohmann_json::nlohmann_json)
 target_compile_options(halotile_jobs PRIVATE ${HALOTILE_GLUE})

@@ -45,6 +45,7 @@ struct Chain {
   std::shared_ptr<const PassStore> pass_store() const {
     return links.empty() ? nullptr : links.back().stage->pass_store();
   }
+  bool reads_stored() const { return !links.empty() && links.front().stage->reads_stored(); }
   int64_t halo() const;
   // Returns the halo, plus the extra pixels that an aligned stage computes because it must fill a
   // whole cell even when a later stage needs only part of that cell.

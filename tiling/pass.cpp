@@ -135,6 +135,7 @@ class Pass {
     const StoredTile to{&program_.output(), lane->output(), computed};
     source_.gather(flight.held, from);
     flight.census = take_census(from);
+    if (program_.chain().reads_stored()) flight.census.rounded = false;
     if (flight.census.rounded && control_.keeps_digits) check_digits(from);
     if (flight.census.empty) {
       fill_invalid(to);

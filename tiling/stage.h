@@ -52,6 +52,9 @@ struct ImageShape {
   // How the filters so far affect the input's scale and offset. Unset if those no longer apply.
   std::optional<LinearResponse> response = LinearResponse{};
 
+  // A valid pixel may have the nodata value, and is to keep it.
+  bool has_any_value = false;
+
   double origin(int band) const { return origins.empty() ? 0 : origins[band]; }
 
   ImageShape derive(int new_bands, PixelType new_type = PixelType::float32) const {
@@ -125,6 +128,7 @@ struct StageCall {
   Size largest;  // The largest input size of any call to this stage in the pass.
   std::byte* scratch = nullptr;
   Queue queue;
+  const StoredTile* stored = nullptr;  // The pass's input, which covers `input`.
 };
 
 class Stage {
@@ -163,6 +167,12 @@ class Stage {
   // Returns whether the stage gives values to invalid pixels that have valid ones within its reach.
   // A transparent pixel then becomes opaque.
   virtual bool fills_holes() const { return false; }
+
+  // Returns whether the stage takes its values from StageCall::stored, so that float32 loses none
+  // of their digits. Such a stage is the only one of its pass.
+  virtual bool reads_stored() const { return false; }
+  // For such a stage, corrects the result after it was packed from `call.output`.
+  virtual void restore_stored(const StageCall& /*call*/, const StoredTile& /*to*/) const {}
 
   // Loads the libraries that the stage needs on a GPU. Called in the background, to save time
   // later.

@@ -29,6 +29,7 @@ struct TileProgram::Workspace {
   Plane<float> alpha;
   std::byte* scratch;
   Queue queue;
+  StageCall last_call;
 };
 
 TileProgram::TileProgram(Chain chain, Encoding input, Encoding output, Size largest)
@@ -73,7 +74,7 @@ TileNeeds TileProgram::needs() const {
 }
 
 // Returns the result of the first `links` links over `wanted`, in planes that cover `room`.
-Planes<float> TileProgram::produce(const Workspace& space, size_t links, const Rect& wanted,
+Planes<float> TileProgram::produce(Workspace& space, size_t links, const Rect& wanted,
                                    const Rect& room) const {
   float* buffer = space.buffers.at(links % 2);
   if (links == 0) {
@@ -97,14 +98,16 @@ Planes<float> TileProgram::produce(const Workspace& space, size_t links, const R
   }
 
   const auto output = Planes<float>::padded(buffer, room.united(extents.output), link.output.bands);
-  link.stage->run({.input = input.cropped(extents.padded).view(),
-                   .alpha = alpha.view(),
-                   .output = output.cropped(extents.output),
-                   .holes = space.census.holes,
-                   .image = link.input.size,
-                   .largest = largest_extents_[links - 1].padded.size(),
-                   .scratch = space.scratch,
-                   .queue = space.queue});
+  space.last_call = {.input = input.cropped(extents.padded).view(),
+                     .alpha = alpha.view(),
+                     .output = output.cropped(extents.output),
+                     .holes = space.census.holes,
+                     .image = link.input.size,
+                     .largest = largest_extents_[links - 1].padded.size(),
+                     .scratch = space.scratch,
+                     .queue = space.queue,
+                     .stored = &space.from};
+  link.stage->run(space.last_call);
   if (link.stage->fills_holes() && input_.alpha && !link.input.derived) {
     for (int band = 0; band < output.count; ++band)
       run_reveal({output[band].cropped(extents.output).view(), space.alpha}, space.queue);
@@ -116,13 +119,14 @@ void TileProgram::run(const StoredTile& from, const Census& census, const Stored
                       std::byte* work, Queue queue) const {
   auto* floats = reinterpret_cast<float*>(work);
   float* alpha = floats + 2 * buffer_floats_;
-  const Workspace space{from,
-                        census,
-                        {floats, floats + buffer_floats_},
-                        Planes<float>::padded(alpha, from.rect.grown(alpha_margin_), 1)[0],
-                        reinterpret_cast<std::byte*>(alpha + alpha_floats_),
-                        queue};
+  Workspace space{from,
+                  census,
+                  {floats, floats + buffer_floats_},
+                  Planes<float>::padded(alpha, from.rect.grown(alpha_margin_), 1)[0],
+                  reinterpret_cast<std::byte*>(alpha + alpha_floats_),
+                  queue};
   pack(produce(space, chain_.links.size(), to.rect, to.rect).view(), space.alpha.view(), to, queue);
+  if (chain_.reads_stored()) chain_.links.front().stage->restore_stored(space.last_call, to);
 }
 
 }  // namespace halotile

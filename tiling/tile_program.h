@@ -37,8 +37,7 @@ class TileProgram {
 
  private:
   struct Workspace;
-  Planes<float> produce(const Workspace& space, size_t links, const Rect& wanted,
-                        const Rect& room) const;
+  Planes<float> produce(Workspace& space, size_t links, const Rect& wanted, const Rect& room) const;
   size_t work_bytes(bool on_gpu) const;
 
   Chain chain_;

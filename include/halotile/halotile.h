@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <functional>
 #include <stdexcept>
 #include <stop_token>
@@ -80,6 +81,66 @@ struct Summary {
 // throws, no new file appears under the output's name.
 Summary run(const std::string& recipe, const std::string& input, const std::string& output,
             const Options& options = {});
+
+enum class Type : std::uint8_t {
+  uint8,
+  int8,
+  uint16,
+  int16,
+  uint32,
+  int32,
+  uint64,
+  int64,
+  float32,
+  float64
+};
+
+// A part of the image with its halo, which ends at the image's edge. Each array holds its bands one
+// after another, and has no gaps between its rows.
+struct Tile {
+  std::int64_t column = 0;
+  std::int64_t row = 0;
+  std::int64_t width = 0;
+  std::int64_t height = 0;
+  int bands = 0;
+  Type type = Type::uint8;
+  const void* pixels = nullptr;
+  const std::uint8_t* valid = nullptr;  // 1 or 0, for each value of `pixels`.
+  void* result = nullptr;               // For the function to fill, with the same rows and columns.
+  // On a GPU, the arrays are in its memory, and this is the cudaStream_t to fill the result in. The
+  // function need not wait for it. On the CPU it is null.
+  void* stream = nullptr;
+  int gpu = 0;
+};
+
+// Your own function, for apply(). Later releases add members only at the end.
+struct Function {
+  std::function<void(const Tile&)> call;
+  int result_bands = 1;
+  Type result_type = Type::float32;
+  std::int64_t halo = 0;  // How far the function looks from a pixel.
+  bool feather = false;   // Blends the tiles within the halo, for a function that looks further.
+  // The result is another quantity, such as classes, although it has the input's bands and type.
+  bool derived = false;
+  bool parallel = false;  // Several threads may call it at once, and not just one after another.
+  // Change this whenever the function changes. A stopped job resumes only if it is the same, and is
+  // not empty.
+  std::string version{};
+};
+
+// A Function has thrown. std::rethrow_if_nested() gives its own exception.
+class FunctionError : public Error, public std::nested_exception {
+ public:
+  FunctionError(const std::string& message, const Tile& tile)
+      : Error(message), column(tile.column), row(tile.row) {}
+
+  std::int64_t column;  // The tile's corner.
+  std::int64_t row;
+};
+
+// Like run(), with your own function in place of a recipe. The device "auto" is the CPU.
+Summary apply(const Function& function, const std::string& input, const std::string& output,
+              const Options& options = {});
 
 // Returns the library's version, such as "0.1.0".
 std::string version();

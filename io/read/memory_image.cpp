@@ -53,16 +53,6 @@ class StridedReader final : public ChunkReader {
 
 }  // namespace
 
-StridedPlanes StridedPlanes::of(const RawPlanes& planes) {
-  return {planes.data,
-          planes.rect.size(),
-          planes.type,
-          planes.count,
-          static_cast<int64_t>(planes.plane_bytes()),
-          static_cast<int64_t>(planes.row_bytes()),
-          static_cast<int64_t>(size_of(planes.type))};
-}
-
 std::shared_ptr<ChunkReader> make_memory_reader(const StridedPlanes& planes) {
   return std::make_shared<StridedReader>(planes, false);
 }

@@ -8,19 +8,6 @@
 
 namespace halotile {
 
-// A strided view of planes, as in a NumPy array. Steps are in bytes, and may be zero or negative.
-struct StridedPlanes {
-  const std::byte* data = nullptr;
-  Size size;
-  PixelType type = PixelType::uint8;
-  int count = 0;
-  int64_t plane_step = 0;
-  int64_t row_step = 0;
-  int64_t pixel_step = 0;
-
-  static StridedPlanes of(const RawPlanes& planes);
-};
-
 // Returns a reader of `planes`, whose memory must outlive the reader.
 std::shared_ptr<ChunkReader> make_memory_reader(const StridedPlanes& planes);
 

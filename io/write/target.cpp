@@ -81,7 +81,8 @@ Encoding choose_encoding(const Input& input, const Result& result, PixelType typ
   const bool hidden = !encoding.alpha && (from.alpha || from.masks > 0);
   const bool unmarked =
       !nodata && (hidden || (!is_float(type) && (from.has_nodata() || is_float(from.type))));
-  encoding.masks = unmarked || (input.own_mask && !result.derived) ? 1 : 0;
+  const bool is_ambiguous = result.has_any_value && nodata && !is_float(type);
+  encoding.masks = unmarked || is_ambiguous || (input.own_mask && !result.derived) ? 1 : 0;
   return encoding;
 }
 

@@ -39,6 +39,7 @@ struct Result {
   std::optional<LinearResponse> response;
   std::optional<Rect>
       part;  // The rectangle of the input that it covers, if their grids are the same.
+  bool has_any_value = false;  // See ImageShape::has_any_value.
 };
 
 // The properties of a result that a copy to the output format would lose.

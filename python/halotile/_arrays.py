@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from halotile._foreign import is_labelled, labelled_band_axis, like_source, to_host
 from halotile._types import Array
 
 POINT = np.dtype([("row", np.int64), ("column", np.int64), ("response", np.float64)])
 
 
-def _readable(values: Array) -> Array:
+def readable(values: Array) -> Array:
     """Only a type that no pixel has, or memory that is laid out oddly, is copied."""
     kind, size = values.dtype.kind, values.dtype.itemsize
     if kind not in "biuf":
@@ -33,9 +34,11 @@ class Image:
 
     @classmethod
     def of(cls, source: Any, channel_axis: int | None) -> "Image":
-        if hasattr(source, "read") and not isinstance(source, np.ndarray):
+        if hasattr(source, "read") and not hasattr(source, "__array__"):
             raise TypeError(f"give a {type(source).__name__}'s path, or the array that it reads")
-        values = _readable(np.asarray(source))
+        values = readable(np.asarray(to_host(source)))
+        if channel_axis is None and is_labelled(source):
+            channel_axis = labelled_band_axis(source)
         shape = values.shape
         if values.ndim not in (2, 3):
             raise ValueError(f"the array's shape is {shape}; give rows and columns, and any bands")
@@ -65,7 +68,7 @@ class Image:
         """As GDAL would tag it in a GeoTIFF."""
         return len(self.values) == 3 and self.values.dtype == np.uint8
 
-    def result(self, values: Array | bytes, valid: Array | None) -> Array:
+    def result(self, values: Array | bytes, valid: Array | None, derived: bool, window: Any) -> Any:
         if isinstance(values, bytes):
             return np.sort(np.frombuffer(values, POINT), order=["row", "column"])
 
@@ -75,7 +78,7 @@ class Image:
             return np.moveaxis(array, 0, self.band_axis or 0)
 
         if not np.ma.isMaskedArray(self.source):
-            return arranged(values)
+            return like_source(arranged(values), self.source, self.band_axis, window, derived)
         mask = (
             np.ma.nomask if valid is None else arranged(np.broadcast_to(valid, values.shape) == 0)
         )

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from halotile import _core
+from halotile._tiles import Function, TileServer
 from halotile._words import in_python, job_settings
 
 T = TypeVar("T")
@@ -39,18 +40,24 @@ def perform(
     *,
     on_warning: Callable[[str], object] = warn,
     stop: threading.Event | None = None,
+    function: Function | None = None,
+    has_one_gpu: bool = False,
+    prefers_gpu: bool = False,
 ) -> T:
     """Does `work` in another thread. Whatever is raised in this one stops it first."""
     settings = job_settings(options)
     with _reworded(parameters):
-        call = _core.Call(settings)
+        call = _core.Call(settings, has_one_gpu, prefers_gpu)
     progress = options.get("progress")
+    tiles = function and TileServer(function, call)
     with ThreadPoolExecutor(1, "halotile") as thread:
         try:
             outcome = thread.submit(work, call)
+            outcome.add_done_callback(lambda _: call.stop())
             ended = False
             while not ended:
-                ended = bool(wait([outcome], POLL_SECONDS).done)
+                rest = tiles.serve_for(POLL_SECONDS) if tiles else POLL_SECONDS
+                ended = bool(wait([outcome], rest).done)
                 phase, share, messages = call.news()
                 for message in messages:
                     on_warning(in_python(message, parameters))
@@ -60,5 +67,7 @@ def perform(
                     call.stop()
         finally:
             call.stop()
+            if tiles:
+                tiles.close()
     with _reworded(parameters):
         return outcome.result()

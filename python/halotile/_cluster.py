@@ -5,8 +5,9 @@ import re
 import threading
 import uuid
 from collections import defaultdict, deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,8 +15,19 @@ from distributed import Client, get_worker, wait
 
 from halotile import _core
 from halotile._calls import perform, warn
+from halotile._tiles import Function
 
 Task = tuple[Any, ...]  # The name of a method of _core.Call, and its arguments.
+
+
+@dataclass
+class Terms:
+    """What all the tasks of a job are told."""
+
+    options: dict[str, Any]
+    function: Function | None = None
+    prefers_gpu: bool = False  # With `auto`, a worker then uses its CPU only if its GPU fails.
+
 
 # These two are a worker's. A task whose own worker has died may come to one that is busy.
 _locks: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
@@ -26,15 +38,13 @@ def _stop(token: str) -> None:
     _stops[token].set()
 
 
-def _work(
-    token: str, options: Mapping[str, Any], task: Callable[[], Task]
-) -> tuple[Any, list[str]]:
+def _work(token: str, sealed: Callable[[], tuple[Terms, Task]]) -> tuple[Any, list[str]]:
+    terms, (method, *arguments) = sealed()
     worker = get_worker()
     own: dict[str, Any] = {"threads": worker.state.nthreads}
     if worker.memory_manager.memory_limit:
         own["memory"] = worker.memory_manager.memory_limit // 2
-    own |= {name: value for name, value in options.items() if value is not None}
-    method, *arguments = task()
+    own |= {name: value for name, value in terms.options.items() if value is not None}
     warnings: list[str] = []
     with _locks[worker.address]:
         result = perform(
@@ -42,6 +52,9 @@ def _work(
             own,
             on_warning=warnings.append,
             stop=_stops[token],
+            function=terms.function,
+            has_one_gpu=True,
+            prefers_gpu=terms.prefers_gpu,
         )
     return result, warnings
 
@@ -49,11 +62,11 @@ def _work(
 class _Wrapped:
     """Dask looks into tuples and lists for keys and calls, and leaves this alone."""
 
-    def __init__(self, task: Task) -> None:
-        self.task = task
+    def __init__(self, terms: Terms, task: Task) -> None:
+        self.contents = terms, task
 
-    def __call__(self) -> Task:
-        return self.task
+    def __call__(self) -> tuple[Terms, Task]:
+        return self.contents
 
 
 def _count_gpus() -> int:
@@ -61,15 +74,16 @@ def _count_gpus() -> int:
 
 
 def every_worker_has_gpu(client: Client) -> bool:
-    client.wait_for_workers(1)
+    # A cluster that grows with its work must see some before it has a worker.
+    first = client.submit(_count_gpus, pure=False).result()
     counts = client.run(_count_gpus, on_error="ignore")
-    return bool(counts) and all(counts.values())
+    return bool(first) and all(counts.values())
 
 
 def spread(
     client: Client,
     tasks: Sequence[Task],
-    options: Mapping[str, Any],
+    terms: Terms,
     warned: list[str],
     on_done: Callable[[float], object] | None = None,
 ) -> list[Any]:
@@ -84,13 +98,16 @@ def spread(
     try:
         while waiting or running:
             idle: list[str | None] = [w for w in client.nthreads() if w not in running.values()]
-            # A cluster that grows with its work must see some before it has a worker.
-            for address in (idle if idle or running else [None])[: len(waiting)]:
+            # An adaptive cluster adds a worker only for a task that has none. Near the end, that
+            # task would wait behind another while workers are idle.
+            has_spare = (
+                len(waiting) > 2 * (len(idle) + len(running)) and None not in running.values()
+            )
+            for address in [*idle, *[None] * has_spare][: len(waiting)]:
                 future = client.submit(
                     _work,
                     token,
-                    dict(options),
-                    _Wrapped(waiting.popleft()),
+                    _Wrapped(terms, waiting.popleft()),
                     key=f"halotile-{uuid.uuid4().hex}",
                     workers=address and [address],
                     allow_other_workers=address is not None,

@@ -9,7 +9,9 @@ from typing import Any, Unpack, cast, overload
 from halotile import _core
 from halotile._arrays import Image
 from halotile._calls import perform, warn
+from halotile._foreign import is_labelled, labelled_nodata
 from halotile._options import ArrayOptions, FileOptions
+from halotile._tiles import Function
 from halotile._types import Array, BatchSummary, Name, Summary
 from halotile._words import ARRAY_OPTIONS, FILE_OPTIONS, check_names, step
 
@@ -37,32 +39,40 @@ def _logged(text: str) -> Summary:
     return summary
 
 
-def _run(
-    function: str,
-    recipe: str,
+def run_job(
+    caller: str,
+    recipe: str | Function,
     src: Any,
     dst: Name | None,
     options: Mapping[str, Any],
     parameters: Collection[str] = (),
 ) -> Summary | Array:
     if is_name(src) != is_name(dst) or not (is_name(dst) or dst is None):
-        raise TypeError(f"{function}() takes two paths, or one array and no dst")
-    check_names(function, options, ARRAY_OPTIONS if dst is None else FILE_OPTIONS, parameters)
-    text = encode(recipe)
+        raise TypeError(f"{caller}() takes two paths, or one array and no dst")
+    check_names(caller, options, ARRAY_OPTIONS if dst is None else FILE_OPTIONS, parameters)
+    function, text = (recipe, b"") if isinstance(recipe, Function) else (None, encode(recipe))
     if dst is not None:
-        names = encode(src), encode(dst)
-        return _logged(perform(lambda call: call.run_files(text, *names), options, parameters))
+        job = text, encode(src), encode(dst)
+        return _logged(
+            perform(lambda call: call.run_files(*job), options, parameters, function=function)
+        )
 
     image = Image.of(src, options.get("channel_axis"))
     rgb = image.looks_rgb if options.get("rgb") is None else bool(options["rgb"])
+    if is_labelled(src) and options.get("nodata") is None:
+        options = {**options, "nodata": labelled_nodata(src)}
     summary, made = perform(
-        lambda call: call.run_array(text, image.values, image.holes, rgb), options, parameters
+        lambda call: call.run_array(text, image.values, image.holes, rgb),
+        options,
+        parameters,
+        function=function,
     )
     _logged(summary)
-    return image.result(*made)
+    result: Array = image.result(*made, options.get("window"))
+    return result
 
 
-def apply(
+def operate(
     operation: str,
     src: Any,
     dst: Name | None,
@@ -70,7 +80,7 @@ def apply(
     /,
     **parameters: Any,
 ) -> Summary | Array:
-    return _run(operation, step(operation, parameters), src, dst, options, parameters)
+    return run_job(operation, step(operation, parameters), src, dst, options, parameters)
 
 
 @overload
@@ -87,7 +97,8 @@ def run(recipe: str, src: Name | Array, dst: Name | None = None, **options: Any)
     src, dst
         Two paths, for a job out of core that returns its summary. Or one array, for a job that
         returns an array. That has rows and columns, with any bands first or at `channel_axis`.
-        It may be masked, and a NaN is invalid.
+        It may be masked, and a NaN is invalid. An xarray DataArray keeps its labels, and an array
+        of CuPy or PyTorch on a GPU gives a result there.
     **options
         `progress(phase, share)`, and the command line's job options: `device`, `memory`,
         `gpu_memory`, `threads`, `schedule`, `scratch`, `tile`, `halo`, `type`, `window` and
@@ -102,7 +113,7 @@ def run(recipe: str, src: Name | Array, dst: Name | None = None, **options: Any)
     OSError
         If a file, a budget or a device lets it down. Nothing new is then under `dst`.
     """
-    return _run("run", recipe, src, dst, options)
+    return run_job("run", recipe, src, dst, options)
 
 
 def point_out_failures(summary: BatchSummary) -> BatchSummary:

@@ -5,7 +5,7 @@ scripts/generate.py writes this from the declarations in src/. Do not edit it.
 
 from typing import Any, Literal, Unpack, overload
 
-from halotile._jobs import apply
+from halotile._jobs import operate
 from halotile._options import ArrayOptions, FileOptions
 from halotile._types import Array, Matrix, Name, PerBand, Summary
 
@@ -83,7 +83,7 @@ def blur(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "blur",
         src,
         dst,
@@ -142,7 +142,7 @@ def convolve(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "convolve",
         src,
         dst,
@@ -207,7 +207,7 @@ def corners(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "corners",
         src,
         dst,
@@ -334,7 +334,7 @@ def deblur(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "deblur",
         src,
         dst,
@@ -489,7 +489,7 @@ def denoise(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "denoise",
         src,
         dst,
@@ -566,7 +566,7 @@ def despeckle(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "despeckle",
         src,
         dst,
@@ -620,7 +620,7 @@ def destripe(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "destripe",
         src,
         dst,
@@ -690,7 +690,7 @@ def edges(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "edges",
         src,
         dst,
@@ -745,7 +745,7 @@ def fill(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "fill",
         src,
         dst,
@@ -803,7 +803,7 @@ def gradient(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "gradient",
         src,
         dst,
@@ -850,7 +850,7 @@ def laplacian(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "laplacian",
         src,
         dst,
@@ -900,7 +900,7 @@ def median(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "median",
         src,
         dst,
@@ -982,7 +982,7 @@ def recover(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "recover",
         src,
         dst,
@@ -1050,7 +1050,7 @@ def retouch(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "retouch",
         src,
         dst,
@@ -1116,7 +1116,7 @@ def sense(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "sense",
         src,
         dst,
@@ -1187,7 +1187,7 @@ def sharpen(
     **options
         As `run` takes them.
     """
-    return apply(
+    return operate(
         "sharpen",
         src,
         dst,

@@ -16,13 +16,17 @@ import operator
 import os
 import posixpath
 import time
+import uuid
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Unpack
 
 from halotile import _core
+from halotile._apply import KEYWORDS, ApplyFileOptions, split_keywords
 from halotile._calls import perform
 from halotile._jobs import encode, encode_all, point_out_failures
 from halotile._options import FileOptions
+from halotile._tiles import Function
 from halotile._types import BatchSummary, Name, Summary
 from halotile._words import FILE_OPTIONS, check_names
 
@@ -33,9 +37,9 @@ except ImportError as error:
         "halotile.dask needs the package `distributed`; pip can install it"
     ) from error
 
-from halotile._cluster import every_worker_has_gpu, shared_name, spread
+from halotile._cluster import Terms, every_worker_has_gpu, shared_name, spread
 
-__all__ = ["batch", "run"]
+__all__ = ["apply", "batch", "run"]
 
 SHARDS_FOR_WORKER = 8
 
@@ -48,6 +52,11 @@ def _for_workers(options: Mapping[str, Any]) -> dict[str, Any]:
     # dask-cuda shows a worker all the GPUs, with its own first.
     own["device"] = {None: "auto", "gpu": "gpu:0"}.get(own.get("device"), own.get("device"))
     return own
+
+
+def _use_one_kind(terms: Terms, on_gpus: bool) -> None:
+    terms.prefers_gpu = on_gpus
+    terms.options["device"] = "auto" if on_gpus else "cpu"
 
 
 def _reporting(options: Mapping[str, Any], phase: str) -> Callable[[float], object] | None:
@@ -66,8 +75,6 @@ def run(
 ) -> Summary:
     """Apply a recipe to one image, in pieces on all the workers, with the pixels of `halotile.run`.
 
-    A recipe with `edges` or `corners` needs the whole image, and runs on one worker.
-
     Parameters
     ----------
     client
@@ -78,13 +85,46 @@ def run(
         As `halotile.run` takes them for files. The budgets are for each worker.
     """
     check_names("run", options, FILE_OPTIONS, ["client", "piece"])
+    return _split(_core.portable(encode(recipe))[0], None, src, dst, client, piece, options)
+
+
+def apply(
+    function: Callable[..., Any],
+    src: Name,
+    dst: Name,
+    *,
+    client: Client | None = None,
+    piece: int | None = None,
+    **options: Unpack[ApplyFileOptions],
+) -> Summary:
+    """Apply your own function to one image, in pieces on all the workers.
+
+    The keywords are those of `halotile.apply` and of `run`. The function is pickled for each piece.
+    """
+    rest: dict[str, Any] = dict(options)
+    own = split_keywords(function, rest)
+    check_names("apply", rest, FILE_OPTIONS, [*KEYWORDS, "client", "piece"])
+    own = replace(own, version=own.version or f"none-{uuid.uuid4().hex}")
+    rest["device"] = "cpu" if rest.get("device") in (None, "auto") else rest["device"]
+    return _split(b"", own, src, dst, client, piece, rest)
+
+
+def _split(
+    recipe: bytes,
+    function: Function | None,
+    src: Name,
+    dst: Name,
+    client: Client | None,
+    piece: int | None,
+    options: Mapping[str, Any],
+) -> Summary:
     began = time.monotonic()
     client = client or get_client()
-    job = _core.portable(encode(recipe))[0], shared_name(encode(src)), shared_name(encode(dst))
-    asked = _for_workers(options)
-    automatic = asked["device"] == "auto"
+    job = recipe, shared_name(encode(src)), shared_name(encode(dst))
+    asked = Terms(_for_workers(options), function)
+    automatic = asked.options["device"] == "auto"
     if automatic and not every_worker_has_gpu(client):
-        asked["device"] = "cpu"
+        asked.options["device"] = "cpu"
 
     warned: list[str] = []
     side = None if piece is None else operator.index(piece)
@@ -94,7 +134,7 @@ def run(
     if options.get("dry_run"):
         return summary
     if automatic:  # One kind of device makes all of an image.
-        asked["device"] = summary["device"] = "cpu" if summary["device"] == "cpu" else "gpu:0"
+        _use_one_kind(asked, summary["device"] != "cpu")
     on_done = _reporting(options, "processing")
     if len(pieces) < 2:
         whole: Summary = json.loads(
@@ -104,9 +144,11 @@ def run(
         return whole
 
     spread(client, [("piece", *job, agreement, box) for box in pieces], asked, warned, on_done)
-    spread(
+    (joined,) = spread(
         client, [("join", *job, agreement, pieces)], asked, warned, _reporting(options, "joining")
     )
+    rest = json.loads(joined)
+    summary.update({name: rest[name] for name in ("points", "lines") if name in rest})  # type: ignore[typeddict-item]
     summary["dry_run"] = False
     codes = dict(zip(summary["warnings"], summary["warning_codes"], strict=True))
     summary["warnings"] = warned
@@ -147,9 +189,9 @@ def batch(
     )
     listed = [(shared_name(name), role, texts) for name, role, texts in items], ignored
 
-    asked = _for_workers(options)
-    if mosaic and asked["device"] == "auto":  # One kind of device makes all the sheets.
-        asked["device"] = "gpu:0" if every_worker_has_gpu(client) else "cpu"
+    asked = Terms(_for_workers(options))
+    if mosaic and asked.options["device"] == "auto":  # One kind of device makes all the sheets.
+        _use_one_kind(asked, every_worker_has_gpu(client))
     count = min(len(items), SHARDS_FOR_WORKER * max(len(client.nthreads()), 4))
     count = 1 if mosaic and whole_image else count
     tasks = [

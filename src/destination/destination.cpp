@@ -15,8 +15,8 @@ Rect region_of(const Options& options, Size size, const std::string& input) {
 }
 
 Result result_of(const ImageShape& shape, const Rect& region, const Description& description) {
-  return {region,      shape.bands,   shape.type,    shape.derived,
-          description, shape.origins, shape.response};
+  return {region,        shape.bands,    shape.type, shape.derived,      description,
+          shape.origins, shape.response, {},         shape.has_any_value};
 }
 
 Result describe_result(const BoundRecipe& bound, const Options& options) {

@@ -41,6 +41,8 @@ DeviceChooser::DeviceChooser(const Options& options, std::optional<BatchShape> b
     : request_(options.device),
       schedule_(options.schedule),
       threads_(options.threads.value_or(usable_cores())),
+      has_one_gpu_(options.has_one_gpu),
+      prefers_gpu_(options.prefers_gpu),
       batch_(batch),
       images_left_(batch ? batch->images : 1),
       dispatcher_({.schedule = options.schedule,
@@ -95,8 +97,11 @@ std::optional<std::string> DeviceChooser::take_notice() {
 Devices DeviceChooser::started(Devices devices) {
   if (automatic()) {
     const GpuCount& found = count_gpus();
-    if (found.is_fault) notice(found.why_none + "; using the CPU");
-    for (int gpu = 0; gpu < found.count; ++gpu) {
+    if (found.is_fault || (prefers_gpu_ && found.count == 0))
+      notice(found.why_none + "; using the CPU");
+    const int count = has_one_gpu_ ? std::min(found.count, 1) : found.count;
+    std::erase_if(devices.gpus, [&](int gpu) { return gpu >= count; });
+    for (int gpu = 0; gpu < count; ++gpu) {
       const std::string fault =
           found.faults[gpu].empty() ? dispatcher_.failure_of(gpu) : found.faults[gpu];
       if (fault.empty()) continue;
@@ -111,6 +116,7 @@ Devices DeviceChooser::started(Devices devices) {
 
 Devices DeviceChooser::choose(const Demand& demand) {
   if (automatic() && demand.on_gpu) return *demand.on_gpu ? started(request_.named()) : Devices{};
+  if (automatic() && prefers_gpu_) return started(request_.named());
   if (batch_ && (automatic() || (request_.names_cpu() && request_.names_gpu()))) {
     return choose_in_batch(demand);
   }

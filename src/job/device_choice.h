@@ -60,6 +60,8 @@ class DeviceChooser {
   DeviceRequest request_;
   Schedule schedule_;
   int threads_;
+  bool has_one_gpu_;
+  bool prefers_gpu_;
   std::optional<BatchShape> batch_;
   std::atomic<int64_t> images_left_;
   Dispatcher dispatcher_;

@@ -48,6 +48,7 @@ Encoding encoding_in_memory(const Input& input, const Result& result, const Opti
   Encoding encoding = encoding_for(input, result, options.output.type.value_or(result.type));
   const int masks = input.layers.encoding.masks;
   encoding.masks = masks > 1 ? encoding.bands() : masks;
+  if (result.has_any_value && encoding.has_nodata()) encoding.masks = std::max(encoding.masks, 1);
   return encoding;
 }
 
@@ -56,6 +57,7 @@ Encoding encoding_in_memory(const Input& input, const Result& result, const Opti
 std::unique_ptr<Destination> memory_destination(const Options& options, const BoundRecipe& bound,
                                                 const MemoryTerms& terms, MemoryResult& result) {
   const ImageShape& shape = bound.result();
+  result.is_derived = shape.derived;
   const Rect region =
       terms.window ? *terms.window : region_of(options, shape.size, bound.input.path);
   if (const std::optional<PointRule> rule = bound.recipe.points()) {

@@ -10,6 +10,7 @@ struct MemoryResult {
   Summary summary;
   std::shared_ptr<MemoryImage> image;  // Null if the recipe makes points.
   std::vector<Point> points;
+  bool is_derived = false;  // See ImageShape::derived.
 };
 
 struct MemoryTerms {

@@ -35,6 +35,11 @@ struct Options {
   bool quiet = false;  // `quiet` and `json` only affect how the program prints the summary.
   bool json = false;
 
+  bool keeps_work = true;  // Whether a job that fails leaves its work for the same call to resume.
+  // These two narrow `auto` for a cluster's worker, which has only the first GPU that it sees.
+  bool has_one_gpu = false;
+  bool prefers_gpu = false;  // However short the job, since other workers use their GPUs.
+
   // True if halotile is the only work in the process, as in its own program. `memory` then caps the
   // whole process, and halotile sizes GDAL's cache. Otherwise `memory` caps only halotile's own
   // buffers, and GDAL's settings are left alone.

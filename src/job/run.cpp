@@ -93,7 +93,12 @@ class FileJob {
   // Runs `work`. If it throws, keeps or discards the unfinished result according to the error, and
   // says in the message when work was kept.
   Summary guard(const Input& input, const std::function<Summary()>& work) try {
-    return work();
+    try {
+      return work();
+    } catch (...) {
+      if (!session_.options().keeps_work) discard_work();
+      throw;
+    }
   } catch (const Interrupted&) {
     if (!has_journal()) throw;
     throw Interrupted("interrupted; the same command goes on from here");
@@ -156,9 +161,9 @@ class FileJob {
       frozen_ = FrozenJob::of(file_.identity, summary);
       frozen_->warnings = job.bound.warnings;
       frozen_->blocks = blocks;
-      if (file_.has_record)
-        frozen_->record = make_job_record(summary, session_.options(), input, file_.identity,
-                                          session_.in_batch());
+      frozen_->record = file_.record ? *file_.record
+                                     : make_job_record(summary, session_.options(), input,
+                                                       file_.identity, session_.in_batch());
       journal_ = {frozen_->to_line()};
     }
     // A batch of photos would be bound by the disk if each synced its staging file.

@@ -21,8 +21,8 @@ Summary run(const Recipe& asked, Input input, const std::string& output, const O
 
 struct OutputFile {
   std::string path;
-  JobIdentity identity;    // A journal is resumed only if its identity matches.
-  bool has_record = true;  // Whether to store the job's record (record.h) in the file.
+  JobIdentity identity;               // A journal is resumed only if its identity matches.
+  std::optional<std::string> record;  // To store in place of the job's own (record.h).
   // Called when the result is complete, just before it is renamed to `path`.
   std::function<void(const Summary&, const std::filesystem::path& result)> before_commit;
 };

@@ -63,7 +63,7 @@ void write_small_image(Session& session, const StridedPlanes& planes, const std:
   render_to_file(writing, bound, file_destination(path, options, bound),
                  {.path = path,
                   .identity = {digest({bytes, bytes + planes.row_step * planes.size.height})},
-                  .has_record = false});
+                  .record = ""});
 }
 
 void check_second_file(const char* flag, const std::string& path,

@@ -19,7 +19,7 @@ struct SplitCall {
 struct Split {
   Summary summary;           // The summary of the plan.
   std::string agreement;     // The survey's values and the tile sizes, which every worker must use.
-  std::vector<Rect> pieces;  // Empty if a step needs the whole image.
+  std::vector<Rect> pieces;  // Empty if the input has several pages.
 };
 
 // Plans the job and cuts it into pieces of about `side` pixels a side. The pieces depend only on
@@ -30,8 +30,9 @@ Split plan_split(const SplitCall& call, std::optional<int64_t> side);
 // if it was begun.
 void make_piece(const SplitCall& call, const std::string& agreement, const Rect& piece);
 
-// Joins the pieces into the output, commits it, and removes the pieces.
-void join_pieces(const SplitCall& call, const std::string& agreement,
-                 const std::vector<Rect>& pieces);
+// Joins the pieces into the output, commits it, and removes the pieces. If the job needs the whole
+// image, this runs its second half (halves.h), and returns the summary of that.
+std::optional<Summary> join_pieces(const SplitCall& call, const std::string& agreement,
+                                   const std::vector<Rect>& pieces);
 
 }  // namespace halotile

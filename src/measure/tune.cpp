@@ -136,9 +136,8 @@ class Tuner {
     Session session(session_, options_);
     const std::string path = folder_.staging();
     const BoundRecipe bound = bind(session, tuning_.recipe, input_);
-    const Summary made =
-        render_to_file(session, bound, file_destination(path, options_, bound),
-                       {.path = path, .identity = {"an attempt"}, .has_record = false});
+    const Summary made = render_to_file(session, bound, file_destination(path, options_, bound),
+                                        {.path = path, .identity = {"an attempt"}, .record = ""});
     if (tuning_.attempts.empty())
       std::ranges::copy(made.warnings, std::back_inserter(tuning_.warnings));
     options_.on_warning = {};  // Later attempts would only repeat the same warnings.

@@ -3,7 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS arrays.cpp call.cpp declarations.cpp module.cpp)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS arrays.cpp call.cpp declarations.cpp module.cpp
+  tile_desk.cpp tiles.cpp)
 target_link_libraries(_core PRIVATE halotile_cli)
 # PyTorch, CuPy or rasterio may be in the process with their own CUDA runtime, fmt and the like.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

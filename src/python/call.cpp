@@ -19,6 +19,16 @@ Call::Call(Options options) : options_(std::move(options)) {
   };
 }
 
+void Call::stop() {
+  stop_.request_stop();
+  desk_.close();
+}
+
+void Call::use_function(UserFunction function) {
+  function.call = std::bind_front(&TileDesk::hand_over, &desk_);
+  function_ = std::move(function);
+}
+
 Call::News Call::take_news() {
   const std::scoped_lock lock(mutex_);
   return std::exchange(news_, {});

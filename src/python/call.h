@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "src/job/options.h"
+#include "src/python/tile_desk.h"
 
 namespace halotile::python {
 
@@ -21,14 +22,21 @@ class Call {
   Call& operator=(const Call&) = delete;
 
   const Options& options() const { return options_; }
-  void stop() { stop_.request_stop(); }
+  void stop();
   News take_news();
+
+  // From now on, jobs apply a Python function in place of a recipe. Its tiles come to the desk.
+  void use_function(UserFunction function);
+  const std::optional<UserFunction>& function() const { return function_; }
+  TileDesk& desk() { return desk_; }
 
  private:
   Options options_;
   std::stop_source stop_;
   std::mutex mutex_;
   News news_;
+  std::optional<UserFunction> function_;
+  TileDesk desk_;
 };
 
 }  // namespace halotile::python

@@ -5,12 +5,14 @@
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "core/error.h"
 #include "core/text.h"
+#include "src/apply/user_step.h"
 #include "src/batch/inputs.h"
 #include "src/batch/report.h"
 #include "src/job/option_table.h"
@@ -18,6 +20,7 @@
 #include "src/python/arrays.h"
 #include "src/python/call.h"
 #include "src/python/declarations.h"
+#include "src/python/tiles.h"
 #include "src/report/report.h"
 #include "tiling/devices/history.h"
 
@@ -72,21 +75,39 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-SplitCall call_of(const Call& call, Name recipe, Name input, Name output) {
-  return {recipe_in(recipe), text_of(input), text_of(output), call.options()};
-}
+// A call's recipe, or the step that its function makes.
+struct Job : SplitCall {
+  Job(const Call& call, Name text, std::function<Input()> open)
+      : SplitCall{.options = call.options()} {
+    if (const std::optional<UserFunction>& function = call.function()) {
+      step.emplace(*function, options, std::move(open));
+      recipe = step->recipe();
+      options = step->options();
+    } else {
+      recipe = recipe_in(text);
+    }
+  }
+
+  Job(const Call& call, Name text, Name from, Name to)
+      : Job(call, text, [this] { return open_input(input, options.input); }) {
+    input = text_of(from);
+    output = text_of(to);
+  }
+
+  std::optional<UserStep> step;
+};
 
 std::string run_files(const Call& call, Name recipe, Name input, Name output) {
-  const SplitCall job = call_of(call, recipe, input, output);
+  const Job job(call, recipe, input, output);
   return without_gil([&] { return to_json(run(job.recipe, job.input, job.output, job.options)); });
 }
 
 nb::tuple run_array(const Call& call, Name text, const Array& values,
                     const std::optional<Array>& holes, bool rgb) {
-  const Recipe recipe = recipe_in(text);
   const Input input = input_of(values, holes, rgb, call.options().input);
+  const Job job(call, text, [&] { return input; });
   const MemoryResult result =
-      without_gil([&] { return run_in_memory(recipe, input, call.options()); });
+      without_gil([&] { return run_in_memory(job.recipe, input, job.options); });
   return nb::make_tuple(to_json(result.summary), arrays_of(result));
 }
 
@@ -128,7 +149,7 @@ std::string run_listed(const Call& call, Name text, const std::pair<Items, int64
 std::tuple<std::string, std::string, std::vector<Box>> plan(const Call& call, Name recipe,
                                                             Name input, Name output,
                                                             std::optional<int64_t> side) {
-  const SplitCall job = call_of(call, recipe, input, output);
+  const Job job(call, recipe, input, output);
   const Split split = without_gil([&] { return plan_split(job, side); });
   std::vector<Box> pieces;
   pieces.reserve(split.pieces.size());
@@ -140,16 +161,18 @@ Rect rect_of(const Box& box) { return {box[0], box[1], box[2], box[3]}; }
 
 void piece(const Call& call, Name recipe, Name input, Name output, const std::string& agreement,
            const Box& box) {
-  const SplitCall job = call_of(call, recipe, input, output);
+  const Job job(call, recipe, input, output);
   without_gil([&] { make_piece(job, agreement, rect_of(box)); });
 }
 
-void join(const Call& call, Name recipe, Name input, Name output, const std::string& agreement,
-          const std::vector<Box>& boxes) {
-  const SplitCall job = call_of(call, recipe, input, output);
+// Returns the summary of the work that was left for the join, or "{}".
+std::string join(const Call& call, Name recipe, Name input, Name output,
+                 const std::string& agreement, const std::vector<Box>& boxes) {
+  const Job job(call, recipe, input, output);
   std::vector<Rect> pieces(boxes.size());
   std::ranges::transform(boxes, pieces.begin(), rect_of);
-  without_gil([&] { join_pieces(job, agreement, pieces); });
+  const auto rest = without_gil([&] { return join_pieces(job, agreement, pieces); });
+  return rest ? to_json(*rest) : "{}";
 }
 
 // Returns the recipe with absolute file paths, for a process in another working directory, and
@@ -176,14 +199,27 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
     without_gil([&, folder = text_of(to)] { merge_reports(folder, count); });
   });
   module.def("count_gpus", [] { return without_gil([] { return count_gpus().count; }); });
+  bind_tiles(module);
   nb::class_<Call>(module, "Call")
       .def("__init__",
-           [](Call* call, const std::vector<std::pair<std::string, nb::bytes>>& given) {
-             Options options{.history = usual_history_file()};
+           [](Call* call, const std::vector<std::pair<std::string, nb::bytes>>& given,
+              bool has_one_gpu, bool prefers_gpu) {
+             Options options{.history = usual_history_file(),
+                             .has_one_gpu = has_one_gpu,
+                             .prefers_gpu = prefers_gpu};
              for (const auto& [name, value] : given) job_option(name).set(options, text_of(value));
              new (call) Call(std::move(options));
            })
       .def("stop", &Call::stop)
+      .def("use_function",
+           [](Call& call, int64_t halo, bool feather, bool derived, bool wants_validity,
+              const std::string& version) {
+             call.use_function({{}, {}, halo, feather, wants_validity, derived, version});
+           })
+      .def("fetch_tile",
+           [](Call& call, double seconds) {
+             return without_gil([&] { return call.desk().fetch(seconds); });
+           })
       .def("news",
            [](Call& call) {
              const Call::News news = call.take_news();

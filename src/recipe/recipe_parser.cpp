@@ -76,6 +76,11 @@ bool is_flag(const Operation& operation, const std::string& name) {
 
 Typed parse_step(const Words& words) {
   const auto operation = std::ranges::find(operations(), words[0], &Operation::name);
+  if (operation == operations().end() && words[0] == "apply") {
+    throw UsageError(
+        "apply stands for a program's own function, which no recipe or record holds; "
+        "call apply() from Python or C++");
+  }
   if (operation == operations().end()) {
     throw UsageError("the recipe names {}, which is no operation; {}", words[0],
                      other_names(words[0], operations(), ""));

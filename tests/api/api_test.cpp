@@ -53,4 +53,51 @@ TEST_F(Api, ThrowsItsOwnErrorsAndTheCallbacks) {
   EXPECT_FALSE(std::filesystem::exists(path("out.tif")));
 }
 
+// Gives each pixel the first band's value at its left, plus a number that float32 cannot hold.
+void shift_right(const halotile::Tile& tile) {
+  const auto* from = static_cast<const std::uint8_t*>(tile.pixels);
+  auto* to = static_cast<std::int32_t*>(tile.result);
+  for (std::int64_t i = 0; i < tile.width * tile.height; ++i)
+    to[i] = (1 << 30) + from[i % tile.width > 0 ? i - 1 : i] * tile.valid[i];
+}
+
+TEST_F(Api, AppliesAFunctionToEachTile) {
+  halotile::apply({shift_right, 1, halotile::Type::int32, 1}, kScene, path("out.tif"),
+                  {.flags = {"--tile", "50"}});
+  std::vector<std::int32_t> expected(size_t{349} * 352);
+  const auto whole = [&](halotile::Tile tile) {
+    tile.result = expected.data();
+    shift_right(tile);
+  };
+  halotile::apply({whole}, kScene, path("unused.tif"), {.flags = {"--tile", "512"}});
+  std::int64_t equal = 0;
+  const auto compare = [&](const halotile::Tile& tile) {
+    ASSERT_EQ(std::tuple(tile.bands, tile.type, tile.stream),
+              std::tuple(1, halotile::Type::int32, nullptr));
+    const auto* found = static_cast<const std::int32_t*>(tile.pixels);
+    for (std::int64_t i = 0; i < tile.width * tile.height; ++i) {
+      const std::int64_t at = (tile.row + i / tile.width) * 349 + tile.column + i % tile.width;
+      equal += found[i] == expected[at] ? 1 : 0;
+    }
+  };
+  halotile::apply({compare}, path("out.tif"), path("also unused.tif"), {.flags = {"--tile", "64"}});
+  EXPECT_EQ(equal, std::ssize(expected));
+}
+
+TEST_F(Api, GivesTheFunctionsExceptionWithItsTile) {
+  const auto fail = [](const halotile::Tile& tile) {
+    if (tile.column == 100 && tile.row == 200) throw std::range_error("own");
+  };
+  try {
+    halotile::apply({fail}, kScene, path("out.tif"), {.flags = {"--tile", "100"}});
+    FAIL();
+  } catch (const halotile::FunctionError& error) {
+    EXPECT_EQ(std::pair(error.column, error.row), std::pair(100L, 200L));
+    EXPECT_TRUE(std::string_view(error.what()).ends_with("at column 100, row 200: own"));
+    EXPECT_THROW(std::rethrow_if_nested(error), std::range_error);
+  }
+  EXPECT_THROW(halotile::apply({fail, 0}, kScene, path("out.tif")), halotile::UsageError);
+  EXPECT_TRUE(std::filesystem::is_empty(path("")));
+}
+
 }  // namespace

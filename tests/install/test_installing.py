@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from faithful import description
+from scipy import ndimage
 from servers import serving
 from support import BUILD, ROOT, SCENE, call, halotile, read
 
@@ -122,7 +123,11 @@ def test_pip_builds_and_installs_from_a_git_url():
         "cmake.build-type=None",
     ]
     settings = [f"--config-settings={setting}" for setting in quickly]
-    use_from_new_environment(*settings, f"git+file://{ROOT}")
+    use_from_new_environment(*settings, f"git+file://{ROOT}", "scipy")
+    opening = "functools.partial(scipy.ndimage.grey_opening, size=(1, 7, 5))"
+    job = f"halotile.apply({opening}, {str(SCENE)!r}, 'opened.tif', halo=6, tile=50)"
+    sh("venv/bin/python", "-c", f"import functools, halotile, scipy.ndimage; {job}")
+    np.testing.assert_array_equal(read("opened.tif"), ndimage.grey_opening(read(SCENE), (1, 7, 5)))
 
 
 def test_wheel_brings_its_own_gdal_and_lives_beside_that_of_rasterio():

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from pathlib import Path
 
 import distributed
@@ -10,7 +11,9 @@ import pytest
 import tifffile
 from batches import outputs, report, scenes
 from faithful import description
+from osgeo import gdal
 from products import landsat
+from scipy import ndimage
 from support import CAMERA, SCENE, disc, mosaic, read, scene, valid, write
 
 import halotile
@@ -46,6 +49,11 @@ class Killer:
         if share > 0.2 and busy and not self.killed:
             self.killed = self.pids[busy[0]]
             os.kill(self.killed, signal.SIGKILL)
+
+
+def vectors(path):
+    dataset = gdal.OpenEx(str(path), gdal.OF_VECTOR)
+    return [feature.ExportToJson() for feature in dataset.GetLayer(0)]
 
 
 def assert_same(ours, theirs):
@@ -107,10 +115,69 @@ def test_pages_run_on_one_worker(client):
     np.testing.assert_array_equal(tifffile.imread("out.tif"), scene(5))
 
 
-def test_corners_run_on_one_worker(client):
-    halotile.dask.run("corners", CAMERA, "ours.csv")
-    halotile.corners(CAMERA, "alone.csv")
-    assert Path("ours.csv").read_text() == Path("alone.csv").read_text()
+@pytest.mark.parametrize(
+    ("recipe", "name", "options"),
+    [
+        ("edges", "out.tif", {}),
+        ("deblur --psf box:3 --weight 2 ! edges --min-length 40 ! blur", "out.tif", {"tile": 256}),
+        ("edges", "out.png", {"window": (400, 300, 500, 400)}),
+        ("edges", "out.geojson", {}),
+        ("corners", "out.csv", {"window": (400, 300, 500, 400)}),
+        ("edges ! corners", "out.csv", {}),
+    ],
+)
+def test_edges_and_corners_are_spread_with_the_same_result(client, recipe, name, options):
+    pixels = read(mosaic(SCENE, "whole.tif", "1100x800", "--bands", 4))
+    write("in.tif", pixels, mask=disc((800, 1100), 520))
+    Path("alone").mkdir()
+    ours = halotile.dask.run(recipe, "in.tif", name, piece=512, **options)
+    alone = halotile.run(recipe, "in.tif", f"alone/{name}", **options)
+    assert ours["plan"]["pieces"] == 6 and not list(Path().glob(".*"))
+    assert all(ours.get(count) == alone.get(count) != 0 for count in ("points", "lines"))
+    if name.endswith((".tif", ".png")):
+        assert_same(name, f"alone/{name}")
+        assert (
+            halotile.run(f"@{name}", "in.tif", "again.tif", dry_run=True)["steps"] == ours["steps"]
+        )
+    else:
+        assert vectors(name) == vectors(f"alone/{name}")
+
+
+def test_own_function_outlives_a_worker_and_its_error_reaches_the_client(client):
+    def opening(tile):
+        time.sleep(0.05)
+        return ndimage.grey_opening(tile, (1, 7, 5)).astype("int32") << 23 | 1
+
+    mosaic(CAMERA, "in.tif", "2100x1600")
+    killer = Killer(client)
+    summary = halotile.dask.apply(opening, "in.tif", "out.tif", halo=6, piece=512, progress=killer)
+    assert killer.killed and summary["plan"]["pieces"] == 20
+    np.testing.assert_array_equal(read("out.tif"), opening(read("in.tif")))
+    with pytest.raises(ZeroDivisionError) as raised:
+        halotile.dask.apply(
+            lambda tile, place: tile // (1 // (place.row < 999)), "in.tif", "no.tif"
+        )
+    assert "In the tile of" in raised.value.__notes__[0] and not Path("no.tif").exists()
+
+
+def test_a_cluster_with_no_worker_yet_is_given_work():
+    options = {"dashboard_address": None, "host": "127.0.0.1"}
+    with (
+        distributed.LocalCluster(n_workers=0, threads_per_worker=1, **options) as cluster,
+        distributed.Client(cluster, set_as_default=False) as own,
+    ):
+        cluster.adapt(minimum=0, maximum=2, interval="100ms", wait_count=50)
+        halotile.dask.run("blur", mosaic(CAMERA, "in.tif", 1024), "out.tif", client=own, piece=512)
+    np.testing.assert_array_equal(read("out.tif"), halotile.blur(read("in.tif")))
+
+
+@pytest.mark.skipif(halotile._core.count_gpus() > 0, reason="the workers' GPUs work")
+def test_a_worker_whose_gpu_is_gone_goes_on_with_its_cpu(client, monkeypatch):
+    choose = halotile.dask._use_one_kind
+    monkeypatch.setattr(halotile.dask, "_use_one_kind", lambda terms, _: choose(terms, True))
+    with pytest.warns(UserWarning, match="using the CPU"):
+        halotile.dask.run("blur", mosaic(CAMERA, "in.tif", 1024), "out.tif", piece=512)
+    np.testing.assert_array_equal(read("out.tif"), halotile.blur(read("in.tif")))
 
 
 def test_stopped_job_goes_on_from_its_pieces_unless_the_input_has_changed(client):
