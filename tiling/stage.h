@@ -52,7 +52,7 @@ struct ImageShape {
   // How the filters so far affect the input's scale and offset. Unset if those no longer apply.
   std::optional<LinearResponse> response = LinearResponse{};
 
-  // A valid pixel may have the nodata value, and is to keep it.
+  // The pixels may have any value of their type, even the nodata value or a NaN.
   bool has_any_value = false;
 
   double origin(int band) const { return origins.empty() ? 0 : origins[band]; }

@@ -96,8 +96,11 @@ bool has_true_palette(GDALRasterBandH band) {
 
 std::optional<Palette> palette_of(GDALRasterBandH band, std::optional<PixelValue> transparent) {
   GDALColorTableH table = GDALGetRasterColorTable(band);
+  // GDAL shows min-is-white as a table, although a file that it wrote may call the band grey.
+  const bool is_inverted =
+      item_of(GDALGetBandDataset(band), "MINISWHITE", "IMAGE_STRUCTURE") == "YES";
   const bool indexed = table != nullptr && GDALGetPaletteInterpretation(table) == GPI_RGB &&
-                       GDALGetRasterColorInterpretation(band) == GCI_PaletteIndex;
+                       (is_inverted || GDALGetRasterColorInterpretation(band) == GCI_PaletteIndex);
   if (!indexed && item_of(band, "NBITS", "IMAGE_STRUCTURE") != "1") return std::nullopt;
 
   // An index beyond the table is opaque black.

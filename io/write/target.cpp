@@ -79,8 +79,9 @@ Encoding choose_encoding(const Input& input, const Result& result, PixelType typ
   // A mask is needed unless something else marks the invalid pixels. Alpha can replace the input's
   // mask, and nodata can mark any invalid pixel. In a float type, NaN can replace nodata.
   const bool hidden = !encoding.alpha && (from.alpha || from.masks > 0);
+  const bool may_have_nan = is_float(from.type) || (result.has_any_value && is_float(result.type));
   const bool unmarked =
-      !nodata && (hidden || (!is_float(type) && (from.has_nodata() || is_float(from.type))));
+      !nodata && (hidden || (!is_float(type) && (from.has_nodata() || may_have_nan)));
   const bool is_ambiguous = result.has_any_value && nodata && !is_float(type);
   encoding.masks = unmarked || is_ambiguous || (input.own_mask && !result.derived) ? 1 : 0;
   return encoding;
@@ -94,7 +95,7 @@ int choose_bits(const Input& input, const Result& result, PixelType type, Target
   if (bits > 0 && !result.derived && type == input.layers.encoding.type &&
       !options.contains("NBITS")) {
     const bool same_format = target.driver == input.driver;
-    if (same_format && target.format().holds.few_bits) {
+    if (same_format && target.format().holds.few_bits && !result.has_any_value) {
       options["NBITS"] = std::to_string(bits);
     } else {
       add_warning(target.notes, "bits-unscaled",

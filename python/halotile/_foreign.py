@@ -46,6 +46,17 @@ def labelled_nodata(source: Any) -> float | None:
     return None
 
 
+def _attributes_for(result: Array, source: Any, derived: bool) -> dict[str, Any]:
+    stale = (*FILL_NAMES, "scale_factor", "add_offset", "units") if derived else ()
+    attributes = {name: value for name, value in source.attrs.items() if name not in stale}
+    if result.dtype != source.dtype and result.dtype.kind in "iu":
+        limits = np.iinfo(result.dtype)
+        for name in attributes.keys() & FILL_NAMES:
+            nearest = np.clip(np.nan_to_num(float(attributes[name])), limits.min, limits.max)
+            attributes[name] = result.dtype.type(nearest)
+    return attributes
+
+
 def _labelled(result: Array, source: Any, band_axis: int | None, window: Any, derived: bool) -> Any:
     band = None if band_axis is None else source.dims[band_axis]
     rows, columns = (name for name in source.dims if name != band)
@@ -60,10 +71,9 @@ def _labelled(result: Array, source: Any, band_axis: int | None, window: Any, de
         name: values
         for name, values in source.coords.items()
         if all(sizes.get(dim) == size for dim, size in values.sizes.items())
+        and (values.ndim or name not in dims)
     }
-    attributes = dict(source.attrs)
-    if derived:
-        attributes = {name: value for name, value in attributes.items() if name not in FILL_NAMES}
+    attributes = _attributes_for(result, source, derived)
     labelled = type(source)(result, coords, dims, source.name, attributes)
     if "grid_mapping" in source.encoding:
         labelled.encoding["grid_mapping"] = source.encoding["grid_mapping"]

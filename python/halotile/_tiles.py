@@ -61,6 +61,17 @@ class Function:
             return False
 
 
+def _unmasked(result: Any) -> Any:
+    if not np.ma.isMaskedArray(result):
+        return result
+    if result.dtype.kind != "f":
+        raise TypeError(
+            "the function returned a masked array of integers; return a plain one, or floats "
+            "with NaN for invalid pixels and give the output's type"
+        )
+    return result.filled(np.nan)
+
+
 def _on_gpu(result: Any, request: _core.TileRequest) -> Any:
     if gpu_of(result) != request.gpu:
         raise TypeError(
@@ -132,7 +143,7 @@ class TileServer:
             result = result[None] if len(shape) == 2 else result
             if request.gpu is None:
                 # A function may fill the same array again for the next tile.
-                result = readable(np.array(to_host(result)))
+                result = readable(np.array(_unmasked(to_host(result))))
             else:
                 result = _on_gpu(result, request)
             self._held[request] = request.answer(result)

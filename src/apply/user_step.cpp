@@ -4,6 +4,7 @@
 #include <random>
 
 #include "core/error.h"
+#include "io/read/memory_image.h"
 #include "src/apply/user_stage.h"
 #include "src/job/render.h"
 
@@ -59,8 +60,9 @@ class Nowhere final : public Destination, BlockSink {
 };
 
 // Begins the job, and ends it as soon as the function has a result. So the function sees a real
-// tile, on the real device. If no tile has a valid pixel, the result is like the input.
-ResultKind find_result_kind(const UserFunction& function, Input input, Options options) {
+// tile, on the real device. Returns nothing if no tile has a valid pixel.
+std::optional<ResultKind> find_result_kind(const UserFunction& function, Input input,
+                                           Options options) {
   struct Found : std::exception {};
   std::optional<ResultKind> found;
   UserFunction trial = function;
@@ -75,7 +77,6 @@ ResultKind find_result_kind(const UserFunction& function, Input input, Options o
                          .make_stages = [&](const Arguments& /*none*/, const ImageShape& shape) {
                            return Stages{user_stage(trial, {1}, shape)};
                          }};
-  const ResultKind own{input.layers.encoding.bands(), input.layers.encoding.type};
   input.to_verify.clear();  // The job itself does that.
   options.on_progress = {};
   options.on_warning = {};
@@ -87,7 +88,18 @@ ResultKind find_result_kind(const UserFunction& function, Input input, Options o
     render(session, bind(session, {{{&trying}}, true}, std::move(input)), nowhere);
   } catch (const Found&) {  // NOLINT(bugprone-empty-catch)
   }
-  return found.value_or(own);
+  return found;
+}
+
+// Returns an image of zeros with the size, bands and type of `input`.
+Input blank_like(const Input& input) {
+  static constexpr std::uint64_t kZero = 0;
+  const Encoding& own = input.layers.encoding;
+  const StridedPlanes zeros{reinterpret_cast<const std::byte*>(&kZero), input.size, own.type,
+                            own.bands()};
+  Layers layers{{.type = own.type}, {make_memory_reader(zeros)}};
+  layers.encoding.nodata.resize(own.bands());
+  return input_in_memory(input.path, input.size, std::move(layers), false);
 }
 
 }  // namespace
@@ -125,8 +137,19 @@ UserStep::UserStep(UserFunction function, Options options, std::function<Input()
 }
 
 ResultKind UserStep::result_kind() {
-  if (!function_.result) function_.result = find_result_kind(function_, open_(), options_);
-  const ResultKind kind = *function_.result;
+  std::optional<ResultKind>& known = function_.result;
+  if (!known) {
+    const Input input = open_();
+    known = find_result_kind(function_, input, options_);
+    if (!known) known = find_result_kind(function_, blank_like(input), options_);
+  }
+  const ResultKind kind = known.value();
+  const PixelType stored = options_.output.type.value_or(kind.type);
+  if (stored != kind.type && exceeds_float32(stored) && exceeds_float32(kind.type)) {
+    throw UsageError(
+        "--type {}: the result would pass through float32; convert it from {} in the function",
+        name_of(stored), name_of(kind.type));
+  }
   if (kind.bands < 1 || kind.bands > kMaxBands) {
     throw UsageError("the function's result has {} bands, and must have from 1 to {}", kind.bands,
                      kMaxBands);

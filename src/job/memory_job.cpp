@@ -48,7 +48,7 @@ Encoding encoding_in_memory(const Input& input, const Result& result, const Opti
   Encoding encoding = encoding_for(input, result, options.output.type.value_or(result.type));
   const int masks = input.layers.encoding.masks;
   encoding.masks = masks > 1 ? encoding.bands() : masks;
-  if (result.has_any_value && encoding.has_nodata()) encoding.masks = std::max(encoding.masks, 1);
+  if (result.has_any_value) encoding.masks = std::max(encoding.masks, 1);
   return encoding;
 }
 

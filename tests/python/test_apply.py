@@ -100,6 +100,27 @@ def test_function_can_ask_for_validity_and_place_and_mark_pixels_by_nan():
     np.testing.assert_array_equal(read("out.tif")[0], counts)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "uint8"])
+def test_a_masked_result_of_floats_marks_pixels_in_any_type(dtype):
+    halotile.apply(lambda tile: np.ma.masked_less(tile / 1, 100), CAMERA, "out.tif", type=dtype)
+    np.testing.assert_array_equal(valid("out.tif"), read(CAMERA) >= 100)
+
+
+@pytest.mark.filterwarnings("ignore:the input's 12-bit values")
+def test_neither_the_inputs_depth_nor_another_type_changes_a_value():
+    write("in.tif", scene(1, "uint16"), "NBITS=12")
+    halotile.apply(lambda tile: tile + 8000, "in.tif", "out.tif")
+    np.testing.assert_array_equal(read("out.tif"), scene(1, "uint16") + 8000)
+    with pytest.raises(ValueError, match="convert it from int64 in the function"):
+        halotile.apply(lambda tile: tile.astype("int64"), "in.tif", "wide.tif", type="int32")
+
+
+def test_an_image_with_no_valid_pixel_gets_the_functions_bands_and_type():
+    write("in.tif", 0 * scene(3), nodata=0)
+    summary = halotile.apply(lambda tile: tile.mean(0), "in.tif", "out.tif")
+    assert (summary["bands"], summary["type"]) == (1, "float64") and not valid("out.tif").any()
+
+
 def test_alpha_is_kept_from_the_function_and_carried_over():
     pixels = np.concatenate([scene(3), disc()[None] * np.uint8(200)])
     halotile.apply(lambda rgb: 255 - rgb, write("in.tif", pixels, edit=RGBA), "out.png")
@@ -160,6 +181,7 @@ def test_what_the_function_raises_reaches_the_caller_and_nothing_is_left(kind, p
     [
         (lambda tile: tile[:, 2:-2, 2:-2], r"shape \(1, 126, 126\).*\(bands, 130, 130\).*halo"),
         (lambda tile: np.moveaxis(tile, 0, 2), r"shape \(130, 130, 1\)"),
+        (lambda tile: np.ma.masked_less(tile, 9), "masked array of integers"),
         (lambda tile: None, "returned a NoneType"),
         (lambda tile: tile * 1j, "complex128; give integers, floats or booleans"),
         (lambda tile, place: tile / 1 if place.row else tile, "float64 for the tile .* row 126"),

@@ -24,9 +24,11 @@ def test_coordinates_and_attributes_are_kept(dims):
 
 def test_other_bands_lose_only_the_labels_of_the_bands():
     source = labelled(scene(3))
-    edges = halotile.edges(source)
-    xr.testing.assert_identical(edges, source.isel(band=0, drop=True).copy(data=edges.values))
-    doubled = halotile.apply(lambda tile: np.concatenate([tile, tile]), source[0].drop_vars("band"))
+    edges = halotile.edges(source.assign_attrs(title="own"))
+    expected = source.isel(band=0, drop=True).copy(data=edges.values)
+    expected.attrs = {"title": "own"}
+    xr.testing.assert_identical(edges, expected)
+    doubled = halotile.apply(lambda tile: np.concatenate([tile, tile]), source[0])
     assert doubled.sizes == {"band": 2, "y": 130, "x": 150} and (doubled.x == source.x).all()
     assert halotile.corners(source).dtype.names == ("row", "column", "response")
 
@@ -35,6 +37,8 @@ def test_a_fill_value_marks_invalid_pixels():
     values = np.where(disc(), scene(3, "int16"), -999).astype("int16")
     result = halotile.blur(labelled(values, _FillValue=np.int16(-999)))
     np.testing.assert_array_equal(result, halotile.blur(values, nodata=-999))
+    narrow = halotile.blur(labelled(values, _FillValue=np.int16(-999)), type="uint8")
+    assert ((narrow == narrow.attrs["_FillValue"]) == ~disc()).all()
 
 
 def test_a_derived_result_does_not_claim_the_sources_fill_value():

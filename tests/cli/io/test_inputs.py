@@ -235,6 +235,14 @@ def test_bands_are_taken_in_the_order_given():
     assert colours_of("out.tif") == ["Blue", "Alpha", "Red"]
 
 
+@pytest.mark.parametrize(("bits", "step"), [(8, 1), (4, 17), (1, 255)])
+def test_min_is_white_is_inverted_although_gdal_calls_the_band_grey(bits, step):
+    pixels = scene() // step if bits > 1 else (scene() > 80).astype("uint8")
+    write("in.tif", pixels, "PHOTOMETRIC=MINISWHITE", f"NBITS={bits}", edit=coloured("Gray"))
+    halotile("blur", "in.tif", "out.tif", "--sigma", 0)
+    np.testing.assert_array_equal(read("out.tif"), 255 - step * pixels)
+
+
 def test_deep_min_is_white_keeps_its_values_and_its_tag():
     pixels = scene(1, "uint16")[0] * 20 + 1
     tifffile.imwrite("in.tif", pixels, photometric="miniswhite")
