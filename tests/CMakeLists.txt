@@ -6,7 +6,8 @@ target_link_libraries(halotile-tests PRIVATE halotile_jobs GDAL::GDAL GTest::gte
 target_compile_options(halotile-tests PRIVATE ${HALOTILE_GLUE})
 
 add_executable(halotile-api-tests api/api_test.cpp)
-target_link_libraries(halotile-api-tests PRIVATE halotile_library halotile_options GTest::gtest_main)
+target_link_libraries(halotile-api-tests PRIVATE halotile_library halotile_options GTest::gtest_main
+  $<TARGET_NAME_IF_EXISTS:CUDA::cudart_static>)
 target_compile_options(halotile-api-tests PRIVATE ${HALOTILE_GLUE})
 
 # The suites run from the source folder, where they find datasets/.

@@ -105,7 +105,7 @@ std::string run_files(const Call& call, Name recipe, Name input, Name output) {
 nb::tuple run_array(const Call& call, Name text, const Array& values,
                     const std::optional<Array>& holes, bool rgb) {
   const Input input = input_of(values, holes, rgb, call.options().input);
-  const Job job(call, text, [&] { return input; });
+  const Job job(call, text, [&] { return Input(input); });
   const MemoryResult result =
       without_gil([&] { return run_in_memory(job.recipe, input, job.options); });
   return nb::make_tuple(to_json(result.summary), arrays_of(result));

@@ -6,6 +6,10 @@
 
 #include "tests/support/folder.h"
 
+#if HALOTILE_HAS_CUDA
+#include <cuda_runtime_api.h>
+#endif
+
 namespace {
 
 using namespace halotile::literals;
@@ -83,6 +87,32 @@ TEST_F(Api, AppliesAFunctionToEachTile) {
   halotile::apply({compare}, path("out.tif"), path("also unused.tif"), {.flags = {"--tile", "64"}});
   EXPECT_EQ(equal, std::ssize(expected));
 }
+
+#if HALOTILE_HAS_CUDA
+TEST_F(Api, AFunctionOnAGpuWorksInTheTilesStream) {
+  int gpus = 0;
+  if (cudaGetDeviceCount(&gpus) != cudaSuccess || gpus == 0) GTEST_SKIP() << "no GPU";
+  const auto copy_last_band = [](const halotile::Tile& tile) {
+    const std::int64_t area = tile.width * tile.height;
+    EXPECT_EQ(cudaMemcpyAsync(tile.result, static_cast<const char*>(tile.pixels) + 5 * area, area,
+                              cudaMemcpyDeviceToDevice, static_cast<cudaStream_t>(tile.stream)),
+              cudaSuccess);
+  };
+  halotile::apply({copy_last_band, 1, halotile::Type::uint8, 3}, kScene, path("out.tif"),
+                  {.device = "gpu", .flags = {"--tile", "50"}});
+  const auto last_band_of = [&](const std::string& file) {
+    std::string band;
+    const auto take = [&](const halotile::Tile& tile) {
+      const std::int64_t area = tile.width * tile.height;
+      band.assign(static_cast<const char*>(tile.pixels) + (tile.bands - 1) * area, area);
+    };
+    halotile::apply({take}, file, path("unused.tif"),
+                    {.overwrite = true, .flags = {"--tile", "512"}});
+    return band;
+  };
+  EXPECT_TRUE(last_band_of(path("out.tif")) == last_band_of(kScene));
+}
+#endif
 
 TEST_F(Api, GivesTheFunctionsExceptionWithItsTile) {
   const auto fail = [](const halotile::Tile& tile) {

@@ -63,7 +63,9 @@ class Jpeg2000 : public DeviceTest {
   TemporaryFolder folder_;
 };
 
-const std::vector<std::string> kTilesOf512 = {"BLOCKXSIZE=512", "BLOCKYSIZE=512", "RESOLUTIONS=4"};
+std::vector<std::string> tiles_of_512() {
+  return {"BLOCKXSIZE=512", "BLOCKYSIZE=512", "RESOLUTIONS=4"};
+}
 
 TEST_F(Jpeg2000, ATileAloneHasItsOwnPixels) {
   const std::string whole =
@@ -82,7 +84,7 @@ TEST_F(Jpeg2000, ATileAloneHasItsOwnPixels) {
 
 TEST_F(Jpeg2000, TilesThatWereEncodedApartJoinIntoTheImage) {
   const Grid tiles{{0, 0, 1100, 700}, {512, 512}};
-  Kind kind{kTilesOf512};
+  Kind kind{tiles_of_512()};
   kind.options.emplace_back("PRECINCTS={512,512}");
   std::string joined;
   for (int64_t tile = 0; tile < tiles.count(); ++tile) {
@@ -97,7 +99,7 @@ TEST_F(Jpeg2000, TilesThatWereEncodedApartJoinIntoTheImage) {
 
 TEST_F(Jpeg2000, OnlyAWholeAndReversibleFileIsIndexed) {
   EXPECT_FALSE(Codestream::index(reading(write("in.jp2", {600, 600}, {{"QUALITY=50"}}))));
-  const std::string whole = write("in.jp2", {600, 600}, {kTilesOf512});
+  const std::string whole = write("in.jp2", {600, 600}, {tiles_of_512()});
   EXPECT_TRUE(Codestream::index(reading(whole)));
   EXPECT_FALSE(Codestream::index(reading(whole), 512 * 512 + 1));
   for (size_t length = whole.size() - 1; length > 0; length = length * 9 / 10)
@@ -128,7 +130,7 @@ TEST_F(GpuJpeg2000, DecodesTheBitsThatOpenJpegDoes) {
   for (const Kind& kind :
        {Kind{}, Kind{{"BLOCKXSIZE=640", "BLOCKYSIZE=640", "NBITS=15"}},
         Kind{{"QUALITY=20", "REVERSIBLE=YES"}}, Kind{{}, {4}, PixelType::int16},
-        Kind{kTilesOf512, {3, 2, 1}, PixelType::uint8}, Kind{kTilesOf512, {1, 2, 3, 4}}}) {
+        Kind{tiles_of_512(), {3, 2, 1}, PixelType::uint8}, Kind{tiles_of_512(), {1, 2, 3, 4}}}) {
     const auto read = reading(write("in.jp2", {1500, 1100}, kind));
     const std::vector<int> bands = {static_cast<int>(kind.bands.size()), 1};
     const Input input = open_input(path("in.jp2"), {.bands = bands});
@@ -152,7 +154,7 @@ TEST_F(GpuJpeg2000, LeavesToTheCpuWhatItCannotDecode) {
 
 // The format has no checksum, so neither decoder notices all damage.
 TEST_F(GpuJpeg2000, RefusesAllTheDamageThatOpenJpegDoes) {
-  const std::string whole = write("in.jp2", {1024, 512}, {kTilesOf512});
+  const std::string whole = write("in.jp2", {1024, 512}, {tiles_of_512()});
   const size_t start = whole.find("jp2c") + 4;
   const size_t second = whole.rfind(std::string("\xFF\x90\x00\x0A", 4));
   std::mt19937 chance(1);
@@ -174,8 +176,8 @@ TEST_F(GpuJpeg2000, RefusesAllTheDamageThatOpenJpegDoes) {
 
 TEST_F(GpuJpeg2000, EncodesTheSamePixelsAndTagsInNoMoreBytes) {
   for (const Kind& kind :
-       {Kind{}, Kind{{"NBITS=15", "RESOLUTIONS=5"}}, Kind{kTilesOf512, {4}, PixelType::int16},
-        Kind{kTilesOf512, {3, 2, 1}, PixelType::uint8}}) {
+       {Kind{}, Kind{{"NBITS=15", "RESOLUTIONS=5"}}, Kind{tiles_of_512(), {4}, PixelType::int16},
+        Kind{tiles_of_512(), {3, 2, 1}, PixelType::uint8}}) {
     const std::string by_cpu = write("cpu.jp2", {2100, 1300}, kind);
     const std::string by_gpu = write("gpu.jp2", {2100, 1300}, kind, "gpu");
     EXPECT_NE(by_cpu.find("Created by OpenJPEG"), by_cpu.npos);
